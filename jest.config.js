@@ -1,0 +1,14 @@
+const project = (name) => ({
+  displayName: name,
+  testEnvironment: 'node',
+  roots: [`<rootDir>/__tests__/${name}`],
+  testMatch: ['**/*.test.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '^.+\\.ts$': ['@swc/jest', { jsc: { target: 'es2024' } }] },
+});
+
+export default {
+  // The deadlines under test are the product's own; this one only ends a test that hangs.
+  testTimeout: 300_000,
+  projects: ['unit', 'cluster', 'long'].map(project),
+};

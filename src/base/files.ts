@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+
+export const readJson = (path: string): unknown => JSON.parse(readFileSync(path, 'utf8'));
+
+/** Readers never see half a file, even if the writer is killed. Only the user can read it. */
+export function writePrivate(path: string, text: string): void {
+  writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+}
+
+export function writeJson(path: string, value: unknown): void {
+  writePrivate(path, `${JSON.stringify(value, undefined, 2)}\n`);
+}
+
+/** For files that several processes change, as parallel Ginkgo workers do. */
+export async function withLock<T>(path: string, change: () => T): Promise<T> {
+  const { lock } = await import('proper-lockfile');
+  const release = await lock(path, { realpath: false, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } });
+  try {
+    return change();
+  } finally {
+    await release();
+  }
+}

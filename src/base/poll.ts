@@ -1,0 +1,67 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatDuration } from './duration.ts';
+import { messageOf } from './errors.ts';
+
+/** An attempt looked, and what it waits for does not hold. Any other error means that it could not look. */
+export class NotYet extends Error {}
+
+export class DeadlineError extends Error {
+  /** What the last attempt threw. */
+  readonly last: unknown;
+
+  constructor(within: number, last: unknown) {
+    super(`after ${formatDuration(within)}: ${messageOf(last)}`);
+    this.last = last;
+  }
+
+  get outcome(): 'fail' | 'unknown' {
+    return this.last instanceof NotYet ? 'fail' : 'unknown';
+  }
+}
+
+export interface PollOptions {
+  within: number;
+  signal: AbortSignal;
+  /** The pause between attempts. Default: 200 ms. */
+  every?: number;
+  /** Errors that waiting cannot cure. They are thrown at once. */
+  isFatal?: (error: unknown) => boolean;
+  /** Called before each attempt; the pause after that attempt ends early when the promise resolves. */
+  changed?: () => Promise<unknown>;
+}
+
+// The attempt that is under way at the deadline may finish, so that a short wait still gets one real look.
+const lastAttemptGrace = 3000;
+
+/** Repeats the attempt until it returns. At the deadline, throws a DeadlineError with what was last seen. */
+export async function poll<T>(options: PollOptions, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const { within, signal, every = 200, isFatal, changed } = options;
+  const end = performance.now() + within;
+  const hung = new AbortController();
+  const timer = setTimeout(() => hung.abort(new Error('no answer came in time')), within + lastAttemptGrace);
+  const attemptSignal = AbortSignal.any([signal, hung.signal]);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      const change = changed?.();
+      try {
+        return await attempt(attemptSignal);
+      } catch (error) {
+        signal.throwIfAborted();
+        if (isFatal?.(error)) throw error;
+        if (performance.now() >= end) throw new DeadlineError(within, error);
+      }
+      await pause(Math.min(every, end - performance.now()), signal, change);
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function pause(milliseconds: number, signal: AbortSignal, change?: Promise<unknown>): Promise<void> {
+  const over = new AbortController();
+  const slept = sleep(Math.max(milliseconds, 0), undefined, { signal: AbortSignal.any([signal, over.signal]) });
+  // An abort is reported by the next round, with its own reason.
+  await Promise.race(change ? [slept, change] : [slept]).catch(() => undefined);
+  over.abort();
+}

@@ -1,0 +1,114 @@
+import {
+  Composer,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  Parser,
+  type CST,
+  type Document,
+  type DocumentOptions,
+  type Node,
+  type Pair,
+  type SchemaOptions,
+} from 'yaml';
+import { InputError, messageOf } from './errors.ts';
+import type { Location } from './finding.ts';
+
+export const yamlLimits = { depth: 100, aliases: 10_000 };
+
+export type KeyPath = readonly PropertyKey[];
+
+/** One YAML document that a user wrote: its value, and where each part of it stands. */
+export interface YamlSource {
+  value: unknown;
+  document: Document;
+  /** The place of the value at the path or, with `key`, of its key. A missing path gives its nearest parent. */
+  locate(path: KeyPath, part?: 'key' | 'value'): Location;
+}
+
+export interface YamlOrigin {
+  /** The input, flag or key that gave the text. */
+  subject: string;
+  /** Absent for inline text. */
+  file?: string;
+}
+
+/** Parses every document that is not empty. Throws an InputError with the place of each syntax error. */
+export function parseYaml(
+  text: string,
+  origin: YamlOrigin,
+  options: DocumentOptions & SchemaOptions = {},
+): YamlSource[] {
+  const lines = new LineCounter();
+  const at = (offset: number): Location => {
+    const { line, col } = lines.linePos(offset);
+    return { file: origin.file, line, column: col };
+  };
+  const problem = (offset: number, message: string) => ({ subject: origin.subject, message, ...at(offset) });
+
+  // Nesting is measured while parsing, before anything recurses into it.
+  function* tokens(): Generator<CST.Token> {
+    const parser = new Parser(lines.addNewLine);
+    lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > yamlLimits.depth + 2) {
+        throw new InputError(
+          problem(parser.offset, `nested deeper than the limit of ${yamlLimits.depth}. Flatten it.`),
+        );
+      }
+    }
+    yield* parser.end();
+  }
+
+  const documents = [...new Composer({ merge: true, ...options }).compose(tokens())];
+  const errors = documents.flatMap((document) => document.errors).slice(0, 20);
+  if (errors.length > 0) {
+    throw new InputError(...errors.map(({ pos, message }) => problem(pos[0], `not valid YAML: ${message}.`)));
+  }
+  return documents.flatMap((document): YamlSource[] => {
+    let value: unknown;
+    try {
+      value = document.toJS({ maxAliasCount: yamlLimits.aliases });
+      // Aliases can build a cycle, which nothing after this could walk.
+      if (text.includes('*')) JSON.stringify(value, (_, each: unknown) => (typeof each === 'bigint' ? 0 : each));
+    } catch (error) {
+      const cause = messageOf(error).split('\n', 1).join();
+      const remedy = `An alias needs an earlier anchor outside itself, and the limit is ${yamlLimits.aliases} expansions.`;
+      throw new InputError(problem(document.range[0], `its aliases cannot be expanded (${cause}). ${remedy}`));
+    }
+    if (value === null || value === '') return [];
+    return [{ value, document, locate: (path, part = 'value') => at(nodeAt(document, path, part)?.range?.[0] ?? 0) }];
+  });
+}
+
+function nodeAt(document: Document, path: KeyPath, part: 'key' | 'value'): Node | undefined {
+  let node: Node | undefined = document.contents ?? undefined;
+  for (const [index, step] of path.entries()) {
+    const parent = isAlias(node) ? node.resolve(document) : node;
+    const pair = pairOf(document, parent, String(step));
+    const wantsKey = part === 'key' && index === path.length - 1;
+    const child: unknown = isSeq(parent)
+      ? parent.items[Number(step)]
+      : wantsKey
+        ? pair?.key
+        : (pair?.value ?? pair?.key);
+    if (!isNode(child)) break;
+    node = child;
+  }
+  return node;
+}
+
+/** The pair with that key, in the map itself or in one that `<<` merges into it. */
+function pairOf(document: Document, candidate: unknown, key: string): Pair | undefined {
+  const map = isAlias(candidate) ? candidate.resolve(document) : candidate;
+  if (!isMap(map)) return undefined;
+  const named = (name: string) => map.items.find((pair) => isScalar(pair.key) && pair.key.source === name);
+  const merged = named('<<')?.value;
+  const sources = isSeq(merged) ? merged.items : merged ? [merged] : [];
+  return named(key) ?? sources.map((source) => pairOf(document, source, key)).find(Boolean);
+}

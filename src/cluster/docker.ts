@@ -1,0 +1,23 @@
+import { run, runToExit, type Exit, type RunOptions } from '../base/process.ts';
+import type { World } from '../base/world.ts';
+
+export const docker = (world: World, args: string[], options?: RunOptions): Promise<string> =>
+  run(world, 'docker', args, options);
+
+/** Runs a program in a node and returns its stdout. Throws unless it exits with 0. */
+export const onNode = (world: World, node: string, command: string[], options?: RunOptions): Promise<string> =>
+  docker(world, execArguments(node, command, options), options);
+
+/**
+ * Returns any exit code. `docker exec` exits with 1 when the node is gone, so 1 says nothing about the command:
+ * let the command print what it found.
+ */
+export const onNodeToExit = (world: World, node: string, command: string[], options?: RunOptions): Promise<Exit> =>
+  runToExit(world, 'docker', execArguments(node, command, options), options);
+
+/** A fixed script for `onNode`. Values reach it as "$1", "$2" and so on, never as part of its text. */
+export const shell = (script: string, ...values: string[]): string[] => ['bash', '-euc', script, 'bash', ...values];
+
+function execArguments(node: string, command: string[], { input }: RunOptions = {}): string[] {
+  return ['exec', ...(input === undefined ? [] : ['--interactive']), node, ...command];
+}
