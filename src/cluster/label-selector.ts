@@ -1,0 +1,32 @@
+import type { V1LabelSelector, V1LabelSelectorRequirement } from '@kubernetes/client-node';
+
+export type Labels = Record<string, string>;
+
+/** The selector as the `labelSelector` parameter of a request. */
+export function selectorText(selector?: V1LabelSelector): string {
+  return requirementsOf(selector)
+    .map(({ key, operator, values = [] }) => {
+      if (operator === 'Exists') return key;
+      if (operator === 'DoesNotExist') return `!${key}`;
+      return `${key} ${operator.toLowerCase()} (${values.join(',')})`;
+    })
+    .join(',');
+}
+
+/** No selector, like an empty one, matches everything. */
+export function selects(selector: V1LabelSelector | undefined, labels: Labels = {}): boolean {
+  return requirementsOf(selector).every(({ key, operator, values = [] }) => {
+    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+    if (operator === 'Exists') return value !== undefined;
+    if (operator === 'DoesNotExist') return value === undefined;
+    return (value !== undefined && values.includes(value)) === (operator === 'In');
+  });
+}
+
+export function requirementsOf(selector: V1LabelSelector = {}): V1LabelSelectorRequirement[] {
+  const equalities = Object.entries(selector.matchLabels ?? {});
+  return [
+    ...equalities.map(([key, value]) => ({ key, operator: 'In', values: [value] })),
+    ...(selector.matchExpressions ?? []),
+  ];
+}
