@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { Api } from '../cluster/api.ts';
+import type { Source } from './source.ts';
+
+export interface Sampling<Data> {
+  name: string;
+  /** The pause before each sample. Without it, one is taken only when the guards are judged. */
+  every?: number;
+  /** All that there is now, by key. */
+  sample: (api: Api, signal: AbortSignal) => Promise<Map<string, Data>>;
+}
+
+/** A source for what cannot be watched. */
+export function sampledSource<Data>({ name, every, sample }: Sampling<Data>): Source<Data> {
+  return {
+    name,
+    open(api, notes) {
+      // A slow sample must not be noted after a newer one.
+      const inTurn = pLimit(1);
+      const catchUp = (signal: AbortSignal) => inTurn(async () => notes.all(await sample(api, signal)));
+      return {
+        catchUp,
+        async follow(signal) {
+          while (every !== undefined && !signal.aborted) {
+            try {
+              await sleep(every, undefined, { signal });
+              await catchUp(signal);
+              notes.readable();
+            } catch (error) {
+              notes.unreadable(error);
+            }
+          }
+        },
+      };
+    },
+  };
+}
