@@ -1,0 +1,17 @@
+name: explicit
+on: pull_request
+permissions: { contents: read }
+
+jobs:
+  e2e:
+    runs-on: ubuntu-latest
+    timeout-minutes: 25
+    env:
+      IMAGE: examples:dev
+    steps:
+      - uses: actions/checkout@v5
+      - run: docker build --tag "$IMAGE" examples
+      - uses: OWNER/kindguard@v1
+        with:
+          load_images: ${{ env.IMAGE }}
+          checks: examples/explicit-uninstall/checks.yaml

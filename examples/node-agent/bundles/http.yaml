@@ -1,0 +1,8 @@
+apiVersion: example.com/v1
+kind: Bundle
+metadata: { name: motd }
+spec:
+  image: ${{ motd.service }}
+  plainHttp: true
+  nodeSelector:
+    kubernetes.io/hostname: ${{ nodes.worker }}
