@@ -77,6 +77,11 @@ export class Api {
     return new Api(config);
   }
 
+  /** Requests that it sends one after another share a connection, and so reach one API server of several. */
+  withOwnConnection(): Api {
+    return new Api(this.#config);
+  }
+
   async get<T>(path: string, options: RequestOptions): Promise<T> {
     return JSON.parse(await this.text('GET', path, options)) as T;
   }

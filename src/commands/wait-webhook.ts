@@ -1,0 +1,16 @@
+import { durationHint, parseDuration } from '../base/duration.ts';
+import { InputError } from '../base/errors.ts';
+import { chooseTarget } from '../cluster/target.ts';
+import { readProbeFile } from '../guards/webhook-proof/probe-file.ts';
+import { waitForWebhooks } from '../guards/webhook-proof/wait.ts';
+import type { Command } from './command.ts';
+
+export const run: Command<{ probe?: string; within: string }> = async (world, names, options) => {
+  const within = parseDuration(options.within);
+  if (within === undefined) {
+    throw new InputError({ subject: '--within', message: `"${options.within}" is not ${durationHint}.` });
+  }
+  const probe = options.probe === undefined ? undefined : { object: readProbeFile(options.probe) };
+  const target = chooseTarget(world.env, options);
+  return { findings: await waitForWebhooks(world, target, { names, within, probe }), session: target.session };
+};
