@@ -7,12 +7,14 @@ export interface Sampling<Data> {
   name: string;
   /** The pause before each sample. Without it, one is taken only when the guards are judged. */
   every?: number;
+  /** A cheap read that can spare a costly sample. One is always taken when the guards are judged. */
+  isDue?: (api: Api, signal: AbortSignal) => Promise<boolean>;
   /** All that there is now, by key. */
   sample: (api: Api, signal: AbortSignal) => Promise<Map<string, Data>>;
 }
 
 /** A source for what cannot be watched. */
-export function sampledSource<Data>({ name, every, sample }: Sampling<Data>): Source<Data> {
+export function sampledSource<Data>({ name, every, isDue, sample }: Sampling<Data>): Source<Data> {
   return {
     name,
     open(api, notes) {
@@ -25,7 +27,7 @@ export function sampledSource<Data>({ name, every, sample }: Sampling<Data>): So
           while (every !== undefined && !signal.aborted) {
             try {
               await sleep(every, undefined, { signal });
-              await catchUp(signal);
+              if (!isDue || (await isDue(api, signal))) await catchUp(signal);
               notes.readable();
             } catch (error) {
               notes.unreadable(error);

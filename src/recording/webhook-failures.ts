@@ -1,0 +1,49 @@
+import { readAdmissionCounters } from '../cluster/admission-counters.ts';
+import type { Api } from '../cluster/api.ts';
+import { listWebhooks, nameIn, readCallErrors } from '../cluster/webhooks.ts';
+import { sampledSource } from './sampled-source.ts';
+import type { Source } from './source.ts';
+
+/** The calls that one API server has counted as failed, since it started. */
+export interface ServerFailures {
+  /** When it started. */
+  server: number;
+  /** By `counterKey`; only those with a failure. */
+  webhooks: Record<string, { failed: number; skipped: number; lastError?: string }>;
+}
+
+const name = 'webhook-failures';
+
+/** Counters only rise, so sampling loses nothing but the exact time, and the last seconds of a deleted cluster. */
+export const webhookFailures: Source<ServerFailures> = {
+  name,
+  open: (api, notes) =>
+    sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes),
+};
+
+// The metrics page has megabytes. It is read once more after the last webhook has gone, for that one's last calls.
+function whileWebhooksExist() {
+  let existed = false;
+  return async (api: Api, signal: AbortSignal): Promise<boolean> => {
+    const before = existed;
+    existed = (await listWebhooks(api, signal)).length > 0;
+    return before || existed;
+  };
+}
+
+function failureSampler() {
+  const servers = new Map<string, ServerFailures>();
+  return async (api: Api, signal: AbortSignal): Promise<Map<string, ServerFailures>> => {
+    const { server, webhooks } = await readAdmissionCounters(api, signal);
+    const known = servers.get(String(server))?.webhooks ?? {};
+    const risen = [...webhooks].filter(
+      ([key, { failed, skipped }]) => failed + skipped > (known[key]?.failed ?? 0) + (known[key]?.skipped ?? 0),
+    );
+    const errors = risen.length > 0 ? await readCallErrors(api, signal) : undefined;
+    const changes = risen.map(([key, { failed, skipped }]) => {
+      const lastError = errors?.get(nameIn(key)) ?? known[key]?.lastError;
+      return [key, { failed, skipped, lastError }] as const;
+    });
+    return servers.set(String(server), { server, webhooks: { ...known, ...Object.fromEntries(changes) } });
+  };
+}
