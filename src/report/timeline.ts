@@ -1,0 +1,52 @@
+import { byImportance, needsAttention, type Finding, type Moment } from '../base/finding.ts';
+
+const most = { subjects: 8, moments: 8, subjectLength: 26, momentLength: 70 };
+
+/** A Mermaid chart of what happened to each thing that needs attention, on one axis of UTC time. */
+export function mermaidTimeline(findings: Finding[]): string | undefined {
+  const drawn = byImportance(findings.filter((finding) => needsAttention(finding) && finding.timeline?.length));
+  if (drawn.length === 0) return undefined;
+  const sections = [...Map.groupBy(drawn, ({ subject }) => subject)].slice(0, most.subjects);
+  return [
+    `%%{init: ${JSON.stringify({ gantt: layout })}}%%`,
+    'gantt',
+    // Without a zone, the reader's browser shows these digits unchanged: the same as in the job's raw log.
+    'dateFormat YYYY-MM-DD HH:mm:ss.SSS',
+    'axisFormat %H:%M:%S',
+    'todayMarker off',
+    ...sections.flatMap(([subject, own]) => [
+      `section ${subjectLines(subject).map(plainText).join('<br>')}`,
+      ...telling(own.flatMap(({ timeline = [] }) => timeline)).map(milestone),
+    ]),
+  ].join('\n');
+}
+
+const layout = { leftPadding: 200, rightPadding: 40, topPadding: 20, fontSize: 13, sectionFontSize: 13, barGap: 10 };
+
+/** In order. Of too many, the first bad ones are kept, and the last of all, which says how it ended. */
+function telling(moments: Moment[]): Moment[] {
+  const ordered = moments.toSorted((a, b) => a.at - b.at);
+  const kept = new Set([...ordered.slice(-1), ...ordered.filter(({ bad }) => bad), ...ordered].values());
+  const chosen = new Set(kept.values().take(most.moments));
+  return ordered.filter((moment) => chosen.has(moment));
+}
+
+function milestone({ at, what, bad }: Moment): string {
+  const time = new Date(at).toISOString().replace('T', ' ').replace('Z', '');
+  return `${plainText(shortened(what, most.momentLength))} :${bad ? 'crit' : 'done'}, milestone, ${time}, 0s`;
+}
+
+function subjectLines(subject: string): string[] {
+  const cut = subject.length > most.subjectLength ? subject.indexOf('/') + 1 : 0;
+  return [subject.slice(0, cut), subject.slice(cut)].filter(Boolean).map((line) => shortened(line, most.subjectLength));
+}
+
+function shortened(text: string, length: number): string {
+  const line = text.replaceAll(/[\s\p{C}]+/gu, ' ').trim() || '(no text)';
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+}
+
+// Mermaid has no quoting here, and reads a line's first word, or any date, as a keyword. So the first character and
+// all punctuation that could mean anything are written as entity codes.
+const plainText = (text: string): string =>
+  text.replaceAll(/^.|[^\p{L}\p{N} .,/()=_…-]/gu, (character) => `#${character.codePointAt(0) ?? 0};`);
