@@ -18,7 +18,7 @@ const layers = [
   'report',
   'base',
 ];
-const entries = ['main', 'post', 'cli', 'recorder'];
+const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
 
 const importsPointDown = layers.map((layer, index) => ({
   files: [`src/${layer}/**`, `src/${layer}.ts`],

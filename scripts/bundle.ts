@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 import { isCheck, writeGenerated } from './generated-files.ts';
 
 const { outputFiles } = await build({
-  entryPoints: ['src/main.ts', 'src/post.ts', 'src/cli.ts', 'src/recorder.ts'],
+  entryPoints: ['src/main.ts', 'src/post.ts', 'src/cli.ts', 'src/recorder.ts', 'src/uploader.ts'],
   outdir: 'dist',
   outExtension: { '.js': '.mjs' },
   platform: 'node',

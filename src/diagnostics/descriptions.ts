@@ -1,0 +1,23 @@
+import type { World } from '../base/world.ts';
+import { kubectl, type Target } from '../cluster/target.ts';
+import type { Bundle } from './bundle.ts';
+
+/** By file name. No ConfigMaps or custom resources: their content, such as Helm values, can be secret in any shape. */
+export const describedKinds = {
+  nodes: 'nodes',
+  pods: 'pods',
+  workloads: 'deployments,daemonsets,statefulsets,jobs',
+  services: 'services,persistentvolumeclaims',
+  webhooks: 'mutatingwebhookconfigurations,validatingwebhookconfigurations',
+};
+
+export async function collectDescription(
+  world: World,
+  target: Target,
+  [name, kinds]: [string, string],
+  bundle: Bundle,
+): Promise<void> {
+  // Events are in a file of their own, and would cost a request for each object.
+  const text = await kubectl(world, target, ['describe', kinds, '--all-namespaces', '--show-events=false']);
+  bundle.add(['describe', `${name}.txt`], text);
+}

@@ -1,0 +1,47 @@
+import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, relative, sep } from 'node:path';
+import { run } from '../base/process.ts';
+import type { World } from '../base/world.ts';
+import type { Bundle } from './bundle.ts';
+
+export interface KindExport {
+  kind: string;
+  clusterName: string;
+  within: number;
+  /** Whether the logs of the job's own pods may be kept. */
+  withWorkloads: boolean;
+}
+
+/** Works without the API server. If kind fails or runs out of time, what it has written by then is kept. */
+export async function collectKindLogs(world: World, request: KindExport, bundle: Bundle): Promise<void> {
+  const { kind, clusterName, within, withWorkloads } = request;
+  // Raw logs never touch the bundle's folder, which may be uploaded whatever happens here.
+  const raw = await mkdtemp(join(tmpdir(), 'kindguard-logs-'));
+  try {
+    const [exported] = await Promise.allSettled([
+      run(world, kind, ['export', 'logs', raw, '--name', clusterName], { within }),
+    ]);
+    const entries = await readdir(raw, { recursive: true, withFileTypes: true });
+    const paths = entries
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(raw, join(entry.parentPath, entry.name)).split(sep))
+      .filter((path) => isWanted(path, withWorkloads));
+    // The nodes' own logs come first, in case time or space runs out.
+    for (const path of paths.sort((a, b) => a.length - b.length)) {
+      world.signal.throwIfAborted();
+      await bundle.copy(['kind', ...path], join(raw, ...path));
+    }
+    if (exported.status === 'rejected') throw exported.reason;
+  } finally {
+    await rm(raw, { recursive: true, force: true });
+  }
+}
+
+// `containers` repeats `pods`. Of the rest of /var/log, such as an audit log that holds whole Secrets, nothing is taken.
+function isWanted(path: string[], withWorkloads: boolean): boolean {
+  const [, folder, pod = ''] = path;
+  const name = path.at(-1) ?? '';
+  if (path.length <= 2) return /\.(?:log|txt|json)$/.test(name) && !name.includes('audit');
+  return folder === 'pods' && name.endsWith('.log') && (withWorkloads || pod.startsWith('kube-system_'));
+}
