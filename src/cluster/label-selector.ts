@@ -1,9 +1,11 @@
 import type { V1LabelSelector, V1LabelSelectorRequirement } from '@kubernetes/client-node';
+import type { Json } from './objects.ts';
 
+export type LabelSelector = Json<V1LabelSelector>;
 export type Labels = Record<string, string>;
 
 /** The selector as the `labelSelector` parameter of a request. */
-export function selectorText(selector?: V1LabelSelector): string {
+export function selectorText(selector?: LabelSelector): string {
   return requirementsOf(selector)
     .map(({ key, operator, values = [] }) => {
       if (operator === 'Exists') return key;
@@ -14,7 +16,7 @@ export function selectorText(selector?: V1LabelSelector): string {
 }
 
 /** No selector, like an empty one, matches everything. */
-export function selects(selector: V1LabelSelector | undefined, labels: Labels = {}): boolean {
+export function selects(selector: LabelSelector | undefined, labels: Labels = {}): boolean {
   return requirementsOf(selector).every(({ key, operator, values = [] }) => {
     const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
     if (operator === 'Exists') return value !== undefined;
@@ -23,7 +25,7 @@ export function selects(selector: V1LabelSelector | undefined, labels: Labels = 
   });
 }
 
-export function requirementsOf(selector: V1LabelSelector = {}): V1LabelSelectorRequirement[] {
+export function requirementsOf(selector: LabelSelector = {}): Json<V1LabelSelectorRequirement>[] {
   const equalities = Object.entries(selector.matchLabels ?? {});
   return [
     ...equalities.map(([key, value]) => ({ key, operator: 'In', values: [value] })),

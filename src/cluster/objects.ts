@@ -31,7 +31,8 @@ export interface Condition {
 /** One of the client library's models, such as V1Pod, as raw JSON. Import those as types only. */
 export type Raw<Model> = Json<Omit<Model, 'metadata'>> & KubeObject;
 
-type Json<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Json<T[Key]> } : T;
+/** The same for a part of an object, such as V1LabelSelector. */
+export type Json<T> = T extends Date ? string : T extends object ? { [Key in keyof T]: Json<T[Key]> } : T;
 
 export const qualifiedName = ({ metadata }: KubeObject): string =>
   metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;

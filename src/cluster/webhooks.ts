@@ -1,12 +1,12 @@
 import type { V1ValidatingWebhook } from '@kubernetes/client-node';
 import type { Api } from './api.ts';
-import type { KubeObject } from './objects.ts';
+import type { Json, KubeObject } from './objects.ts';
 
 const webhookTypes = ['mutating', 'validating'] as const;
 export type WebhookType = (typeof webhookTypes)[number];
 
 /** One admission webhook. Both types have the fields that matter here. */
-export interface Webhook extends V1ValidatingWebhook {
+export interface Webhook extends Json<V1ValidatingWebhook> {
   type: WebhookType;
   configuration: string;
 }
@@ -19,7 +19,7 @@ export const nameIn = (counterKey: string): string => counterKey.slice(counterKe
 export async function listWebhooks(api: Api, signal: AbortSignal): Promise<Webhook[]> {
   const lists = webhookTypes.map(async (type) => {
     const path = `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations`;
-    const { items } = await api.list<KubeObject & { webhooks?: V1ValidatingWebhook[] }>(path, { signal });
+    const { items } = await api.list<KubeObject & { webhooks?: Json<V1ValidatingWebhook>[] }>(path, { signal });
     return items.flatMap(({ metadata, webhooks = [] }) =>
       webhooks.map((webhook) => ({ ...webhook, type, configuration: metadata.name })),
     );

@@ -12,7 +12,7 @@ const secretWord = [
 ].join('|');
 
 const secretName = new RegExp(`(?:${secretWord})s?(?:_\\w+)?$`, 'i');
-const pointerName = /(?:name|namespace|path|file|dir|ref|url|ttl|enabled|host|port|addr|proto)$/i;
+const pointerName = /(?:name|namespace|path|file|dir|ref|url|ttl|enabled|host|port|addr|proto|sock)$/i;
 
 /** Whether a variable or a key of that name is likely to hold a credential. */
 export const looksSecret = (name: string): boolean => secretName.test(`_${name}`) && !pointerName.test(name);

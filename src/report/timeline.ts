@@ -1,6 +1,6 @@
 import { byImportance, needsAttention, type Finding, type Moment } from '../base/finding.ts';
 
-const most = { subjects: 8, moments: 8, subjectLength: 26, momentLength: 70 };
+const most = { subjects: 8, moments: 8, subjectLength: 32, momentLength: 50 };
 
 /** A Mermaid chart of what happened to each thing that needs attention, on one axis of UTC time. */
 export function mermaidTimeline(findings: Finding[]): string | undefined {
@@ -8,7 +8,7 @@ export function mermaidTimeline(findings: Finding[]): string | undefined {
   if (drawn.length === 0) return undefined;
   const sections = [...Map.groupBy(drawn, ({ subject }) => subject)].slice(0, most.subjects);
   return [
-    `%%{init: ${JSON.stringify({ gantt: layout })}}%%`,
+    `%%{init: ${JSON.stringify(look)}}%%`,
     'gantt',
     // Without a zone, the reader's browser shows these digits unchanged: the same as in the job's raw log.
     'dateFormat YYYY-MM-DD HH:mm:ss.SSS',
@@ -21,13 +21,24 @@ export function mermaidTimeline(findings: Finding[]): string | undefined {
   ].join('\n');
 }
 
-const layout = { leftPadding: 200, rightPadding: 40, topPadding: 20, fontSize: 13, sectionFontSize: 13, barGap: 10 };
+const look = {
+  gantt: {
+    leftPadding: 240,
+    rightPadding: 40,
+    barHeight: 16,
+    barGap: 14,
+    fontSize: 13,
+    sectionFontSize: 13,
+    numberSectionStyles: 2,
+  },
+  themeCSS: '.tick line { opacity: 0.15 } .milestoneText { font-style: normal }',
+};
 
 /** In order. Of too many, the first bad ones are kept, and the last of all, which says how it ended. */
 function telling(moments: Moment[]): Moment[] {
   const ordered = moments.toSorted((a, b) => a.at - b.at);
-  const kept = new Set([...ordered.slice(-1), ...ordered.filter(({ bad }) => bad), ...ordered].values());
-  const chosen = new Set(kept.values().take(most.moments));
+  const byWorth = new Set([...ordered.slice(-1), ...ordered.filter(({ bad }) => bad), ...ordered]);
+  const chosen = new Set(byWorth.values().take(most.moments));
   return ordered.filter((moment) => chosen.has(moment));
 }
 
@@ -37,7 +48,9 @@ function milestone({ at, what, bad }: Moment): string {
 }
 
 function subjectLines(subject: string): string[] {
-  const cut = subject.length > most.subjectLength ? subject.indexOf('/') + 1 : 0;
+  // A long one breaks after its last slash or dot that fits.
+  const cut =
+    subject.length > most.subjectLength ? (/^.*[/.]/.exec(subject.slice(0, most.subjectLength))?.[0].length ?? 0) : 0;
   return [subject.slice(0, cut), subject.slice(cut)].filter(Boolean).map((line) => shortened(line, most.subjectLength));
 }
 

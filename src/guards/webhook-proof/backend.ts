@@ -1,11 +1,11 @@
 import type { AdmissionregistrationV1ServiceReference, V1EndpointSlice, V1Service } from '@kubernetes/client-node';
 import type { Api } from '../../cluster/api.ts';
 import { selects } from '../../cluster/label-selector.ts';
-import { qualifiedName, type Raw } from '../../cluster/objects.ts';
+import { qualifiedName, type Json, type Raw } from '../../cluster/objects.ts';
 import { readRollout, rolloutProblem, workloadKinds, type Rollout, type Workload } from '../../cluster/rollout.ts';
 import { Unproven } from './unproven.ts';
 
-export type ServiceRef = AdmissionregistrationV1ServiceReference;
+export type ServiceRef = Json<AdmissionregistrationV1ServiceReference>;
 
 /** What stands behind a webhook's Service. */
 export interface Backend {

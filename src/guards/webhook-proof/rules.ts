@@ -1,6 +1,5 @@
-import type { V1LabelSelector } from '@kubernetes/client-node';
 import type { Resource } from '../../cluster/discovery.ts';
-import { requirementsOf, type Labels } from '../../cluster/label-selector.ts';
+import { requirementsOf, type Labels, type LabelSelector } from '../../cluster/label-selector.ts';
 import type { Webhook } from '../../cluster/webhooks.ts';
 
 /** What can be sent as a dry run, the least intrusive first. CONNECT cannot. */
@@ -32,7 +31,7 @@ export function describeRules({ rules = [] }: Webhook): string {
 }
 
 /** The fewest labels that the selector matches, if any do. */
-export function labelsFor(selector: V1LabelSelector | undefined): Labels {
+export function labelsFor(selector: LabelSelector | undefined): Labels {
   const requirements = requirementsOf(selector);
   const wanted = requirements.filter(({ operator }) => operator === 'In' || operator === 'Exists');
   const labels = wanted.map(({ key }) => {

@@ -40,7 +40,7 @@ export async function placeObject(
   signal: AbortSignal,
 ): Promise<PlacedObject> {
   const { name, labels, namespace = fallback } = object.metadata ?? {};
-  const exists = Boolean(name && (await api.find(resourcePath(resource, { namespace, name }), { signal })));
+  const exists = Boolean(name && (await api.find<KubeObject>(resourcePath(resource, { namespace, name }), { signal })));
   if (isNamespace(resource)) {
     return { object, resource, exists, namespaceLabels: { ...labels, 'kubernetes.io/metadata.name': name ?? '' } };
   }
