@@ -13,6 +13,7 @@ import {
   type DocumentOptions,
   type Node,
   type Pair,
+  type ParseOptions,
   type SchemaOptions,
 } from 'yaml';
 import { InputError, messageOf } from './errors.ts';
@@ -41,7 +42,7 @@ export interface YamlOrigin {
 export function parseYaml(
   text: string,
   origin: YamlOrigin,
-  options: DocumentOptions & SchemaOptions = {},
+  options: DocumentOptions & ParseOptions & SchemaOptions = {},
 ): YamlSource[] {
   const lines = new LineCounter();
   const at = (offset: number): Location => {

@@ -1,0 +1,41 @@
+import type { Api } from '../cluster/api.ts';
+import { isPodReady } from '../cluster/rollout.ts';
+import { describeEvent, readEvents } from './events.ts';
+import { labelOf, type ObjectRef } from './object-ref.ts';
+import { podsOf, readLogs, type Pod } from './pod-logs.ts';
+
+const shown = { subjects: 2, events: 5, logLines: 10 };
+const within = 3000;
+
+/** The recent events and logs of what a failed step was about. What cannot be read quickly is left out. */
+export async function gatherEvidence(api: Api, subjects: ObjectRef[]): Promise<string[]> {
+  const signal = AbortSignal.timeout(within);
+  const sections = subjects
+    .slice(0, shown.subjects)
+    .flatMap((subject) => [eventsSection(api, subject, signal), podSection(api, subject, signal)]);
+  return (await Promise.allSettled(sections)).flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
+}
+
+async function eventsSection(api: Api, subject: ObjectRef, signal: AbortSignal): Promise<string[]> {
+  const events = await readEvents(api, subject, signal);
+  return section(`Events of ${labelOf(subject)}`, events.slice(-shown.events).map(describeEvent));
+}
+
+/** Of a workload's pods, one that is not ready says the most. */
+async function podSection(api: Api, subject: ObjectRef, signal: AbortSignal): Promise<string[]> {
+  const pods = (await podsOf(api, subject, signal)) ?? [];
+  const pod: Pod | undefined = pods.find((each) => !isPodReady(each)) ?? pods[0];
+  if (!pod) return [];
+  const { name } = pod.metadata;
+  const ref = { ...subject, resource: { ...subject.resource, kind: 'Pod' }, name };
+  const events = subject.resource.kind === 'Pod' ? [] : await eventsSection(api, ref, signal);
+  const logs = await readLogs(api, pod, { signal, tailLines: shown.logLines }).catch(() => []);
+  const tail = (text: string) => text.split('\n').filter(Boolean).slice(-shown.logLines);
+  return [
+    ...events,
+    ...logs.flatMap(({ container, text }) => section(`Log of pod/${name} (${container})`, tail(text))),
+  ];
+}
+
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? [`${title}:`, ...lines.map((line) => `  ${line}`)] : [];

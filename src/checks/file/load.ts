@@ -1,0 +1,125 @@
+import { dirname } from 'node:path';
+import { InputError, type Problem } from '../../base/errors.ts';
+import type { Location } from '../../base/finding.ts';
+import { suggest } from '../../base/schema-problems.ts';
+import type { Environment } from '../../base/world.ts';
+import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
+import { guardSettings, type GuardSettings } from '../../guards/settings.ts';
+import { builtInNames } from '../language/scope.ts';
+import { fill } from '../language/template.ts';
+import { fieldOf, valueAt, type Fields } from '../language/values.ts';
+import { Mask } from '../mask.ts';
+import { fileSchema } from './definition.ts';
+import { inspectStep } from './inspect-step.ts';
+import { inspectShape, inspectTemplates, report, startInspection, type Inspection } from './inspection.ts';
+import { readKubernetesYaml, sizeLimits } from './kubernetes-yaml.ts';
+import { parseShape } from './shape.ts';
+
+export interface WrittenStep {
+  /** With its `${{ }}` still to be filled in. */
+  fields: Fields;
+  location: Location;
+}
+
+export interface Test {
+  name: string;
+  location: Location;
+  steps: WrittenStep[];
+  finally: WrittenStep[];
+}
+
+/** A checks file that has been validated. */
+export interface ChecksFile {
+  path: string;
+  /** What its paths are relative to. */
+  folder: string;
+  namespace: string;
+  timeout?: number;
+  guards?: GuardSettings;
+  tests: Test[];
+  /** Knows the values of the environment variables that the file reads. */
+  mask: Mask;
+}
+
+export interface LoadOptions {
+  /** The input or flag that named the file. */
+  subject: string;
+  /** The names of the tests to keep. Default: all. */
+  only?: string[];
+}
+
+/** Throws an InputError with every problem of the file, and of the files that it names. */
+export function loadChecksFile(env: Environment, path: string, { subject, only }: LoadOptions): ChecksFile {
+  const source = onlyDocument(path, subject);
+  const inspection = startInspection(env);
+  const headerKeys = ['namespace', 'timeout', 'guards'];
+  inspectShape(inspection, source, fileSchema, []);
+  for (const key of headerKeys) inspectTemplates(inspection, source, [key]);
+  const tests = inspectTests(inspection, source, only);
+  if (inspection.problems.length === 0 && tests.length === 0 && !only && !fieldOf(source.value, 'guards')) {
+    report(inspection, source, [], 'there is nothing to check. Add "tests" or "guards".');
+  }
+
+  const mask = new Mask();
+  for (const name of inspection.envNames) mask.hide(env[name] ?? '', `\${{ env.${name} }}`);
+  if (inspection.problems.length > 0) throw new InputError(...worded(inspection.problems, path, mask));
+
+  const header = fill({ ...(source.value as Fields), tests: [] }, new Map([['env', env]]));
+  const { namespace = 'default', timeout, guards } = parseShape(fileSchema, header);
+  const settings = guards && guardSettings(guards, (inner) => source.locate(['guards', ...inner]));
+  return { path, folder: dirname(path), namespace, timeout, guards: settings, tests, mask };
+}
+
+function onlyDocument(file: string, subject: string): YamlSource {
+  const [source, second] = readKubernetesYaml(file, subject, sizeLimits.checksFile);
+  if (!source) throw new InputError({ subject, file, message: `${file} is empty. Add "tests" or "guards".` });
+  if (!second) return source;
+  throw new InputError({ subject, ...second.locate([]), message: 'a checks file is one document. Remove the "---".' });
+}
+
+function inspectTests(inspection: Inspection, source: YamlSource, only?: string[]): Test[] {
+  const pathsOf = (...list: KeyPath): KeyPath[] => {
+    const items = valueAt(source.value, list);
+    return Array.isArray(items) ? items.map((_, index) => [...list, index]) : [];
+  };
+  const named = new Map<string, KeyPath>();
+  const all = pathsOf('tests').map((path) => {
+    const name = valueAt(source.value, [...path, 'name']);
+    inspectTemplates(inspection, source, [...path, 'name']);
+    if (typeof name !== 'string') return { name: '', path };
+    if (named.has(name)) report(inspection, source, [...path, 'name'], 'an earlier test has this name. Rename one.');
+    named.set(name, path);
+    return { name, path };
+  });
+  for (const name of only?.filter((each) => !named.has(each)) ?? []) {
+    const message = `there is no test "${name}". ${suggest(name, [...named.keys()])}`;
+    inspection.problems.push({ subject: '--test', message });
+  }
+
+  for (const [name, fields] of Object.entries(builtInNames)) inspection.names.set(name, fields);
+  const stepsAt = (...list: KeyPath) =>
+    pathsOf(...list).map((path) => {
+      inspectStep(inspection, source, path);
+      return { fields: valueAt(source.value, path) as Fields, location: source.locate(path) };
+    });
+  return all
+    .filter(({ name }) => only?.includes(name) ?? true)
+    .map(({ name, path }) => ({
+      name,
+      location: source.locate(path),
+      steps: stepsAt(...path, 'steps'),
+      finally: stepsAt(...path, 'finally'),
+    }));
+}
+
+/** In the file's order, and once each: an alias repeats the problems of its anchor. */
+function worded(problems: Problem[], path: string, mask: Mask): Problem[] {
+  const distinct = Map.groupBy(problems, ({ file, line, column, message }) => `${file}:${line}:${column}:${message}`);
+  const rank = ({ file = path }: Problem) => (file === path ? '' : file);
+  return [...distinct.values()]
+    .flatMap((same) => same.slice(0, 1))
+    .map((problem) => ({ ...problem, message: mask.apply(problem.message) }))
+    .sort(
+      (a, b) => rank(a).localeCompare(rank(b)) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
+    );
+}

@@ -1,0 +1,24 @@
+import { createContext, Script } from 'node:vm';
+import { formatDuration } from '../../base/duration.ts';
+import { codeOf } from '../../base/errors.ts';
+
+/** For one evaluation of one expression. Real ones take less than a thousandth of it. */
+export const costLimit = 2000;
+
+export class CostError extends Error {}
+
+const context = createContext({ work: undefined });
+const callWork = new Script('work()');
+
+/** Stops synchronous work that runs away, which no timer or signal could. The context only lends its watchdog. */
+export function withinCost<T>(what: string, work: () => T): T {
+  context.work = work;
+  try {
+    return callWork.runInContext(context, { timeout: costLimit }) as T;
+  } catch (error) {
+    if (codeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new CostError(`${what} ran for more than the limit of ${formatDuration(costLimit)}. Simplify it.`);
+  } finally {
+    context.work = undefined;
+  }
+}

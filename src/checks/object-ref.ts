@@ -1,0 +1,78 @@
+import { ApiError } from '../cluster/api.ts';
+import { resourcePath, type KindName, type Resource } from '../cluster/discovery.ts';
+import type { KubeObject } from '../cluster/objects.ts';
+import type { Manifest } from './file/manifest-files.ts';
+import { Failure, type Step } from './step.ts';
+
+/** An object as a step names it. The namespace is ignored for a kind that has none. */
+export interface ObjectName {
+  kind: KindName;
+  namespace: string;
+  name: string;
+}
+
+/** An object whose kind the server knows. */
+export interface ObjectRef {
+  resource: Resource;
+  namespace?: string;
+  name: string;
+}
+
+export function parseObjectName(text: string, { namespace }: Step): ObjectName {
+  const [kind = '', name = ''] = text.split('/');
+  return { kind, namespace, name };
+}
+
+export const nameOfManifest = ({ apiVersion, kind, metadata }: Manifest, step: Step): ObjectName => ({
+  kind: { apiVersion, kind },
+  namespace: metadata.namespace || step.namespace,
+  name: metadata.name,
+});
+
+export async function resolveObject(step: Step, { kind, namespace, name }: ObjectName, signal: AbortSignal) {
+  const resource = await step.kinds.resolve(kind, signal);
+  return { resource, namespace: resource.namespaced ? namespace : undefined, name } satisfies ObjectRef;
+}
+
+export const refOf = (resource: Resource, { metadata: { namespace, name } }: KubeObject): ObjectRef => ({
+  resource,
+  namespace,
+  name,
+});
+
+export const pathOf = (ref: ObjectRef): string => resourcePath(ref.resource, ref);
+
+export const labelOf = ({ resource, name }: ObjectRef): string => `${resource.kind.toLowerCase()}/${name}`;
+
+export const inNamespace = (namespace?: string): string => (namespace ? ` in namespace ${namespace}` : '');
+
+export const doesNotExist = (ref: ObjectRef): string => `${labelOf(ref)} does not exist${inNamespace(ref.namespace)}`;
+
+export const isSecret = ({ apiVersion, kind }: { apiVersion?: string; kind?: string }): boolean =>
+  apiVersion === 'v1' && kind === 'Secret';
+
+/** A 404 that names no object: the kind has gone since it was resolved. Resolving it again says how. */
+export async function rethrowWithKind(step: Step, kind: KindName, error: unknown, signal: AbortSignal): Promise<never> {
+  if (error instanceof ApiError && error.code === 404 && !error.isAbsent) {
+    await step.kinds.refresh(signal);
+    await step.kinds.resolve(kind, signal);
+  }
+  throw error;
+}
+
+/** For a request that changes something: a refusal is a failure, unless it says that we may not or cannot ask. */
+export function rethrowRefusal(error: unknown, what: string): never {
+  const isRefusal =
+    error instanceof ApiError &&
+    (error.message.includes('denied') || [400, 403, 409, 422].includes(error.code) || error.isAbsent) &&
+    !isUnauthorised(error.message);
+  throw isRefusal ? new Failure(`${what} was refused: ${error.message}`) : error;
+}
+
+export const isUnauthorised = (message: string): boolean => /is forbidden: User ".*" cannot /.test(message);
+
+/** Why an object that should be gone is not. */
+export function whyStillThere({ metadata }: KubeObject): string {
+  const held = metadata.finalizers?.length ? `, with the finalizers ${metadata.finalizers.join(', ')}` : '';
+  return `${metadata.deletionTimestamp ? 'is still terminating' : 'is still there'}${held}`;
+}

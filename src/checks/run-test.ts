@@ -1,0 +1,129 @@
+import { formatDuration } from '../base/duration.ts';
+import { InputError, messageOf } from '../base/errors.ts';
+import type { Finding } from '../base/finding.ts';
+import { DeadlineError, NotYet } from '../base/poll.ts';
+import type { World } from '../base/world.ts';
+import { readEventsVersion } from './events.ts';
+import { gatherEvidence } from './evidence.ts';
+import { defaultWithin, stepSchema } from './file/definition.ts';
+import type { Test, WrittenStep } from './file/load.ts';
+import { parseShape, ShapeError } from './file/shape.ts';
+import { fill, TemplateError } from './language/template.ts';
+import { fieldOf } from './language/values.ts';
+import { NotProvided, type Run, type Step } from './step.ts';
+import { verbs, verbsIn } from './steps/verbs.ts';
+
+/** A step of the file, or the undoing of one. */
+interface Task {
+  title: string;
+  written: WrittenStep;
+  work: (step: Step) => Promise<void>;
+}
+
+type Verdict = Pick<Finding, 'outcome' | 'message' | 'file' | 'line' | 'column'>;
+
+/** After a signal, each clean-up step is stopped when it has taken this long. */
+export const cleanUpGrace = 20_000;
+
+const longestLine = 400;
+
+/** One finding for the test's steps, and one for each clean-up step that did not pass. */
+export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
+  const began = performance.now();
+  const undoing: Task[] = [];
+  const all = [...test.steps, ...test.finally];
+  const eventsVersion = all.some(({ fields }) => 'event' in fields)
+    ? readEventsVersion(run.target.api, world.signal)
+    : undefined;
+  await eventsVersion?.catch(() => undefined);
+
+  const perform = (task: Task, signal: AbortSignal) => {
+    const undo: Step['undo'] = (work) => undoing.push({ ...task, title: `revert ${task.title}`, work });
+    const defaults = { within: defaultWithin, holds: 0, subjects: [] };
+    return performTask(task, { ...run, ...defaults, world: { ...world, signal }, eventsVersion, undo });
+  };
+  const cleanUp: Verdict[] = [];
+  const performAtEnd = async (task: Task) => {
+    const verdict = await withGrace(run.cancel, (signal) => perform(task, signal));
+    if (verdict) cleanUp.push(verdict);
+  };
+  const revert = async () => {
+    for (const task of undoing.splice(0).reverse()) await performAtEnd(task);
+  };
+
+  for (const { fields } of all) {
+    if (typeof fields.save !== 'string' || run.scope.has(fields.save)) continue;
+    run.scope.set(fields.save, new NotProvided(`the step that saves "${fields.save}" did not pass`));
+  }
+  let verdict: Verdict | undefined;
+  for (const written of test.steps) verdict ??= await perform(taskOf(written), world.signal);
+  await revert();
+  for (const written of test.finally) await performAtEnd(taskOf(written, 'finally '));
+  await revert();
+
+  const count = `${test.steps.length} step${test.steps.length === 1 ? '' : 's'}`;
+  verdict ??= {
+    outcome: 'pass',
+    message: `${count} in ${formatDuration(performance.now() - began)}`,
+    ...test.location,
+  };
+  return [verdict, ...cleanUp].map((each) => ({ check: 'checks', subject: test.name, ...each }));
+}
+
+function taskOf(written: WrittenStep, prefix = ''): Task {
+  const { fields } = written;
+  const [verb = 'run'] = verbsIn(fields);
+  const work = async (step: Step) => {
+    const filled = parseShape(stepSchema, fill(fields, step.scope));
+    const { save, namespace = step.namespace, within = step.within, holds = 0 } = filled;
+    const result = await verbs[verb].run(fieldOf(filled, verb), Object.assign(step, { namespace, within, holds }));
+    if (save) step.scope.set(save, result);
+  };
+  return { title: prefix + (typeof fields.name === 'string' ? `"${fields.name}"` : verb), written, work };
+}
+
+/** Returns nothing for a pass. */
+async function performTask({ title, written, work }: Task, step: Step): Promise<Verdict | undefined> {
+  const { log, signal } = step.world;
+  const began = performance.now();
+  const done = (outcome: string) =>
+    log.info(`line ${written.location.line}: ${title}: ${outcome} (${formatDuration(performance.now() - began)})`);
+  try {
+    signal.throwIfAborted();
+    await work(step);
+    done('pass');
+    return undefined;
+  } catch (error) {
+    const outcome = signal.aborted ? 'unknown' : outcomeOf(error);
+    const lastSeen = step.lastSeen === undefined ? '' : `; last seen: ${messageOf(step.lastSeen)}`;
+    const cause = signal.aborted ? messageOf(signal.reason) + lastSeen : messageOf(error);
+    done(outcome);
+    // After a signal, the few seconds that are left belong to the clean-up.
+    const evidence = step.cancel.aborted ? [] : await gatherEvidence(step.target.api, step.subjects);
+    // Masking comes first: half a secret would not be found.
+    const lines = step.mask.apply([cause, ...evidence].join('\n')).split('\n');
+    const clipped = lines.map((line) => (line.length > longestLine ? `${line.slice(0, longestLine)}…` : line));
+    return { outcome, message: `${title}: ${clipped.join('\n')}`, ...written.location };
+  }
+}
+
+function outcomeOf(error: unknown): Finding['outcome'] {
+  if (error instanceof NotProvided) return 'skipped';
+  if (error instanceof DeadlineError) return error.outcome;
+  return [NotYet, TemplateError, ShapeError, InputError].some((type) => error instanceof type) ? 'fail' : 'unknown';
+}
+
+/** Gives the work a signal that a cancel aborts only after the grace. */
+async function withGrace<T>(cancel: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const late = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const start = () => (timer = setTimeout(() => late.abort(cancel.reason), cleanUpGrace));
+  if (cancel.aborted) start();
+  cancel.addEventListener('abort', start);
+  try {
+    return await work(late.signal);
+  } finally {
+    cancel.removeEventListener('abort', start);
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,67 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { formatDuration } from '../base/duration.ts';
+import { messageOf } from '../base/errors.ts';
+import { failsStep, type Finding } from '../base/finding.ts';
+import { inPhase, type World } from '../base/world.ts';
+import { Discovery } from '../cluster/discovery.ts';
+import type { Target } from '../cluster/target.ts';
+import { handToPost } from '../guards/settings.ts';
+import type { ChecksFile } from './file/load.ts';
+import { nodeNames, registryNames } from './language/scope.ts';
+import { readNodes } from './nodes.ts';
+import { runTest } from './run-test.ts';
+import type { Run } from './step.ts';
+
+/** Hands the file's guards to the post step and runs its tests. It returns findings after a timeout or a signal too. */
+export async function runChecks(world: World, target: Target, file: ChecksFile): Promise<Finding[]> {
+  const findings = handOverGuards(target, file);
+  if (file.tests.length === 0) return findings;
+  const scratch = mkdtempSync(join(target.session?.folder ?? tmpdir(), 'kindguard-checks-'));
+  const timeout = new AbortController();
+  const expire = (after: number) => timeout.abort(new Error(`the file's timeout of ${formatDuration(after)} ran out`));
+  const timer = file.timeout ? setTimeout(expire, file.timeout, file.timeout) : undefined;
+  const signal = AbortSignal.any([world.signal, timeout.signal]);
+  try {
+    const run = await startRun(world, target, file, scratch);
+    for (const test of file.tests) {
+      if (signal.aborted) {
+        const outcome = findings.some(failsStep) ? 'skipped' : 'unknown';
+        const message = `not run: ${messageOf(signal.reason)}`;
+        findings.push({ check: 'checks', subject: test.name, outcome, message, ...test.location });
+      } else {
+        findings.push(...(await inPhase({ ...world, signal }, test.name, (inner) => runTest(inner, run, test))));
+      }
+    }
+    return findings;
+  } finally {
+    clearTimeout(timer);
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function handOverGuards({ session, context }: Target, { guards, path }: ChecksFile): Finding[] {
+  if (!guards) return [];
+  if (session) handToPost(session, guards);
+  const message = `nothing records "${context}". Run "kindguard record --context" first.`;
+  return session ? [] : [{ check: 'checks', subject: 'guards', outcome: 'skipped', message, file: path }];
+}
+
+async function startRun(
+  world: World,
+  target: Target,
+  { folder, namespace, mask }: ChecksFile,
+  scratch: string,
+): Promise<Run> {
+  const kinds = new Discovery(target.api);
+  // A server that does not answer now is for the steps to report. Kinds that it has now may be removed later.
+  const signal = AbortSignal.any([world.signal, AbortSignal.timeout(3000)]);
+  const [nodes] = await Promise.allSettled([readNodes(target, signal), kinds.refresh(signal)]);
+  const scope = new Map<string, unknown>([
+    ['env', world.env],
+    ['nodes', nodes.status === 'fulfilled' ? nodeNames(nodes.value) : nodes.reason],
+    ['registry', registryNames(target.session?.registry)],
+  ]);
+  return { target, kinds, folder, scratch, namespace, cancel: world.signal, scope, mask, baselines: new Map() };
+}

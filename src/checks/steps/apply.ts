@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import { ExitError } from '../../base/process.ts';
+import { kubectl } from '../../cluster/target.ts';
+import { manifests } from '../file/fields.ts';
+import type { Manifest } from '../file/manifest-files.ts';
+import { toJson } from '../language/values.ts';
+import { readManifests } from '../manifests.ts';
+import { isUnauthorised } from '../object-ref.ts';
+import { defineVerb, Failure, type Step } from '../step.ts';
+import { eventually } from '../waiting.ts';
+
+export const apply = defineVerb({
+  summary: 'Applies a file, a folder, a kustomization, an inline object, or a list of these, as `kubectl apply` does.',
+  schema: manifests,
+  async run(given, step) {
+    const objects = await readManifests(step, given);
+    await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
+    // A kind has to be seen while it is there, for its removal to be told from a misspelling.
+    if (objects.some(({ kind }) => kind === 'CustomResourceDefinition')) await step.kinds.refresh(step.world.signal);
+  },
+});
+
+/** What passes by itself: a CRD or a namespace's service account that is on its way, or a server that is. */
+const passing = new RegExp(
+  [
+    'no matches for kind|could not find the requested resource|serviceaccount "default" not found',
+    'object has been modified|nable to connect to the server|connection to the server .* was refused',
+    'failed to download openapi|get current server API group list|unable to handle the request',
+  ].join('|'),
+);
+
+async function applyObjects(step: Step, objects: Manifest[], flags: string[] = []): Promise<void> {
+  const { world, target, namespace, scratch, within } = step;
+  // kubectl refuses an object whose namespace differs from --namespace, and drops this one from a kind that has none.
+  const placed = objects.map((each) => ({
+    ...each,
+    metadata: { ...each.metadata, namespace: each.metadata.namespace || namespace },
+  }));
+  const cache = `--cache-dir=${join(target.session?.folder ?? scratch, 'kubectl-cache')}`;
+  try {
+    const options = { input: placed.map(toJson).join('\n'), within: within + 15_000 };
+    await kubectl(world, target, ['apply', cache, '--filename=-', ...flags], options);
+  } catch (error) {
+    if (!(error instanceof ExitError)) throw error;
+    const complaint = complaintOf(error.exit.stderr);
+    // A large CRD does not fit into the annotation in which kubectl keeps what it applied.
+    if (flags.length === 0 && complaint.includes('metadata.annotations: Too long')) {
+      return applyObjects(step, objects, ['--server-side', '--force-conflicts']);
+    }
+    if (complaint.includes('failed calling webhook')) {
+      throw new Failure(`${complaint}\nTo wait until the webhook answers, put a "webhook" step before this one.`);
+    }
+    throw passing.test(complaint) || isUnauthorised(complaint) ? new Error(complaint) : new Failure(complaint);
+  }
+}
+
+/** kubectl's errors, without its warnings and without the whole patch, which it repeats when that is refused. */
+const complaintOf = (stderr: string): string =>
+  stderr
+    .replaceAll(/error when applying patch:\n.*\nto:\n.*\n.*\nfor: "STDIN": /g, '')
+    .replaceAll(/(?:error when \w+|error validating|from server for:) "STDIN": |^(?:Warning: |[EW]\d{4} ).*\n/gm, '')
+    .trim();

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { nodePath, textMeaning } from '../file/fields.ts';
+import { takeInventory } from '../inventory.ts';
+import { defineVerb } from '../step.ts';
+import { eventually } from '../waiting.ts';
+
+const name = textMeaning({ is: 'new baseline' });
+
+export const baseline = defineVerb({
+  summary: "Remembers, under a name, the cluster's objects and its nodes' labels, annotations, taints and cordons.",
+  schema: z.union([
+    name,
+    z.strictObject({
+      name: name.describe('The name, for `leftovers`.'),
+      paths: z.array(nodePath).optional().describe('Also remembers what is under these paths, on every node.'),
+    }),
+  ]),
+  async run(args, step) {
+    const { name, paths = [] } = typeof args === 'string' ? { name: args } : args;
+    const folders = paths.map((path) => path.replace(/(?<=.)\/$/, ''));
+    step.baselines.set(name, await eventually(step, (signal) => takeInventory(step, folders, signal)));
+  },
+});

@@ -1,0 +1,119 @@
+import { existsSync } from 'node:fs';
+import { z } from 'zod';
+import { NotYet } from '../../base/poll.ts';
+import { ApiError } from '../../cluster/api.ts';
+import { UnknownKindError } from '../../cluster/discovery.ts';
+import type { KubeObject } from '../../cluster/objects.ts';
+import { objectNamePattern, textMeaning } from '../file/fields.ts';
+import { besideFile } from '../file/manifest-files.ts';
+import { valueAt } from '../language/values.ts';
+import { readManifests } from '../manifests.ts';
+import {
+  labelOf,
+  nameOfManifest,
+  parseObjectName,
+  pathOf,
+  resolveObject,
+  rethrowRefusal,
+  rethrowWithKind,
+  whyStillThere,
+  type ObjectName,
+  type ObjectRef,
+} from '../object-ref.ts';
+import { defineVerb, type Step } from '../step.ts';
+import { eventually } from '../waiting.ts';
+
+export const deletionTarget = textMeaning({ is: 'manifests or object' });
+
+export const remove = defineVerb({
+  summary: 'Deletes `kind/name`, or the objects of a file, a folder or a kustomization, and waits until they are gone.',
+  schema: z.union([
+    deletionTarget,
+    z.strictObject({
+      of: deletionTarget.describe('`kind/name`, or a path to manifests.'),
+      wait: z.boolean().optional().describe('`false` ends the step once the server has accepted the deletion.'),
+    }),
+  ]),
+  async run(args, step) {
+    const { of, wait = true } = typeof args === 'string' ? { of: args } : args;
+    const { signal } = step.world;
+    // A kind has to be seen while it is there, for its removal to be told from a misspelling.
+    await step.kinds.refresh(signal);
+    const names = await namesToDelete(step, of);
+    // Custom resources come last in a file, and go first: their finalizers need the controller that precedes them.
+    const requests = [];
+    for (const name of names.toReversed()) {
+      requests.push(
+        ...(await Promise.allSettled([unlessGone(step, name, signal, (ref) => requestDeletion(step, ref))])),
+      );
+    }
+    const deleted = requests.flatMap((request) => {
+      if (request.status === 'rejected') throw request.reason;
+      return request.value ?? [];
+    });
+    if (wait) await waitUntilGone(step, deleted);
+  },
+});
+
+/** `deploy/web` could be a path too. It is one if it is there, or if it ends as a manifest's name does. */
+export const namesObject = (folder: string, text: string): boolean =>
+  objectNamePattern.test(text) && !/\.(?:ya?ml|json)$/.test(text) && !existsSync(besideFile(folder, text));
+
+export async function namesToDelete(step: Step, text: string): Promise<ObjectName[]> {
+  if (namesObject(step.folder, text)) return [parseObjectName(text, step)];
+  return (await readManifests(step, text)).map((manifest) => nameOfManifest(manifest, step));
+}
+
+interface Deleted extends ObjectName {
+  uid?: string;
+}
+
+async function requestDeletion(step: Step, ref: ObjectRef): Promise<Deleted> {
+  step.subjects = [ref];
+  // Without a policy, the server leaves a Job's pods behind.
+  const request = { signal: step.world.signal, body: { propagationPolicy: 'Background' } };
+  const reply = await step.target.api.send<unknown>('DELETE', pathOf(ref), request).catch((error: unknown) => {
+    if (error instanceof ApiError && error.code === 404) throw error;
+    return rethrowRefusal(error, `the deletion of ${labelOf(ref)}`);
+  });
+  // The reply is the object while it lasts, and a Status once it has gone.
+  const uid = (valueAt(reply, ['metadata', 'uid']) ?? valueAt(reply, ['details', 'uid'])) as string | undefined;
+  return { kind: ref.resource, namespace: ref.namespace ?? '', name: ref.name, uid };
+}
+
+async function waitUntilGone(step: Step, deleted: Deleted[]): Promise<void> {
+  let remaining = deleted;
+  await eventually(step, async (signal) => {
+    const staying = [];
+    for (const each of remaining) {
+      const found = await unlessGone(step, each, signal, async (ref) => ({
+        ref,
+        object: await step.target.api.get<KubeObject>(pathOf(ref), { signal }),
+      }));
+      // A controller may make another of that name at once, as a StatefulSet does.
+      if (found && (each.uid ?? found.object.metadata.uid) === found.object.metadata.uid)
+        staying.push({ each, ...found });
+    }
+    remaining = staying.map(({ each }) => each);
+    step.subjects = staying.map(({ ref }) => ref);
+    if (staying.length > 0)
+      throw new NotYet(staying.map(({ ref, object }) => `${labelOf(ref)} ${whyStillThere(object)}`).join('\n'));
+  });
+}
+
+/** Undefined only if the server says that the object, or its whole kind, is gone. */
+async function unlessGone<T>(
+  step: Step,
+  name: ObjectName,
+  signal: AbortSignal,
+  request: (ref: ObjectRef) => Promise<T>,
+) {
+  try {
+    const ref = await resolveObject(step, name, signal);
+    return await request(ref).catch((error: unknown) => rethrowWithKind(step, name.kind, error, signal));
+  } catch (error) {
+    if ((error instanceof ApiError && error.isAbsent) || (error instanceof UnknownKindError && error.removed))
+      return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { NotYet } from '../../base/poll.ts';
+import { ApiError } from '../../cluster/api.ts';
+import { resourcePath } from '../../cluster/discovery.ts';
+import type { KubeObject } from '../../cluster/objects.ts';
+import { asOwnCalls } from '../../guards/webhook-proof/own-calls.ts';
+import { denialOf, denialProblem } from '../denial.ts';
+import { manifests, oneOf, text } from '../file/fields.ts';
+import type { Manifest } from '../file/manifest-files.ts';
+import { mergePatch } from '../language/merge-patch.ts';
+import { toJson } from '../language/values.ts';
+import { readManifests } from '../manifests.ts';
+import {
+  labelOf,
+  nameOfManifest,
+  parseObjectName,
+  pathOf,
+  resolveObject,
+  type ObjectName,
+  type ObjectRef,
+} from '../object-ref.ts';
+import { defineVerb, type Step } from '../step.ts';
+import { eventually, insist } from '../waiting.ts';
+import { deletionTarget, namesToDelete } from './delete.ts';
+import { patchRequest, sendPatch } from './patch.ts';
+
+const schema = z
+  .strictObject({
+    apply: manifests.optional().describe('As the `apply` step. Every object must be denied.'),
+    patch: patchRequest.optional().describe('As the `patch` step: `of`, and `merge`, `json` or `file`.'),
+    delete: deletionTarget.optional().describe('`kind/name`, or a path to manifests.'),
+    by: text.optional().describe('The webhook, policy or binding that denies it, or `PodSecurity`.'),
+    message: text.optional().describe('A part of the message.'),
+  })
+  .check(oneOf(['apply', 'patch', 'delete']));
+
+interface DryRun {
+  name: ObjectName;
+  send: (ref: ObjectRef, signal: AbortSignal) => Promise<unknown>;
+}
+
+export const denied = defineVerb({
+  summary: 'Waits until a request, sent as a dry run, is denied. A webhook that cannot be reached is no denial.',
+  schema,
+  waits: true,
+  async run(args, step) {
+    const dryRuns = await dryRunsOf(args, step);
+    await eventually(step, async (signal) => {
+      for (const { name, send } of dryRuns) {
+        const ref = await resolveObject(step, name, signal);
+        const refusal = await asOwnCalls(step.world, step.target, () => send(ref, signal)).then(
+          () => new NotYet(`${labelOf(ref)}: the request was allowed`),
+          (error: unknown) => error,
+        );
+        if (!(refusal instanceof ApiError)) throw refusal;
+        const denial = denialOf(refusal);
+        if (!denial)
+          throw new (refusal.isAbsent ? NotYet : Error)(`${labelOf(ref)}: this is no denial: ${refusal.message}`);
+        insist(denialProblem(denial, args), labelOf(ref));
+      }
+    });
+  },
+});
+
+async function dryRunsOf({ apply, patch, delete: doomed = '' }: z.infer<typeof schema>, step: Step): Promise<DryRun[]> {
+  if (patch) {
+    return [
+      {
+        name: parseObjectName(patch.of, step),
+        send: (ref, signal) => sendPatch(step, ref, patch, { signal, dryRun: 'All' }),
+      },
+    ];
+  }
+  if (apply) {
+    return (await readManifests(step, apply)).map((manifest) => ({
+      name: nameOfManifest(manifest, step),
+      send: (ref, signal) => tryToApply(step, ref, manifest, signal),
+    }));
+  }
+  const send: DryRun['send'] = (ref, signal) =>
+    step.target.api.send('DELETE', pathOf(ref), { signal, body: { dryRun: ['All'] } });
+  return (await namesToDelete(step, doomed)).map((name) => ({ name, send }));
+}
+
+/** Not through kubectl, which leaves the webhook's name out of a denial whose reason is Invalid. */
+async function tryToApply(step: Step, ref: ObjectRef, manifest: Manifest, signal: AbortSignal): Promise<unknown> {
+  const { api } = step.target;
+  const live = await api.find<KubeObject>(pathOf(ref), { signal });
+  if (!live) {
+    const query = { dryRun: 'All', fieldValidation: 'Strict' };
+    return api.send('POST', resourcePath(ref.resource, { namespace: ref.namespace }), {
+      signal,
+      query,
+      body: toJson(manifest),
+    });
+  }
+  const last = JSON.parse(
+    live.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '{}',
+  ) as unknown;
+  // kubectl records these two whether or not the manifest has them.
+  const metadata = { annotations: {}, ...manifest.metadata, ...(ref.namespace && { namespace: ref.namespace }) };
+  return sendPatch(step, ref, { merge: mergePatch(last, { ...manifest, metadata }, live) }, { signal, dryRun: 'All' });
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { NotYet } from '../../base/poll.ts';
+import { describeEvent, readEvents, versionOf } from '../events.ts';
+import { objectName, text } from '../file/fields.ts';
+import { parseObjectName, resolveObject } from '../object-ref.ts';
+import { defineVerb } from '../step.ts';
+import { eventually } from '../waiting.ts';
+
+export const event = defineVerb({
+  summary: 'Waits for an event that was emitted, or repeated, since this test began.',
+  schema: z
+    .strictObject({
+      for: objectName
+        .optional()
+        .describe('The object that it is about, as `kind/name`. Default: any in the namespace.'),
+      reason: text.optional().describe('The whole reason.'),
+      type: z.enum(['Normal', 'Warning']).optional().describe('`Normal` or `Warning`.'),
+      message: text.optional().describe('A part of the message.'),
+    })
+    .refine((args) => Object.keys(args).length > 0, 'needs one of: for, reason, type, message.'),
+  waits: true,
+  async run({ for: subject, ...wanted }, step) {
+    const since = Number(await step.eventsVersion);
+    await eventually(step, async (signal) => {
+      const about = subject ? await resolveObject(step, parseObjectName(subject, step), signal) : step.namespace;
+      const events = await readEvents(step.target.api, about, signal);
+      const fitting = events.filter(
+        ({ reason, type, message = '' }) =>
+          (wanted.reason ?? reason) === reason &&
+          (wanted.type ?? type) === type &&
+          message.includes(wanted.message ?? ''),
+      );
+      if (fitting.some((each) => versionOf(each) > since)) return;
+      const seen = events
+        .slice(-8)
+        .map((each) => `+ ${describeEvent(each)}${versionOf(each) > since ? '' : ' (before this test)'}`);
+      const headline = `no such event ${subject ? `for ${subject}` : `in namespace ${step.namespace}`} since this test began`;
+      throw new NotYet(
+        [headline, `- ${JSON.stringify(wanted)}`, ...(seen.length > 0 ? seen : ['+ (no events)'])].join('\n'),
+      );
+    });
+  },
+});

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { uncancellable } from '../../base/world.ts';
+import type { KubeObject } from '../../cluster/objects.ts';
+import { isWorkloadKind } from '../../cluster/rollout.ts';
+import { anyMap, objectName, oneOf, textMeaning } from '../file/fields.ts';
+import { mergePatch } from '../language/merge-patch.ts';
+import { toJson, type Fields } from '../language/values.ts';
+import { readDocument } from '../manifests.ts';
+import {
+  doesNotExist,
+  isSecret,
+  labelOf,
+  parseObjectName,
+  pathOf,
+  resolveObject,
+  rethrowRefusal,
+  type ObjectRef,
+} from '../object-ref.ts';
+import { defineVerb, Failure, type Step } from '../step.ts';
+import { waitForRollout } from './rollout.ts';
+
+const pointer = z.string().regex(/^(?:\/|$)/, 'must be a JSON pointer, such as /spec/replicas.');
+
+const jsonPatch = z
+  .array(
+    z.strictObject({
+      op: z.enum(['add', 'remove', 'replace', 'move', 'copy', 'test']).describe('What to do.'),
+      path: pointer.describe('Where to do it, as a JSON pointer.'),
+      from: pointer.optional().describe('The source of a `move` or a `copy`.'),
+      value: z.unknown().optional().describe('The value to add, to replace with or to test for.'),
+    }),
+  )
+  .min(1);
+
+export const patchDocument = z.union([jsonPatch, anyMap]);
+
+const patchKeys = {
+  of: objectName.describe('The object, as `kind/name`.'),
+  merge: anyMap.optional().describe('A JSON merge patch: `null` removes a key, and a list is replaced whole.'),
+  json: jsonPatch.optional().describe('A JSON patch: a list of operations.'),
+  file: textMeaning({ is: 'patch' })
+    .optional()
+    .describe('A file with either: a list is a JSON patch, a map a merge patch.'),
+};
+
+const hasOnePatch = oneOf(['merge', 'json', 'file']);
+
+export const patchRequest = z.strictObject(patchKeys).check(hasOnePatch);
+
+export const patch = defineVerb({
+  summary: 'Patches an object.',
+  schema: z
+    .strictObject({
+      ...patchKeys,
+      revert: z
+        .boolean()
+        .optional()
+        .describe("Undoes the patch when the test ends, and waits for a workload's rollout."),
+    })
+    .check(hasOnePatch),
+  async run(args, step) {
+    const { api } = step.target;
+    const ref = await resolveObject(step, parseObjectName(args.of, step), step.world.signal);
+    step.subjects = [ref];
+    const before = await api.find<KubeObject>(pathOf(ref), { signal: step.world.signal });
+    if (!before) throw new Failure(doesNotExist(ref));
+    if (isSecret(before)) step.mask.hideSecretData(before);
+    // A request that is cut off may still take effect, and then nothing would be there to undo it.
+    const { signal } = args.revert ? uncancellable(step.world) : step.world;
+    const after = await sendPatch(step, ref, args, { signal }).catch((error: unknown) =>
+      rethrowRefusal(error, `the patch of ${labelOf(ref)}`),
+    );
+    const reverse = mergePatch(patchable(after), patchable(before));
+    if (args.revert) step.undo((last) => revert(Object.assign(last, { within: step.within }), ref, reverse));
+  },
+});
+
+export function sendPatch(
+  step: Step,
+  ref: ObjectRef,
+  { merge, json, file }: Omit<z.infer<typeof patchRequest>, 'of'>,
+  { signal, dryRun }: { signal: AbortSignal; dryRun?: 'All' },
+): Promise<KubeObject> {
+  const document = file === undefined ? (merge ?? json) : readDocument(step, file, patchDocument);
+  if (isSecret(ref.resource)) {
+    if (Array.isArray(document)) for (const { value } of document) step.mask.hideSecretValue(value);
+    else step.mask.hideSecretData(document);
+  }
+  const query = { dryRun, fieldManager: 'kindguard', fieldValidation: 'Strict' };
+  return step.target.api.patch(Array.isArray(document) ? 'json' : 'merge', pathOf(ref), {
+    signal,
+    query,
+    body: toJson(document),
+  });
+}
+
+async function revert(step: Step, ref: ObjectRef, merge: Fields): Promise<void> {
+  const { signal } = step.world;
+  step.subjects = [ref];
+  if (!(await step.target.api.find(pathOf(ref), { signal }))) return;
+  await sendPatch(step, ref, { merge }, { signal }).catch((error: unknown) =>
+    rethrowRefusal(error, `the patch of ${labelOf(ref)}`),
+  );
+  if (isWorkloadKind(ref.resource.kind) && !step.cancel.aborted) await waitForRollout(step, ref);
+}
+
+/** Without what the server and controllers keep, which moves on whatever a patch does. */
+function patchable(object: KubeObject): Fields {
+  const { labels = {}, annotations = {}, finalizers, ownerReferences } = object.metadata;
+  return {
+    ...object,
+    status: undefined,
+    metadata: JSON.parse(toJson({ labels, annotations, finalizers, ownerReferences })) as unknown,
+  };
+}

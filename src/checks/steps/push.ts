@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { withDeadline } from '../../base/world.ts';
+import { pushImage } from '../../registry/push.ts';
+import { oneOf, text, textMeaning } from '../file/fields.ts';
+import { besideFile } from '../file/manifest-files.ts';
+import { defineVerb } from '../step.ts';
+
+export const push = defineVerb({
+  summary: "Pushes an image to the cluster's registry.",
+  schema: z
+    .strictObject({
+      image: text.describe('The name in the registry, as `repository:tag`.'),
+      files: z.record(text, z.string()).optional().describe('Builds the image from these paths and their contents.'),
+      from: text.optional().describe('Takes an image of the local Docker.'),
+      archive: textMeaning({ is: 'input path' }).optional().describe('Takes an archive, as `docker save` writes it.'),
+      tls: z.boolean().optional().describe('Pushes to the TLS registry, and verifies its certificate.'),
+      saveArchive: textMeaning({ is: 'output path' }).optional().describe('Also writes the image to this archive.'),
+    })
+    .check(oneOf(['files', 'from', 'archive'])),
+  saves: ['ref', 'service', 'digest'],
+  run({ image, files, from, archive = '', tls = false, saveArchive }, { world, target: { session }, folder, within }) {
+    if (!session) throw new Error('only a cluster that "kindguard up" made has a registry');
+    const source = files ? { files } : from ? { local: from } : { archive: besideFile(folder, archive) };
+    const request = { name: image, tls, source, saveArchive: saveArchive && besideFile(folder, saveArchive) };
+    return withDeadline(world, within, (bounded) => pushImage(bounded, session, request));
+  },
+});

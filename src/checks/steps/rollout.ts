@@ -1,0 +1,30 @@
+import { NotYet } from '../../base/poll.ts';
+import { isWorkloadKind, readRollout, rolloutProblem, workloadKinds } from '../../cluster/rollout.ts';
+import { objectName } from '../file/fields.ts';
+import { doesNotExist, labelOf, parseObjectName, resolveObject, type ObjectRef } from '../object-ref.ts';
+import { defineVerb, Failure, type Step } from '../step.ts';
+import { eventually, insist } from '../waiting.ts';
+
+export const rollout = defineVerb({
+  summary: 'Waits until the rollout of `kind/name` is complete at its current generation, and its old pods are gone.',
+  schema: objectName,
+  waits: true,
+  run: (name, step) =>
+    eventually(step, async (signal) => {
+      await requireRollout(step, await resolveObject(step, parseObjectName(name, step), signal), signal);
+    }),
+});
+
+export const waitForRollout = (step: Step, ref: ObjectRef): Promise<void> =>
+  eventually(step, (signal) => requireRollout(step, ref, signal));
+
+async function requireRollout(step: Step, ref: ObjectRef, signal: AbortSignal): Promise<void> {
+  const { resource, namespace = '', name } = ref;
+  if (!isWorkloadKind(resource.kind) || resource.group !== 'apps') {
+    throw new Failure(`only ${workloadKinds.join(', ')} have a rollout. For ${labelOf(ref)}, use an "object" step.`);
+  }
+  step.subjects = [ref];
+  const found = await readRollout(step.target.api, { kind: resource.kind, namespace, name }, signal);
+  if (!found) throw new NotYet(doesNotExist(ref));
+  insist(rolloutProblem(found), labelOf(ref));
+}

@@ -1,0 +1,32 @@
+import type { Fields } from '../language/values.ts';
+import type { Verb } from '../step.ts';
+import { apply } from './apply.ts';
+import { baseline } from './baseline.ts';
+import { remove } from './delete.ts';
+import { denied } from './denied.ts';
+import { event } from './event.ts';
+import { file } from './file.ts';
+import { http } from './http.ts';
+import { leftovers } from './leftovers.ts';
+import { log } from './log.ts';
+import { object } from './object.ts';
+import { patch } from './patch.ts';
+import { push } from './push.ts';
+import { registryCa } from './registry-ca.ts';
+import { rollout } from './rollout.ts';
+import { run } from './run.ts';
+import { webhook } from './webhook.ts';
+
+const table = {
+  ...{ apply, patch, delete: remove, push, run },
+  ...{ object, rollout, event, log, file, http, webhook, denied },
+  ...{ registryCa, baseline, leftovers },
+};
+
+export type VerbName = keyof typeof table;
+
+/** Every kind of step. The file's definition, its JSON Schema and the manual's tables come from this. */
+export const verbs: Record<VerbName, Verb> = table;
+
+export const verbsIn = (step: Fields): VerbName[] =>
+  Object.keys(step).filter((key): key is VerbName => Object.hasOwn(verbs, key));

@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import { failsStep } from '../../base/finding.ts';
+import { NotYet } from '../../base/poll.ts';
+import { waitForWebhooks, type ProbeReply } from '../../guards/webhook-proof/wait.ts';
+import { needs, oneOf, text, textMeaning } from '../file/fields.ts';
+import { celCondition } from '../language/cel.ts';
+import { readDocument } from '../manifests.ts';
+import { isSecret } from '../object-ref.ts';
+import { defineVerb, type Step } from '../step.ts';
+import { holdFor, patience } from '../waiting.ts';
+
+export const probeSchema = z.looseObject({ apiVersion: text, kind: text });
+
+const schema = z
+  .strictObject({
+    name: text.describe("A webhook's name, or its configuration's."),
+    probe: z
+      .union([textMeaning({ is: 'probe' }), probeSchema])
+      .optional()
+      .describe("A file or an inline object, to send as a dry run. Default: one made from the webhook's rules."),
+    denied: z
+      .union([z.boolean(), text])
+      .optional()
+      .describe('The webhook denies the probe: `true`, or a part of its message.'),
+    mutated: textMeaning({ is: 'cel', variable: 'object' })
+      .optional()
+      .describe('CEL over `object`, the probe as it was admitted.'),
+  })
+  .check(oneOf(['denied', 'mutated'], { required: false }), needs('denied', ['probe']), needs('mutated', ['probe']));
+
+type Args = z.infer<typeof schema>;
+
+export const webhook = defineVerb({
+  summary: "Waits until a webhook really answers. It takes a webhook's name or its configuration's.",
+  schema: z.union([text, schema]),
+  waits: true,
+  async run(given, step) {
+    const args: Args = typeof given === 'string' ? { name: given } : given;
+    const object = typeof args.probe === 'string' ? readDocument(step, args.probe, probeSchema) : args.probe;
+    if (object && isSecret(object)) step.mask.hideSecretData(object);
+    const probe = object && { object, namespace: step.namespace, expect: expectation(args, step) };
+    const prove = async (within: number, signal: AbortSignal) => {
+      const findings = await waitForWebhooks({ ...step.world, signal }, step.target, {
+        names: [args.name],
+        within,
+        probe,
+      });
+      const bad = findings.filter(failsStep);
+      const message = bad.map(({ subject, message }) => `${subject}: ${message}`).join('\n');
+      if (bad.length > 0)
+        throw bad.some(({ outcome }) => outcome === 'fail') ? new NotYet(message) : new Error(message);
+    };
+    await prove(patience(step), step.world.signal);
+    await holdFor(step, (signal) => prove(0, signal));
+  },
+});
+
+function expectation({ denied, mutated }: Args, { scope }: Step) {
+  if (denied === undefined && mutated === undefined) return undefined;
+  const expression = mutated === undefined ? undefined : celCondition(mutated, 'object', scope);
+  return (reply: ProbeReply): string | undefined => {
+    if ('admitted' in reply) {
+      return denied
+        ? 'the probe was admitted'
+        : expression?.(reply.admitted, { showValues: !isSecret(reply.admitted) });
+    }
+    if (!denied) return `the probe was denied: ${reply.denied}`;
+    return denied === true || reply.denied.includes(denied)
+      ? undefined
+      : `the denial lacks "${denied}": ${reply.denied}`;
+  };
+}

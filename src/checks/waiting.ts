@@ -1,0 +1,71 @@
+import { formatDuration } from '../base/duration.ts';
+import { messageOf } from '../base/errors.ts';
+import { DeadlineError, NotYet, poll } from '../base/poll.ts';
+import { ApiError } from '../cluster/api.ts';
+import { CostError } from './language/cost.ts';
+import { Failure, type Step } from './step.ts';
+
+/** Changes that arrive by themselves. Each gets an attempt of its own, so none is missed. */
+export interface Changes {
+  /** Resolves when a change is waiting for its attempt. */
+  next(): Promise<unknown>;
+  isPending(): boolean;
+}
+
+const hurriedWithin = 1000;
+
+/** A cancelled job has ten seconds for all of its clean-up. */
+export const patience = (step: Step): number =>
+  step.cancel.aborted ? Math.min(step.within, hurriedWithin) : step.within;
+
+type Attempt<T> = (signal: AbortSignal) => Promise<T>;
+
+/** Repeats the attempt until it returns, for at most `within`; it must then keep returning for `holds`. */
+export async function eventually<T>(step: Step, attempt: Attempt<T>, changes?: Changes): Promise<T> {
+  const result = await poll({ ...pacing(step, changes), within: patience(step), isFatal }, (signal) =>
+    attempt(signal).catch((error: unknown) => {
+      if (!step.world.signal.aborted) step.lastSeen = error;
+      throw error;
+    }),
+  );
+  await holdFor(step, attempt, changes);
+  return result;
+}
+
+/** Repeats the attempt for `holds`. The first one that throws ends the step. */
+export async function holdFor(step: Step, attempt: Attempt<unknown>, changes?: Changes): Promise<void> {
+  if (step.holds === 0 || step.cancel.aborted) return;
+  const began = performance.now();
+  const holding = (step.lastSeen = new NotYet(`it held, but not yet for ${formatDuration(step.holds)}`));
+  try {
+    await poll(
+      { ...pacing(step, changes), within: step.holds, isFatal: (error) => error !== holding },
+      async (signal) => {
+        do await attempt(signal);
+        while (changes?.isPending());
+        throw holding;
+      },
+    );
+  } catch (error) {
+    if (error instanceof DeadlineError) return;
+    const held = `held for ${formatDuration(performance.now() - began)} of ${formatDuration(step.holds)}, then`;
+    throw new (error instanceof NotYet ? Failure : Error)(`${held}: ${messageOf(error)}`);
+  }
+}
+
+const pacing = ({ world }: Step, changes?: Changes) => ({
+  signal: world.signal,
+  every: 150,
+  changed: changes && (() => changes.next()),
+});
+
+/** Throws the problem that a judge found, if it found one. */
+export function insist(problem: string | undefined, subject: string): void {
+  if (problem !== undefined) throw new NotYet(`${subject}: ${problem}`);
+}
+
+const isFatal = (error: unknown): boolean =>
+  error instanceof Failure ||
+  error instanceof CostError ||
+  (error instanceof ApiError &&
+    /unable to parse requirement|invalid selector|^BadRequest: found '/.test(error.message));

@@ -1,0 +1,19 @@
+import { loadChecksFile } from '../checks/file/load.ts';
+import { runChecks } from '../checks/runner.ts';
+import { chooseTarget } from '../cluster/target.ts';
+import type { Command } from './command.ts';
+
+interface Options {
+  test?: string[];
+  dryRun?: boolean;
+}
+
+export const run: Command<Options> = async (world, [path = ''], options) => {
+  const file = loadChecksFile(world.env, path, { subject: 'check', only: options.test });
+  if (options.dryRun) {
+    const message = `valid, with ${file.tests.length} test${file.tests.length === 1 ? '' : 's'}; nothing was run`;
+    return { findings: [{ check: 'checks', subject: path, outcome: 'pass', message, file: path }] };
+  }
+  const target = chooseTarget(world.env, options);
+  return { findings: await runChecks(world, target, file), session: target.session };
+};
