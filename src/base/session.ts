@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, mkdtempSync, rmdirSync,
 import { randomBytes } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { identify, type ProcessId } from './background.ts';
 import { codeOf, InputError } from './errors.ts';
 import { readJson, writeJson } from './files.ts';
 import type { Environment } from './world.ts';
@@ -55,6 +56,8 @@ export interface Session {
   registry?: RegistryAddresses;
   /** The registry was put into a borrowed cluster, and is ours to take out again. */
   lentRegistry?: boolean;
+  /** The process that runs `up`. */
+  starter?: ProcessId;
   /** The runner's process, which reads the output of steps. */
   runnerPid?: number;
   guards: GuardMode;
@@ -98,7 +101,7 @@ export const newSessionId = (): string => randomBytes(6).toString('hex');
 /** Fails if the name has a session already, even one that another process starts at the same moment. */
 export function createSession(env: Environment, start: SessionStart, id = newSessionId()): Session {
   const folder = folderOf(env, start.clusterName);
-  const session: Session = { ...start, folder, id, startedAt: Date.now(), nodes: [] };
+  const session: Session = { ...start, folder, id, startedAt: Date.now(), starter: identify(process.pid), nodes: [] };
   mkdirSync(sessionsFolder(env), { recursive: true, mode: 0o700 });
   const draft = mkdtempSync(join(sessionsFolder(env), '.new-'));
   saveSession({ ...session, folder: draft });
@@ -172,4 +175,10 @@ export function removeSession(session: Session): void {
       return; // Other sessions are using it.
     }
   }
+}
+
+export function firstControlPlane({ nodes, clusterName }: Pick<Session, 'nodes' | 'clusterName'>): string {
+  const node = nodes.find(({ role }) => role === 'control-plane');
+  if (!node) throw new Error(`the cluster "${clusterName}" has no control plane that Docker can reach`);
+  return node.name;
 }

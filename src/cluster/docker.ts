@@ -1,6 +1,9 @@
 import { run, runToExit, type Exit, type RunOptions } from '../base/process.ts';
 import type { World } from '../base/world.ts';
 
+/** On what kindguard itself makes in Docker, with the session's id. */
+export const sessionLabel = 'kindguard.session';
+
 export const docker = (world: World, args: string[], options?: RunOptions): Promise<string> =>
   run(world, 'docker', args, options);
 

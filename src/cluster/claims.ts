@@ -1,0 +1,33 @@
+import type { World } from '../base/world.ts';
+import { docker, sessionLabel } from './docker.ts';
+import { decodeOwner, encodeOwner, livenessOf, ownerFor } from './owner.ts';
+
+// Between seeing that a name or a port is free and kind taking it, another job on the same Docker may see the same.
+// A volume settles that: creating one that exists succeeds and keeps the first creator's labels.
+
+const holderLabel = 'kindguard.holder';
+const longestStart = 30 * 60_000;
+
+/** Whether this process now holds the claim. One whose holder has died is taken over. */
+export async function claim(world: World, sessionId: string, what: string): Promise<boolean> {
+  const volume = `kindguard-claim-${what}`;
+  const labels = [`${sessionLabel}=${sessionId}`, `${holderLabel}=${encodeOwner(ownerFor(sessionId, process.pid))}`];
+  for (let attempt = 1; ; attempt++) {
+    await docker(world, ['volume', 'create', ...labels.map((label) => `--label=${label}`), volume]);
+    const [{ CreatedAt, Labels }] = JSON.parse(await docker(world, ['volume', 'inspect', volume])) as [
+      { CreatedAt: string; Labels: Record<string, string> | null },
+    ];
+    const holder = decodeOwner(Labels?.[holderLabel] ?? '');
+    if (holder.sessionId === sessionId) return true;
+    const liveness = livenessOf(holder);
+    const abandoned = liveness === 'dead' || (liveness === 'unknown' && Date.now() - Date.parse(CreatedAt) > longestStart);
+    if (!abandoned || attempt > 1) return false;
+    await docker(world, ['volume', 'rm', '--force', volume]);
+  }
+}
+
+export async function releaseClaims(world: World, sessionId: string): Promise<void> {
+  const listed = await docker(world, ['volume', 'ls', '--quiet', `--filter=label=${sessionLabel}=${sessionId}`]);
+  const volumes = listed.split('\n').filter(Boolean);
+  if (volumes.length > 0) await docker(world, ['volume', 'rm', '--force', ...volumes]);
+}

@@ -1,0 +1,73 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { join } from 'node:path';
+import { messageOf } from '../base/errors.ts';
+import { seeManual } from '../base/manual.ts';
+import { runToExit } from '../base/process.ts';
+import { withScratchFolder } from '../base/scratch.ts';
+import { uncancellable, type World } from '../base/world.ts';
+import { keepProgram } from '../tools/install.ts';
+import type { ToolStore } from '../tools/tool-store.ts';
+import { docker, sessionLabel } from './docker.ts';
+
+const transferTime = 10 * 60_000;
+const pausesBetweenPulls = [1000, 4000];
+
+/** Throws when Docker could not be asked: only its own "no such image" means no. */
+export async function hasImage(world: World, image: string): Promise<boolean> {
+  const { code, stderr } = await runToExit(world, 'docker', ['image', 'inspect', '--format={{.Id}}', '--', image]);
+  if (code !== 0 && !/no such image|invalid reference/i.test(stderr)) throw new Error(`docker image inspect failed: ${stderr.trim()}`);
+  return code === 0;
+}
+
+/** `input` is the one that a user would set to take the image from somewhere else. */
+export async function pullIfMissing(world: World, image: string, input: string): Promise<void> {
+  if (await hasImage(world, image)) return;
+  world.log.info(`pulling ${image}`);
+  for (let attempt = 0; ; attempt++) {
+    const { code, stderr } = await runToExit(world, 'docker', ['pull', '--quiet', '--', image], { within: transferTime });
+    if (code === 0) return;
+    const isRateLimit = /toomanyrequests|rate limit/i.test(stderr);
+    const pause = pausesBetweenPulls[attempt];
+    if (pause === undefined || isRateLimit || /not found|manifest unknown|denied|unauthorized/i.test(stderr)) {
+      const remedy = isRateLimit
+        ? `That is the registry's rate limit. Log in with "docker login" first, or use a mirror, which keeps the digest: "${input}: YOUR-MIRROR/${image}".`
+        : `Check ${input}, and that this machine can reach the registry.`;
+      throw new Error(`could not pull ${image}: ${stderr.trim()}\n${remedy} ${seeManual('image-pulls')}`);
+    }
+    world.log.info(`${stderr.trim()}; trying again`);
+    await sleep(pause, undefined, { signal: world.signal });
+  }
+}
+
+export async function saveImage(world: World, image: string, archive: string): Promise<void> {
+  try {
+    await docker(world, ['save', `--output=${archive}`, '--', image], { within: transferTime });
+  } catch (error) {
+    throw explainFullDisk(error);
+  }
+}
+
+export const explainFullDisk = (error: unknown): unknown =>
+  /no space left on device/i.test(messageOf(error))
+    ? new Error(`disk full: ${messageOf(error)}\nFree some space first. ${seeManual('disk-full')}`)
+    : error;
+
+/** The image's digest vouches for the file. The container is never started. */
+export async function kubectlFromImage(
+  world: World,
+  store: ToolStore,
+  { image, sha256, sessionId }: { image: string; sha256?: string; sessionId: string },
+): Promise<string> {
+  await pullIfMissing(world, image, 'kubectl_image');
+  const container = `kindguard-kubectl-${sessionId}`;
+  try {
+    await docker(world, ['create', `--name=${container}`, `--label=${sessionLabel}=${sessionId}`, '--', image, '/bin/kubectl']);
+    return await withScratchFolder(world.env, async (folder) => {
+      const file = join(folder, 'kubectl');
+      await docker(world, ['cp', '--follow-link', `${container}:/bin/kubectl`, file]);
+      return keepProgram(store, 'kubectl', file, sha256 ? { sha256, origin: image } : undefined);
+    });
+  } finally {
+    await runToExit(uncancellable(world), 'docker', ['rm', '--force', '--volumes', container]);
+  }
+}

@@ -1,0 +1,107 @@
+import { isIPv6 } from 'node:net';
+import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
+import type { Finding } from '../../base/finding.ts';
+import { seeManual } from '../../base/manual.ts';
+import { NotYet, poll } from '../../base/poll.ts';
+import type { Session } from '../../base/session.ts';
+import { forEach, together } from '../../base/together.ts';
+import type { World } from '../../base/world.ts';
+import type { Api } from '../api.ts';
+import type { KindConfig } from '../config/schema.ts';
+import type { Raw } from '../objects.ts';
+import { whyNotReady } from './node-ready.ts';
+import { connectFromPod, pauseImageOf, removeProbePods, resolveFromPod, startProbePod } from './pod-network.ts';
+import { proof } from './proof.ts';
+
+export interface ReadinessRequest {
+  api: Api;
+  session: Pick<Session, 'id' | 'nodes'>;
+  networking: KindConfig['networking'];
+  domain: string;
+  /** Services that pods must be able to connect to, besides DNS. */
+  services: { namespace: string; name: string }[];
+  within: number;
+}
+
+/** Waits until the attempt holds, within what is left of the one deadline. */
+type Wait = <T>(attempt: (world: World) => Promise<T>) => Promise<T>;
+
+const help = seeManual('the-cluster-does-not-get-ready');
+
+const skipped = (subject: string, message: string): Finding => ({ check: 'ready', subject, outcome: 'skipped', message });
+
+/** Proves what the job's first pod needs, on every node. */
+export async function proveReady(world: World, request: ReadinessRequest): Promise<Finding[]> {
+  if (request.within === 0) return [skipped('cluster', 'not proven, because wait is 0s')];
+  const end = performance.now() + request.within;
+  const wait: Wait = (attempt) =>
+    poll({ within: Math.max(end - performance.now(), 0), every: 100, signal: world.signal }, (signal) => attempt({ ...world, signal }));
+  const [account, nodes] = await together(world, [
+    (world) => proveServiceAccount(world, request.api, wait),
+    (world) => forEach(world, request.session.nodes, (world, { name }) => proveNode(world, request, name, wait)),
+  ]);
+  await removeProbePods(request.api, world.signal, request.session.id).catch(() => world.log.info('the probe pods stay'));
+  return [...nodes.flat(), account];
+}
+
+function proveServiceAccount(world: World, api: Api, wait: Wait): Promise<Finding> {
+  return proof(world, { check: 'ready', subject: 'default service account' }, help, async () => {
+    // Without the first a pod is refused, and without the second it cannot mount its token.
+    for (const object of ['serviceaccounts/default', 'configmaps/kube-root-ca.crt']) {
+      await wait(async ({ signal }) => {
+        if (!(await api.find(`/api/v1/namespaces/default/${object}`, { signal }))) throw new NotYet(`${object} does not exist`);
+      });
+    }
+    return 'exists';
+  });
+}
+
+async function proveNode(world: World, request: ReadinessRequest, node: string, wait: Wait): Promise<Finding[]> {
+  const { api, networking } = request;
+  const [readySubject, dnsSubject] = [`node ${node}`, `DNS on ${node}`];
+  if (networking?.disableDefaultCNI) {
+    return [readySubject, dnsSubject].map((subject) => skipped(subject, 'needs a CNI, and the config disables the default one'));
+  }
+  const ready = await proof(world, { check: 'ready', subject: readySubject }, help, () =>
+    wait(async ({ signal }) => {
+      const object = await api.find<Raw<V1Node>>(`/api/v1/nodes/${node}`, { signal });
+      const reason = whyNotReady(node, object);
+      if (reason) throw new NotYet(reason);
+      return `Ready, with Kubernetes ${object?.status?.nodeInfo?.kubeletVersion}`;
+    }),
+  );
+  if (ready.outcome !== 'pass') return [ready, skipped(dnsSubject, 'needs the node to be Ready')];
+  if (networking?.kubeProxyMode === 'none') return [ready, skipped(dnsSubject, 'needs kube-proxy, and the config disables it')];
+  return [ready, await proof(world, { check: 'ready', subject: dnsSubject }, help, () => proveDns(world, request, node, wait))];
+}
+
+async function proveDns(world: World, request: ReadinessRequest, node: string, wait: Wait): Promise<string> {
+  const { api, session, domain, services } = request;
+  const image = await pauseImageOf(world, node);
+  await wait(({ signal }) => startProbePod(api, signal, session.id, node, image));
+  const dns = await wait(({ signal }) => servedAddress(api, signal, { namespace: 'kube-system', name: 'kube-dns' }));
+  const name = `kubernetes.default.svc.${domain}`;
+  await wait(async (world) => {
+    const addresses = await resolveFromPod(world, node, dns.address, name, isIPv6(dns.address) ? 'AAAA' : 'A');
+    if (addresses.length === 0) throw new NotYet(`cluster DNS has no address for ${name}`);
+  });
+  await forEach(world, services, async (_, service) => {
+    const { address, port } = await wait(({ signal }) => servedAddress(api, signal, service));
+    await wait((world) => connectFromPod(world, node, address, port));
+  });
+  const reached = services.map(({ namespace, name }) => `, reaches ${namespace}/${name}`).join('');
+  return `a pod resolves ${name} through its Service${reached}`;
+}
+
+/** The Service's address, once something is ready behind it. Asking the API is far cheaper than trying from a pod. */
+async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }: ReadinessRequest['services'][number]) {
+  const { items } = await api.list<Raw<V1EndpointSlice>>(`/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`, {
+    signal,
+    query: { labelSelector: `kubernetes.io/service-name=${name}` },
+  });
+  if (!items.some(({ endpoints }) => (endpoints as typeof endpoints | null)?.some(({ conditions }) => conditions?.ready))) {
+    throw new NotYet(`the Service ${namespace}/${name} has no ready pod behind it`);
+  }
+  const { spec } = await api.get<Raw<V1Service>>(`/api/v1/namespaces/${namespace}/services/${name}`, { signal });
+  return { address: spec?.clusterIP ?? '', port: spec?.ports?.[0]?.port ?? 0 };
+}

@@ -1,0 +1,55 @@
+import { isGroupRunning, signalBackground } from '../base/background.ts';
+import { seeManual } from '../base/manual.ts';
+import { NotYet, poll } from '../base/poll.ts';
+import type { Session } from '../base/session.ts';
+import type { World } from '../base/world.ts';
+import { releaseClaims } from './claims.ts';
+import { clusterContainers, ownedBy } from './containers.ts';
+import { docker, sessionLabel } from './docker.ts';
+import { creationProcess } from './kind.ts';
+
+/** Leaves the `docker run` calls that kind has started: Docker would finish those unseen if they were killed. */
+export function haltCreation({ folder }: Session): void {
+  signalBackground(folder, creationProcess, 'SIGKILL');
+}
+
+/** Removes all that the session made in Docker, and confirms it. The `kind` network is shared, and stays. */
+export async function removeFromDocker(world: World, session: Session, within: number): Promise<void> {
+  if (session.ownership === 'made') {
+    await removeCluster(world, session.clusterName, session.id, within, () => isGroupRunning(session.folder, creationProcess));
+  }
+  // Only a start that was cut short leaves these.
+  if (session.ready) return;
+  await releaseClaims(world, session.id);
+  const listed = await docker(world, ['ps', '--all', '--quiet', `--filter=label=${sessionLabel}=${session.id}`]);
+  await removeContainers(world, listed.split('\n').filter(Boolean));
+}
+
+/** Tries until none is left: Docker sometimes misses a node's exit, and fails a removal that works the next time. */
+export async function removeCluster(
+  world: World,
+  clusterName: string,
+  sessionId: string,
+  within: number,
+  mayAddMore = () => false,
+): Promise<void> {
+  const patienceEnds = performance.now() + within / 3;
+  try {
+    await poll({ within, every: 250, signal: world.signal }, async (signal) => {
+      const unsettled = mayAddMore() && performance.now() < patienceEnds;
+      const ours = async () => ownedBy(sessionId, await clusterContainers({ ...world, signal }, clusterName));
+      await removeContainers({ ...world, signal }, (await ours()).map(({ id }) => id));
+      const left = await ours();
+      if (left.length > 0) throw new NotYet(`${left.map(({ name }) => name).join(', ')} is still there`);
+      if (unsettled) throw new NotYet('kind is still starting containers');
+    });
+  } catch (error) {
+    const remedy = `Remove it with "kind delete cluster --name ${clusterName}". ${seeManual('teardown-fails')}`;
+    throw new Error(`the cluster "${clusterName}" could not be deleted. ${remedy}`, { cause: error });
+  }
+}
+
+// Docker removes them side by side, and --force kills without a graceful stop.
+async function removeContainers(world: World, ids: string[]): Promise<void> {
+  if (ids.length > 0) await docker(world, ['rm', '--force', '--volumes', ...ids], { within: 30_000 });
+}

@@ -1,0 +1,39 @@
+import { appendFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import type { Environment } from '../base/world.ts';
+import { renderSummary, type Summary } from '../report/markdown.ts';
+
+const summaryLimit = 1024 * 1024;
+
+export const isOnRunner = (env: Environment): boolean => env.GITHUB_ACTIONS === 'true';
+
+/** Several calls in one step share its summary, which the runner drops whole when it is over the limit. */
+export function addToSummary(env: Environment, summary: Summary): void {
+  const file = env.GITHUB_STEP_SUMMARY;
+  if (!file) return;
+  const text = renderSummary(summary);
+  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  if (size + Buffer.byteLength(text) <= summaryLimit) appendFileSync(file, text);
+}
+
+/**
+ * Whether the runner holds the other end of one of our streams. Where that cannot be seen the answer is no: a finding
+ * that is annotated twice does less harm than one that never is.
+ */
+export function runnerReads(descriptor: number, runnerPid: number | undefined): boolean {
+  if (runnerPid === undefined) return false;
+  try {
+    const ours = readlinkSync(`/proc/self/fd/${descriptor}`);
+    const isChannel = /^(pipe|socket):|^\/dev\/pts\//.test(ours);
+    return isChannel && readdirSync(`/proc/${runnerPid}/fd`).some((each) => linkOf(`/proc/${runnerPid}/fd/${each}`) === ours);
+  } catch {
+    return false;
+  }
+}
+
+function linkOf(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined; // Closed since it was listed.
+  }
+}

@@ -1,0 +1,68 @@
+import { parse, stringify } from 'smol-toml';
+import type { World } from '../base/world.ts';
+import { registryTables } from '../cluster/config/patches.ts';
+import { onNode, shell } from '../cluster/docker.ts';
+import { nodePorts, pullNames, schemesOf, type RegistryLayout, type Scheme } from './layout.ts';
+import { importedImage, storageFolder } from './manifests.ts';
+
+const configFile = '/etc/containerd/config.toml';
+const usualFolder = '/etc/containerd/certs.d';
+
+/** Newer node images read this folder anyway. Older ones need telling, and so does containerd 2.2's list of two. */
+export const configPathPatch = `[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "${usualFolder}"\n`;
+
+/** Makes the node's containerd find the registry by all of its names, without the CA. */
+export async function pointNodeAtRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
+  // A folder that is mounted from the host gets a layer over it: its files still apply, and ours stay in the node.
+  const shield = `
+    mkdir --parents "$1"
+    read -r target source < <(findmnt --noheadings --output=TARGET,SOURCE --target="$1" | tail --lines=1)
+    if [[ $target != / && $target != /var && $source != kindguard ]]; then
+      mkdir --parents /var/lib/kindguard/hosts/{upper,work}
+      mount --types=overlay kindguard --options="lowerdir=$1,upperdir=/var/lib/kindguard/hosts/upper,workdir=/var/lib/kindguard/hosts/work" "$1"
+    fi`;
+  const folder = await hostsFolder(world, node);
+  await onNode(world, node, shell(shield, folder));
+  await writeHosts(world, node, folder, schemesOf(layout.ports).flatMap((scheme) => hostFiles(layout, scheme)));
+}
+
+export async function trustRegistry(world: World, node: string, layout: RegistryLayout, ca: string): Promise<void> {
+  await writeHosts(world, node, await hostsFolder(world, node), hostFiles(layout, 'tls', ca));
+}
+
+export async function forgetRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
+  const names = schemesOf(layout.ports).flatMap((scheme) => pullNames(layout, scheme));
+  const script = 'cd "$1"; ctr --namespace=k8s.io images remove "$2"; shift 2; rm --recursive --force -- "$@"';
+  await onNode(world, node, shell(script, await hostsFolder(world, node), importedImage, storageFolder, ...names));
+}
+
+/** Pairs of a path inside the hosts folder and its text. */
+export function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): [string, string][] {
+  const server = `${scheme === 'tls' ? 'https' : 'http'}://${layout.node}:${nodePorts[scheme]}`;
+  return pullNames(layout, scheme).flatMap((name): [string, string][] => [
+    ...(ca ? [[`${name}/ca.crt`, ca] as [string, string]] : []),
+    // With `server`, containerd never falls back to the name in the reference, which means nothing on a node.
+    [`${name}/hosts.toml`, `${stringify({ server, ca: ca && 'ca.crt', host: {} })}\n`],
+  ]);
+}
+
+async function writeHosts(world: World, node: string, folder: string, files: [string, string][]): Promise<void> {
+  const script = 'cd "$1"; shift; while (($#)); do mkdir --parents "$(dirname "$1")"; printf %s "$2" >"$1"; shift 2; done';
+  await onNode(world, node, shell(script, folder, ...files.flat()));
+}
+
+/** Where the node's containerd looks for hosts. On a node that was made without such a folder, it is given one. */
+async function hostsFolder(world: World, node: string): Promise<string> {
+  const toml = await onNode(world, node, ['cat', configFile]);
+  const tables = registryTables(toml);
+  const folder = tables.find(({ config_path }) => config_path)?.config_path?.split(':')[0];
+  if (folder) return folder;
+  if (tables.some(({ mirrors }) => mirrors)) {
+    throw new Error(`${node} uses registry.mirrors, which clashes with the certs.d folder that the registry needs. Set "registry: false".`);
+  }
+  const config = parse(toml) as { version?: number; plugins?: Record<string, { registry?: object } | undefined> };
+  const plugin = ((config.plugins ??= {})[config.version === 2 ? 'io.containerd.grpc.v1.cri' : 'io.containerd.cri.v1.images'] ??= {});
+  plugin.registry = { ...plugin.registry, config_path: usualFolder };
+  await onNode(world, node, shell('cat >"$1"; systemctl restart containerd', configFile), { input: stringify(config) });
+  return usualFolder;
+}

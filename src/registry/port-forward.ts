@@ -1,0 +1,22 @@
+import { startBackground } from '../base/background.ts';
+import type { Session } from '../base/session.ts';
+import type { World } from '../base/world.ts';
+import type { Target } from '../cluster/target.ts';
+import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './layout.ts';
+
+/** For a cluster whose node publishes no registry port. kubectl ends when the pod or one connection breaks, so it loops. */
+export async function forwardPorts(world: World, session: Session, target: Target, ports: RegistryPorts): Promise<void> {
+  await startBackground(world, session.folder, 'port-forward', [
+    '/bin/sh',
+    '-c',
+    'while :; do "$@" >/dev/null; /bin/sleep 0.5; done',
+    'sh',
+    target.kubectl,
+    `--kubeconfig=${target.kubeconfig}`,
+    `--namespace=${registryNamespace}`,
+    'port-forward',
+    '--address=127.0.0.1',
+    'daemonset/registry',
+    ...schemesOf(ports).map((scheme) => `${ports[scheme]}:${nodePorts[scheme]}`),
+  ]);
+}
