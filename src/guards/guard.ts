@@ -3,6 +3,9 @@ import type { Session } from '../base/session.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { GuardSettings } from './settings.ts';
 
+/** How long a state must last to count. Controllers write a status in several steps. */
+export const settlingTime = 2000;
+
 export interface GuardContext {
   settings: GuardSettings;
   /** Absent for a cluster that is not being recorded: then the recording is one read, made just now. */

@@ -1,0 +1,22 @@
+// Helm's errors quote values, rendered manifests and hook logs, in no fixed form. So no part of a message is kept:
+// it only chooses one of these phrases.
+const causes: [sign: RegExp, phrase: string][] = [
+  [/failed calling webhook/, 'an admission webhook could not be called'],
+  [/denied (the )?request/, 'admission denied a request'],
+  [/(pre|post)-(install|upgrade|delete|rollback)/, 'a hook failed'],
+  [/deadline exceeded|timed out|timeout waiting/, 'it timed out'],
+  [/stalled resources/, 'a resource stalled'],
+  [/specifications of the schema/, "the values do not fit the chart's schema"],
+  [/template: |(parse|execution) error/, 'a template did not render'],
+  [/no matches for kind|resource mapping not found/, 'a kind is not installed'],
+  [/invalid ownership metadata/, 'an object belongs to another release'],
+  [/is forbidden/, 'a request was forbidden'],
+  [/is invalid|error validating|failed to create typed patch/, 'the server refused an object as invalid'],
+];
+
+/** Why an action failed, if the message is of a known sort. */
+export function causeIn(reason: string | undefined, message = ''): string | undefined {
+  if (!reason?.endsWith('Failed')) return undefined;
+  const [error = ''] = message.split('Last Helm logs:', 1);
+  return causes.find(([sign]) => sign.test(error))?.[1];
+}

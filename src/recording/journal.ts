@@ -1,0 +1,81 @@
+import { appendFileSync, createReadStream, existsSync, openSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import type { Entry, SourceEntry } from './entry.ts';
+import type { Recording } from './recording.ts';
+
+/** Some 300,000 changes, which can still be judged in 512 MB. */
+export const journalLimit = 128 * 1024 * 1024;
+
+// Far above any entry: a longer line is damage, and is not worth holding in memory.
+const lineLimit = 1024 * 1024;
+
+export const journalPath = (folder: string): string => join(folder, 'journal.jsonl');
+
+export interface JournalWriter {
+  add(entry: SourceEntry): void;
+  caughtUp(requests: string[]): void;
+}
+
+/** Each entry is written at once, so that a recorder that is killed loses nothing that it had seen. */
+export function createJournal(path: string): JournalWriter {
+  const file = openSync(path, 'wx', 0o600);
+  let checksum = 0;
+  let size = 0;
+  function add(entry: Entry): void {
+    if (size > journalLimit) return;
+    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
+    appendFileSync(file, line);
+    checksum = crc32(line, checksum);
+    size += line.length;
+  }
+  add({ at: Date.now(), type: 'started' });
+  return { add, caughtUp: (requests) => add({ at: Date.now(), type: 'caught-up', requests, checksum }) };
+}
+
+export const emptyRecording = (at: number): Recording => ({ startedAt: at, endedAt: at, entries: new Map() });
+
+export function addEntry(recording: Recording, entry: SourceEntry): void {
+  const entries = recording.entries.get(entry.source);
+  if (entries) entries.push(entry);
+  else recording.entries.set(entry.source, [entry]);
+  recording.endedAt = entry.at;
+}
+
+/** Reads up to the answer to the request. A journal without it, or with a line lost or changed, has a flaw. */
+export async function readJournal(path: string, request: string): Promise<Recording> {
+  const recording = emptyRecording(Date.now());
+  if (!existsSync(path)) return { ...recording, flaw: 'the journal is missing' };
+  if (statSync(path).size > journalLimit) {
+    const remedy = 'Record a shorter run, or stop what keeps changing';
+    return { ...recording, flaw: `the journal is larger than the limit of ${journalLimit / 2 ** 20} MiB. ${remedy}` };
+  }
+  let checksum = 0;
+  let unfinished = '';
+  for await (const chunk of createReadStream(path, 'utf8') as AsyncIterable<string>) {
+    const lines = (unfinished + chunk).split('\n');
+    unfinished = (lines.pop() ?? '').slice(0, lineLimit);
+    for (const line of lines) {
+      const entry = parseEntry(line);
+      if (entry?.type === 'caught-up' && entry.requests.includes(request)) {
+        const flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
+        return { ...recording, endedAt: entry.at, flaw };
+      }
+      checksum = crc32(`${line}\n`, checksum);
+      if (entry?.type === 'started') recording.startedAt = entry.at;
+      else if (entry && 'source' in entry) addEntry(recording, entry);
+    }
+  }
+  return { ...recording, flaw: 'the journal ends early' };
+}
+
+/** The checksum reports a line that is left out. */
+function parseEntry(line: string): Entry | undefined {
+  try {
+    const entry = JSON.parse(line) as Entry;
+    const isWhole = entry.type === 'caught-up' ? Array.isArray(entry.requests) : typeof entry.at === 'number';
+    return isWhole ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,35 @@
+import type { World } from '../base/world.ts';
+import type { Api } from '../cluster/api.ts';
+import type { Target } from '../cluster/target.ts';
+import { wasClusterDeleted } from './cluster-deletion.ts';
+import { addEntry, emptyRecording, journalPath, readJournal } from './journal.ts';
+import { openReaders } from './readers.ts';
+import { askRecorder } from './recorder-process.ts';
+import type { Recording } from './recording.ts';
+import { sources } from './sources.ts';
+
+/** Each call gives all that is known to have happened until then. */
+export type RecordingReader = (world: World) => Promise<Recording>;
+
+export function recordingReader({ api, session }: Target): RecordingReader {
+  if (!session || session.guards === 'off') return directReader(api, emptyRecording(Date.now()));
+  return async (world) => {
+    const { request, failure } = await askRecorder(world, session);
+    const recording = await readJournal(journalPath(session.folder), request);
+    if (recording.flaw) return directReader(api, { ...recording, flaw: failure ?? recording.flaw })(world);
+    return { ...recording, clusterDeleted: endsOutOfReach(recording) && (await wasClusterDeleted(world, session)) };
+  };
+}
+
+/** Where no recorder can say what happened, the cluster itself may still show some of it. */
+function directReader(api: Api, recording: Recording): RecordingReader {
+  const readers = openReaders(api, sources, (entry) => addEntry(recording, entry));
+  return async ({ signal }) => {
+    await readers.catchUp(signal);
+    signal.throwIfAborted();
+    return { ...recording, endedAt: Date.now() };
+  };
+}
+
+const endsOutOfReach = ({ entries }: Recording): boolean =>
+  entries.values().some((ofSource) => ofSource.at(-1)?.type === 'unreadable');

@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import pLimit from 'p-limit';
+import type { Api } from '../cluster/api.ts';
+import { createJournal, journalPath } from './journal.ts';
+import { openReaders } from './readers.ts';
+import { closeRequest, openRequests, requestSignal } from './requests.ts';
+import { sources } from './sources.ts';
+
+/** The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone. */
+export async function record(api: Api, folder: string): Promise<void> {
+  const over = new AbortController();
+  const journal = createJournal(journalPath(folder));
+  const readers = openReaders(api, sources, (entry) => journal.add(entry));
+  const following = readers.follow(over.signal);
+
+  // Requests that arrive during one catch-up share the next.
+  const inTurn = pLimit(1);
+  async function answer(): Promise<void> {
+    const requests = openRequests(folder);
+    if (requests.length === 0) return;
+    await readers.catchUp(over.signal);
+    journal.caughtUp(requests);
+    for (const request of requests) closeRequest(folder, request);
+  }
+  process.on(requestSignal, () => void inTurn(answer));
+  void inTurn(answer);
+
+  setInterval(() => existsSync(journalPath(folder)) || over.abort(), 5000).unref();
+  await following;
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { backgroundLog, isBackgroundRunning, signalBackground, startBackground } from '../base/background.ts';
+import { entryPoint } from '../base/entry-points.ts';
+import { messageOf } from '../base/errors.ts';
+import { NotYet, poll } from '../base/poll.ts';
+import type { Session } from '../base/session.ts';
+import type { World } from '../base/world.ts';
+import { journalPath } from './journal.ts';
+import { catchUpDeadline } from './readers.ts';
+import { addRequest, closeRequest, openRequests, requestSignal } from './requests.ts';
+
+export const recorderName = 'recorder';
+
+/** Resolves once the recorder is running. It outlives this process. */
+export async function startRecorder(world: World, { folder }: Session): Promise<void> {
+  // V8 lets its young generation grow to a size that suits a busy server, not a process that mostly waits.
+  const node = [process.execPath, '--max-semi-space-size=2'] as const;
+  await startBackground(world, folder, recorderName, [...node, entryPoint('recorder'), folder]);
+  await waitForRecorder(world, folder, 60_000, () => existsSync(journalPath(folder)));
+}
+
+/** Has the recorder read up to now. `failure` says why the journal will hold no answer to the request. */
+export async function askRecorder(world: World, { folder }: Session): Promise<{ request: string; failure?: string }> {
+  const request = addRequest(folder);
+  signalBackground(folder, recorderName, requestSignal);
+  try {
+    // It may have to finish a catch-up for somebody else first.
+    await waitForRecorder(world, folder, 2 * catchUpDeadline + 2000, () => !openRequests(folder).includes(request));
+    return { request };
+  } catch (error) {
+    closeRequest(folder, request);
+    world.signal.throwIfAborted();
+    return { request, failure: messageOf(error) };
+  }
+}
+
+async function waitForRecorder(world: World, folder: string, within: number, isDone: () => boolean): Promise<void> {
+  const isFatal = (error: unknown) => !(error instanceof NotYet);
+  await poll({ within, every: 15, signal: world.signal, isFatal }, () => {
+    if (isDone()) return Promise.resolve();
+    if (isBackgroundRunning(folder, recorderName)) throw new NotYet('the recorder does not answer');
+    throw new Error(`the recorder is not running: ${causeOfDeath(folder)}`);
+  });
+}
+
+function causeOfDeath(folder: string): string {
+  const log = backgroundLog(folder, recorderName);
+  if (!existsSync(log)) return 'it was never started';
+  return /^[\w ]*error\b.{0,300}/im.exec(readFileSync(log, 'utf8'))?.[0] ?? 'something killed it';
+}

@@ -1,0 +1,159 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../base/errors.ts';
+import { ApiError, type Api } from '../cluster/api.ts';
+import type { KubeObject } from '../cluster/objects.ts';
+import type { Notes, Reader, Source } from './source.ts';
+
+export interface Watching<Watched extends KubeObject, Data> {
+  name: string;
+  /** The collection's path, or undefined while the server does not serve the kind. */
+  locate: (api: Api, signal: AbortSignal) => Promise<string | undefined>;
+  fieldSelector?: string;
+  /** What the journal keeps of an object. */
+  digest: (object: Watched) => Data;
+}
+
+// The server holds back the first object of a new CRD for 2 s, so at this pace the watch is there before it.
+const retryPause = 1000;
+
+// A connection can die without a sign. A watch that is behind for this long is opened anew.
+const silenceLimit = 2000;
+
+export const metadataOnly = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
+
+/** A source that sees every change of a kind's objects. Their keys are their uids. */
+export function watchedSource<Watched extends KubeObject, Data>(watching: Watching<Watched, Data>): Source<Data> {
+  return { name: watching.name, open: (api, notes) => new Watch(watching, api, notes) };
+}
+
+const uidOf = ({ metadata }: KubeObject): string => metadata.uid ?? metadata.name;
+const versionOf = ({ metadata }: KubeObject): bigint => BigInt(metadata.resourceVersion ?? 0);
+
+class Watch<Watched extends KubeObject, Data> implements Reader {
+  readonly #watching: Watching<Watched, Data>;
+  readonly #api: Api;
+  readonly #notes: Notes<Data>;
+  /** `progress` when the watch opens or moves on, `error` when a round fails. */
+  readonly #events = new EventEmitter().on('error', () => undefined);
+  /** The version of each object that exists. */
+  #objects = new Map<string, bigint>();
+  /** Where the watch resumes. Without it, the next round lists. */
+  #position: { path: string; version: bigint } | undefined;
+  #gap: { since: number; reason: string } | undefined;
+  #heardAt = Date.now();
+  #isOpen = false;
+  /** Aborting it starts the next round at once. Only `follow` sets it. */
+  #round: AbortController | undefined;
+
+  constructor(watching: Watching<Watched, Data>, api: Api, notes: Notes<Data>) {
+    this.#watching = watching;
+    this.#api = api;
+    this.#notes = notes;
+  }
+
+  async follow(signal: AbortSignal): Promise<void> {
+    const endRound = () => this.#round?.abort();
+    signal.addEventListener('abort', endRound, { once: true });
+    while (!signal.aborted) {
+      const round = (this.#round = new AbortController()).signal;
+      const pause = sleep(retryPause, undefined, { signal: round }).catch(() => undefined);
+      try {
+        if (!this.#position) await this.#list(round);
+        if (this.#position) await this.#watch(this.#position, round);
+        else this.#notes.readable();
+      } catch (error) {
+        if (!round.aborted) this.#fail(error);
+      }
+      this.#isOpen = false;
+      await pause;
+    }
+  }
+
+  async catchUp(signal: AbortSignal): Promise<void> {
+    if (!this.#round) return this.#list(signal);
+    const path = await this.#watching.locate(this.#api, signal);
+    const now = path === undefined ? undefined : await this.#api.list(path, this.#request(signal, metadataOnly));
+    const hasReached = now ? this.#reaching(now.items, BigInt(now.resourceVersion)) : () => this.#objects.size === 0;
+    if (hasReached()) return;
+
+    if (!this.#isOpen) this.#round.abort();
+    const reopen = setTimeout(() => this.#isOpen && this.#round?.abort(), silenceLimit);
+    try {
+      while (!hasReached()) await once(this.#events, 'progress', { signal });
+    } catch (error) {
+      throw signal.aborted
+        ? new Error(`the watch of ${this.#watching.name} fell behind`, { cause: signal.reason })
+        : error;
+    } finally {
+      clearTimeout(reopen);
+    }
+  }
+
+  /**
+   * A quiet watch never reaches a list's own version, which is the whole cluster's. It has caught up once it has
+   * delivered the newest of the listed objects, and the deletion of those that the list lacks.
+   */
+  #reaching(items: KubeObject[], listedAt: bigint): () => boolean {
+    const newest = items.map(versionOf).reduce((a, b) => (a > b ? a : b), 0n);
+    const listed = new Set(items.map(uidOf));
+    return () =>
+      this.#isOpen &&
+      (this.#position?.version ?? -1n) >= newest &&
+      this.#objects.entries().every(([uid, version]) => listed.has(uid) || version > listedAt);
+  }
+
+  async #list(signal: AbortSignal): Promise<void> {
+    const path = await this.#watching.locate(this.#api, signal);
+    const list = path === undefined ? undefined : await this.#api.list<Watched>(path, this.#request(signal));
+    const items = list?.items ?? [];
+    if (this.#gap) this.#notes.gap(this.#gap.since, this.#gap.reason);
+    const digests = new Map(items.map((item) => [uidOf(item), this.#watching.digest(item)]));
+    this.#notes.all(digests, this.#gap ? 'relist' : 'list');
+    this.#objects = new Map(items.map((item) => [uidOf(item), versionOf(item)]));
+    this.#position = list && path !== undefined ? { path, version: BigInt(list.resourceVersion) } : undefined;
+    this.#gap = undefined;
+    this.#moveOn();
+  }
+
+  async #watch(position: { path: string; version: bigint }, signal: AbortSignal): Promise<void> {
+    const query = { ...this.#request(signal).query, resourceVersion: String(position.version) };
+    const changes = await this.#api.watch<Watched>(position.path, { signal, query });
+    this.#isOpen = true;
+    this.#notes.readable();
+    this.#events.emit('progress');
+    for await (const { type, object } of changes) {
+      const uid = uidOf(object);
+      position.version = versionOf(object);
+      if (type !== 'BOOKMARK') {
+        this.#notes.seen(uid, this.#watching.digest(object));
+        this.#objects.set(uid, position.version);
+      }
+      if (type === 'DELETED') {
+        this.#notes.gone(uid);
+        this.#objects.delete(uid);
+      }
+      this.#moveOn();
+    }
+  }
+
+  #fail(error: unknown): void {
+    // 410: the version has expired. 404: the CRD, or this version of it, is no longer served.
+    if (this.#position && error instanceof ApiError && (error.code === 410 || error.code === 404)) {
+      this.#gap = { since: this.#heardAt, reason: messageOf(error) };
+      this.#position = undefined;
+    } else {
+      this.#notes.unreadable(error);
+      this.#events.emit('error', error);
+    }
+  }
+
+  #moveOn(): void {
+    this.#heardAt = Date.now();
+    this.#events.emit('progress');
+  }
+
+  #request(signal: AbortSignal, headers?: Record<string, string>) {
+    return { signal, headers, query: { fieldSelector: this.#watching.fieldSelector } };
+  }
+}
