@@ -19,7 +19,7 @@ import {
 import { InputError, messageOf } from './errors.ts';
 import type { Location } from './finding.ts';
 
-export const yamlLimits = { depth: 100, aliases: 10_000 };
+export const yamlLimits = { depth: 100, aliases: 10_000, aliasedValues: 500_000 };
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -75,8 +75,7 @@ export function parseYaml(
     let value: unknown;
     try {
       value = document.toJS({ maxAliasCount: yamlLimits.aliases });
-      // Aliases can build a cycle, which nothing after this could walk.
-      if (text.includes('*')) JSON.stringify(value, (_, each: unknown) => (typeof each === 'bigint' ? 0 : each));
+      if (text.includes('*')) requireWalkable(value, text.length);
     } catch (error) {
       const cause = messageOf(error).split('\n', 1).join();
       const remedy = `An alias needs an earlier anchor outside itself, and the limit is ${yamlLimits.aliases} expansions.`;
@@ -84,6 +83,16 @@ export function parseYaml(
     }
     if (value === null || value === '') return [];
     return [{ value, document, locate: (path, part = 'value') => at(nodeAt(document, path, part)?.range?.[0] ?? 0) }];
+  });
+}
+
+/** Aliases can build a cycle, or repeat a large value until nothing after this could walk it. Long text counts as many. */
+function requireWalkable(value: unknown, writtenLength: number): void {
+  let allowance = writtenLength + yamlLimits.aliasedValues;
+  JSON.stringify(value, (_, each: unknown) => {
+    allowance -= 1 + (typeof each === 'string' ? each.length / 100 : 0);
+    if (allowance < 0) throw new Error(`they add more than ${yamlLimits.aliasedValues} values`);
+    return typeof each === 'object' ? each : 0;
   });
 }
 

@@ -1,8 +1,7 @@
-import type { V1LabelSelector, V1Pod } from '@kubernetes/client-node';
+import type { V1Deployment, V1Pod, V1Service } from '@kubernetes/client-node';
 import type { Api } from '../cluster/api.ts';
 import { selectorText } from '../cluster/label-selector.ts';
 import type { KubeObject, Raw } from '../cluster/objects.ts';
-import { isMap, valueAt } from './language/values.ts';
 import { pathOf, type ObjectRef } from './object-ref.ts';
 
 export type Pod = Raw<V1Pod>;
@@ -20,10 +19,11 @@ export async function podsOf(api: Api, ref: ObjectRef, signal: AbortSignal): Pro
   const object = await api.find<KubeObject>(pathOf(ref), { signal });
   if (!object) return undefined;
   if (ref.resource.kind === 'Pod') return [object];
-  const selector = valueAt(object, ['spec', 'selector']);
-  if (!ref.namespace || !isMap(selector)) return [];
+  if (!ref.namespace) return [];
   const labels = selectorText(
-    (ref.resource.kind === 'Service' ? { matchLabels: selector } : selector) as V1LabelSelector,
+    ref.resource.kind === 'Service'
+      ? { matchLabels: (object as Raw<V1Service>).spec?.selector }
+      : (object as Raw<V1Deployment>).spec?.selector,
   );
   return labels ? listPods(api, ref.namespace, labels, signal) : [];
 }

@@ -1,9 +1,7 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
+import { withScratchFolder } from '../base/scratch.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { Discovery } from '../cluster/discovery.ts';
 import type { Target } from '../cluster/target.ts';
@@ -16,15 +14,21 @@ import type { Run } from './step.ts';
 
 /** Hands the file's guards to the post step and runs its tests. It returns findings after a timeout or a signal too. */
 export async function runChecks(world: World, target: Target, file: ChecksFile): Promise<Finding[]> {
-  const findings = handOverGuards(target, file);
-  if (file.tests.length === 0) return findings;
-  const scratch = mkdtempSync(join(target.session?.folder ?? tmpdir(), 'kindguard-checks-'));
+  const handedOver = handOverGuards(target, file);
+  if (file.tests.length === 0) return handedOver;
+  const findings = await withScratchFolder(world.env, async (scratch) =>
+    runTests(world, await startRun(world, target, file, scratch), file),
+  );
+  return [...handedOver, ...findings];
+}
+
+async function runTests(world: World, run: Run, file: ChecksFile): Promise<Finding[]> {
+  const findings: Finding[] = [];
   const timeout = new AbortController();
   const expire = (after: number) => timeout.abort(new Error(`the file's timeout of ${formatDuration(after)} ran out`));
   const timer = file.timeout ? setTimeout(expire, file.timeout, file.timeout) : undefined;
   const signal = AbortSignal.any([world.signal, timeout.signal]);
   try {
-    const run = await startRun(world, target, file, scratch);
     for (const test of file.tests) {
       if (signal.aborted) {
         const outcome = findings.some(failsStep) ? 'skipped' : 'unknown';
@@ -37,7 +41,6 @@ export async function runChecks(world: World, target: Target, file: ChecksFile):
     return findings;
   } finally {
     clearTimeout(timer);
-    rmSync(scratch, { recursive: true, force: true });
   }
 }
 

@@ -32,6 +32,10 @@ export async function eventually<T>(step: Step, attempt: Attempt<T>, changes?: C
   return result;
 }
 
+/** One attempt, which has `within` to finish. */
+export const once = <T>(step: Step, attempt: Attempt<T>): Promise<T> =>
+  poll({ signal: step.world.signal, within: step.within, isFatal: () => true }, attempt);
+
 /** Repeats the attempt for `holds`. The first one that throws ends the step. */
 export async function holdFor(step: Step, attempt: Attempt<unknown>, changes?: Changes): Promise<void> {
   if (step.holds === 0 || step.cancel.aborted) return;

@@ -1,6 +1,6 @@
 import type { KeyPath } from '../../base/yaml-source.ts';
 import { readName, type Scope } from './scope.ts';
-import { fieldOf, isMap, pathText, typeName } from './values.ts';
+import { fieldOf, isMap, pathText, toJson, typeName } from './values.ts';
 
 /** The path inside a `${{ }}`: a name, then keys and indexes. */
 export type Reference = [string, ...(string | number)[]];
@@ -89,7 +89,7 @@ function joined(parts: (string | Reference)[], resolve: (reference: Reference) =
   const texts = parts.map((part) => {
     if (typeof part === 'string') return part;
     const value = resolve(part);
-    if (typeof value !== 'object') return String(value as string | number | boolean);
+    if (typeof value !== 'object') return typeof value === 'string' ? value : toJson(value);
     throw new TemplateError(`${placeholder(part)} is ${typeName(value)}, which cannot be part of a text or a key.`);
   });
   return texts.join('');

@@ -21,7 +21,7 @@ import {
   type ObjectRef,
 } from '../object-ref.ts';
 import { defineVerb, type Step } from '../step.ts';
-import { eventually } from '../waiting.ts';
+import { eventually, once } from '../waiting.ts';
 
 export const deletionTarget = textMeaning({ is: 'manifests or object' });
 
@@ -36,21 +36,8 @@ export const remove = defineVerb({
   ]),
   async run(args, step) {
     const { of, wait = true } = typeof args === 'string' ? { of: args } : args;
-    const { signal } = step.world;
-    // A kind has to be seen while it is there, for its removal to be told from a misspelling.
-    await step.kinds.refresh(signal);
     const names = await namesToDelete(step, of);
-    // Custom resources come last in a file, and go first: their finalizers need the controller that precedes them.
-    const requests = [];
-    for (const name of names.toReversed()) {
-      requests.push(
-        ...(await Promise.allSettled([unlessGone(step, name, signal, (ref) => requestDeletion(step, ref))])),
-      );
-    }
-    const deleted = requests.flatMap((request) => {
-      if (request.status === 'rejected') throw request.reason;
-      return request.value ?? [];
-    });
+    const deleted = await once(step, (signal) => requestDeletions(step, names, signal));
     if (wait) await waitUntilGone(step, deleted);
   },
 });
@@ -68,10 +55,26 @@ interface Deleted extends ObjectName {
   uid?: string;
 }
 
-async function requestDeletion(step: Step, ref: ObjectRef): Promise<Deleted> {
+/** One that is refused does not keep the others from going, since this is how tests clean up. */
+async function requestDeletions(step: Step, names: ObjectName[], signal: AbortSignal): Promise<Deleted[]> {
+  // A kind has to be seen while it is there, for its removal to be told from a misspelling.
+  await step.kinds.refresh(signal);
+  const deleted: Deleted[] = [];
+  const errors: unknown[] = [];
+  // Custom resources come last in a file, and go first: their finalizers need the controller that precedes them.
+  for (const name of names.toReversed()) {
+    await unlessGone(step, name, signal, async (ref) => deleted.push(await requestDeletion(step, ref, signal))).catch(
+      (error: unknown) => errors.push(error),
+    );
+  }
+  if (errors.length > 0) throw errors[0];
+  return deleted;
+}
+
+async function requestDeletion(step: Step, ref: ObjectRef, signal: AbortSignal): Promise<Deleted> {
   step.subjects = [ref];
   // Without a policy, the server leaves a Job's pods behind.
-  const request = { signal: step.world.signal, body: { propagationPolicy: 'Background' } };
+  const request = { signal, body: { propagationPolicy: 'Background' } };
   const reply = await step.target.api.send<unknown>('DELETE', pathOf(ref), request).catch((error: unknown) => {
     if (error instanceof ApiError && error.code === 404) throw error;
     return rethrowRefusal(error, `the deletion of ${labelOf(ref)}`);

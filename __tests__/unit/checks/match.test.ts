@@ -1,0 +1,126 @@
+import { describe, expect, test } from '@jest/globals';
+import * as fc from 'fast-check';
+import { CostError } from '../../../src/checks/language/cost.ts';
+import { difference, matches } from '../../../src/checks/language/match.ts';
+import { mergePatch } from '../../../src/checks/language/merge-patch.ts';
+import { textProblem } from '../../../src/checks/language/text-match.ts';
+import { isMap, type Fields } from '../../../src/checks/language/values.ts';
+
+const seeded = { seed: 4, numRuns: 300 };
+
+// Few keys and values, so that random documents often resemble each other.
+const { value, map } = fc.letrec<{ value: unknown; map: Fields }>((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 3 },
+    fc.constantFrom('a', '1', 1, 0, true, ''),
+    fc.array(tie('value'), { maxLength: 3 }),
+    tie('map'),
+  ),
+  map: fc.dictionary(fc.constantFrom('a', 'b', 'constructor'), tie('value'), { noNullPrototype: true }),
+}));
+
+describe('match', () => {
+  test.each([
+    [{ a: null }, {}, true],
+    [{ a: null }, { a: '' }, false],
+    [{ labels: { a: null } }, {}, true],
+    [{ toString: null }, {}, true],
+    [{ emptyDir: {} }, {}, false],
+    [{ a: 1 }, { a: '1' }, false],
+    [{ a: [] }, {}, true],
+    [{ a: [] }, { a: ['finalizer'] }, false],
+    [['a', 'a'], ['a', 'b'], false],
+    [[{ a: 1 }, { a: 1, b: 2 }], [{ a: 1, b: 2 }, { a: 1 }], true],
+  ])('%j in %j: %s', (expected, seen, holds) => {
+    expect(matches(expected, seen)).toBe(holds);
+  });
+
+  test('a part of a document matches it, in any order', () => {
+    const partOf = (whole: unknown, random: fc.GeneratorValue): unknown => {
+      const some = <T>(items: T[]) =>
+        random(() => fc.shuffledSubarray(items, { minLength: Math.min(1, items.length) }));
+      if (Array.isArray(whole)) return some([...whole.keys()]).map((index) => partOf(whole[index], random));
+      if (!isMap(whole)) return whole;
+      return Object.fromEntries(some(Object.keys(whole)).map((key) => [key, partOf(whole[key], random)]));
+    };
+    fc.assert(
+      fc.property(value, fc.gen(), (whole, random) => matches(partOf(whole, random), whole)),
+      seeded,
+    );
+  });
+
+  test('a list matches exactly when some pairing of its items does, and a mismatch always has a diff', () => {
+    const pairs = ([first, ...rest]: unknown[], seen: unknown[]): boolean =>
+      first === undefined || seen.some((item, index) => matches(first, item) && pairs(rest, seen.toSpliced(index, 1)));
+    const item = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom(1, 2), { maxKeys: 3 });
+    const lists = [fc.array(item, { minLength: 1, maxLength: 4 }), fc.array(item, { maxLength: 7 })] as const;
+    fc.assert(
+      fc.property(...lists, (expected, seen) => {
+        expect(difference(expected, seen) === undefined).toBe(pairs(expected, seen));
+      }),
+      { ...seeded, numRuns: 2000 },
+    );
+  });
+
+  test('the diff goes into the list item that was meant', () => {
+    const seen = {
+      spec: {
+        containers: [
+          { name: 'proxy', image: 'p' },
+          { name: 'app', image: 'app:1' },
+        ],
+      },
+    };
+    expect(
+      difference(
+        { metadata: { labels: { 'a.io/b': 'c' } }, spec: { containers: [{ name: 'app', image: 'app:2' }] } },
+        seen,
+      ),
+    ).toBe(
+      [
+        "differs at metadata.labels['a.io/b'] (- expected, + seen)",
+        `- metadata.labels['a.io/b']: "c"`,
+        "+ metadata.labels['a.io/b']: (missing)",
+        '- spec.containers[1].image: "app:2"',
+        '+ spec.containers[1].image: "app:1"',
+      ].join('\n'),
+    );
+  });
+});
+
+describe('a merge patch', () => {
+  const patched = (target: unknown, patch: unknown): unknown => {
+    if (!isMap(patch)) return patch;
+    const result = new Map(Object.entries(isMap(target) ? target : {}));
+    for (const [key, item] of Object.entries(patch)) {
+      if (item === null) result.delete(key);
+      else result.set(key, patched(result.get(key), item));
+    }
+    return Object.fromEntries(result);
+  };
+
+  test('turns one document into the other', () => {
+    fc.assert(
+      fc.property(map, map, (from, to) => {
+        expect(patched(from, mergePatch(from, to))).toEqual(to);
+      }),
+      seeded,
+    );
+  });
+
+  test('leaves what others added, and restores what they changed', () => {
+    expect(mergePatch({ a: 1, gone: 1 }, { a: 1 }, { a: 2, gone: 1, theirs: 1 })).toEqual({ a: 1, gone: null });
+  });
+});
+
+describe('text', () => {
+  test('an absence names the line that breaks it', () => {
+    expect(textProblem('ok\na panic here\nok', { contains: ['x', 'panic'], absent: true })).toBe(
+      'has "panic", which should be absent\n+ a panic here',
+    );
+  });
+
+  test('a regular expression that runs away is stopped', () => {
+    expect(() => textProblem(`${'a'.repeat(60)}!`, { matches: '^(a+)+$' })).toThrow(CostError);
+  });
+});

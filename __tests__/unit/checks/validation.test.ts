@@ -1,0 +1,164 @@
+import { basename } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { parseKubernetesYaml } from '../../../src/checks/file/kubernetes-yaml.ts';
+import { toJson } from '../../../src/checks/language/values.ts';
+import { loadText, problemsOf, withSteps } from '../../support/checks-file.ts';
+
+const configMap = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n';
+
+test('every problem is reported at once, with its file, line and column', () => {
+  const text = withSteps(
+    'objetc: { of: pod/a }',
+    'object: { of: pod/a, mach: {}, expr: "1 +" }\nwithin: 90',
+    'rollout: ${{ image.ref }}',
+    'apply: [missing.yaml, there.yaml]',
+  );
+  const problems = problemsOf(text, { files: { 'there.yaml': `${configMap}data: { a: '\${{ nodes.wroker }}' }\n` } });
+  expect(problems.map(({ file = '', line, column, message }) => [basename(file), line, column, message])).toEqual([
+    ['checks.yaml', 4, 9, 'unknown key "objetc". Did you mean "object"?'],
+    ['checks.yaml', 5, 30, 'unknown key "mach". Did you mean "match"?'],
+    ['checks.yaml', 5, 46, expect.stringContaining('not valid CEL')],
+    ['checks.yaml', 6, 17, expect.stringContaining('with a unit')],
+    ['checks.yaml', 7, 18, expect.stringContaining('nothing before this step saves "image"')],
+    ['checks.yaml', 8, 17, expect.stringContaining('missing.yaml does not exist')],
+    ['there.yaml', 4, 12, 'nodes has no "wroker". Did you mean "worker"?'],
+  ]);
+});
+
+test.each([
+  ['name: nothing', 'the step does nothing'],
+  ['run: a\nrollout: deploy/a', 'a step has one verb'],
+  ['run: a\nholds: 1s', 'acts once'],
+  ['rollout: deploy/a\nsave: a', 'no result to save'],
+  ['run: a\nsave: nodes', 'Choose another name'],
+  ['run: a\nsave: namespace', 'Choose another name'],
+  ['run: a\nsave: list', 'Choose another name'],
+  ['run: a\nsave: my-name', 'letters, digits'],
+  ['run: a\nwithin: 5 minutes', 'is not a duration'],
+  ['run: echo ${{ nodes.worker }}', 'Pass it in "env"'],
+  ['run: { command: a, copy: { checks.yaml: /a } }', 'needs "node"'],
+  ['run: { command: a, node: worker, copy: { none: /a } }', 'none does not exist'],
+  ['run: { command: a, env: { a-b: c } }', 'name of a variable'],
+  ['run: 7', 'must be text or a map, and is a number. Put it in quotes.'],
+  ['rollout: web', 'must be kind/name'],
+  ['rollout: deploy/${{ env.UNSET }}', 'UNSET is not set'],
+  ['rollout: deploy/${{ secrets.A }}', 'Pass it in through env'],
+  ['rollout: deploy/${{ a + b }}', 'takes one path'],
+  ['object: {}', 'needs one of: of, kind'],
+  ['object: { of: pod/a, kind: pod }', 'cannot stand with "of"'],
+  ['object: { of: pod/a, absent: true, match: {} }', 'cannot stand with "absent"'],
+  ["object: { of: pod/a, expr: \"'${{ nodes.worker }}' == 'a'\" }", 'CEL has the same names'],
+  ['object: { of: pod/a, expr: objcet.a }', 'Did you mean "object"?'],
+  ['object: { of: pod/a, expr: 1 + 1 }', 'Make it a condition'],
+  ['object: { of: pod/a, conditions: { Ready: { staus: x } } }', 'Did you mean "status"?'],
+  ['log: { of: pod/a, matches: "(" }', 'Invalid regular expression'],
+  ['log: { of: pod/a }', 'needs one of: contains, matches'],
+  ['file: { path: /a }', 'is missing'],
+  ['file: { node: worker, path: /a, mode: 644 }', 'with a leading 0'],
+  ['http: { pod: a, absent: true }', 'needs "contains" or "matches"'],
+  ['webhook: { name: a, mutated: "true" }', 'needs "probe"'],
+  ['apply: { kind: Pod, metadata: { name: a } }', 'is missing'],
+  ['delete: e2e/none.yaml', 'does not exist'],
+  ['denied: { patch: { of: cm/a, file: none.yaml } }', 'does not exist'],
+  ['denied: { patch: { of: cm/a, merge: {}, revert: true } }', 'unknown key "revert"'],
+  ['patch: { of: cm/a, json: [{ op: set, path: /a }] }', 'must be one of: add'],
+  ['leftovers: { since: never }', 'no step before this one is "baseline: never"'],
+])('%j is refused: %s', (step, message) => {
+  expect(problemsOf(withSteps(step)).map((problem) => problem.message)).toEqual([expect.stringContaining(message)]);
+});
+
+test.each([
+  ['', 'is empty'],
+  ['- a\n', 'must be a map, and is a list'],
+  ['version: 2\nguards: {}\n', 'needs a newer kindguard'],
+  ['namespace: a\n', 'nothing to check'],
+  ['guards: {}\n---\nguards: {}\n', 'one document'],
+  ['guards: { helmreleases: { select: ["${{ nodes.worker }}"] } }\n', 'only env can be read here'],
+  ['tests: [{ name: a, steps: [run: a] }, { name: a, steps: [run: a] }]\n', 'an earlier test has this name'],
+  ['tests: [{ name: a, steps: [] }]\n', 'must not be empty'],
+  ['tests: [{ name: a, steps: [~] }]\n', 'must be a map'],
+])('the file %j is refused: %s', (text, message) => {
+  expect(problemsOf(text).map((problem) => problem.message)).toEqual([expect.stringContaining(message)]);
+});
+
+test('what a saved value or an earlier step decides is left for later', () => {
+  const text = withSteps(
+    'push: { image: a, files: { a: b }, saveArchive: a.tar }\nsave: image',
+    'run: { command: a, node: worker, copy: { a.tar: /a.tar } }',
+    'object: { of: deploy/a }\nsave: web',
+    "object: { kind: pod, count: '${{ web.spec.replicas }}', expr: 'object.a == image.digest' }",
+    'delete: deploy/web',
+  );
+  expect(problemsOf(text)).toEqual([]);
+});
+
+test('a value from the environment is validated, and is not shown', () => {
+  const problems = problemsOf(withSteps('run: a\nwithin: ${{ env.SOON }}'), { env: { SOON: 'very-secret' } });
+  expect(problems).toMatchObject([
+    { line: 5, message: expect.stringContaining('"${{ env.SOON }}" is not a duration') },
+  ]);
+});
+
+test("guards take their names from the environment, and keep each pattern's line", () => {
+  const text = 'guards:\n  helmreleases:\n    namespace: tenant\n    select:\n      - ${{ env.PARENT }}-*\n';
+  expect(loadText(text, { env: { PARENT: 'demo' } }).guards?.helmreleases).toMatchObject([
+    { kind: 'select', pattern: 'tenant/demo-*', line: 5 },
+  ]);
+});
+
+describe('--test', () => {
+  const text = `tests:
+  - { name: first, steps: [{ run: a, save: a }] }
+  - { name: second, steps: [rollout: 'deploy/\${{ a.stdout }}'] }`;
+
+  test('keeps the tests that it names', () => {
+    expect(loadText(text, { only: ['first'] }).tests.map(({ name }) => name)).toEqual(['first']);
+  });
+
+  test.each([
+    ['frist', 'Did you mean "first"?'],
+    ['second', 'nothing before this step saves "a"'],
+  ])('%s is refused: %s', (name, message) => {
+    expect(problemsOf(text, { only: [name] })).toMatchObject([{ message: expect.stringContaining(message) }]);
+  });
+});
+
+describe('a file as people save it', () => {
+  const clean = withSteps('name: café\nobject: { of: cm/a, match: { data: { a: b } } }\nwithin: 5s');
+  const stepsOf = (text: string | Uint8Array) => loadText(text).tests[0]?.steps.map(({ fields }) => fields);
+
+  test.each([
+    ['CRLF and a BOM', `\uFEFF${clean.replaceAll('\n', '\r\n')}`],
+    ['UTF-16', Buffer.from(`\uFEFF${clean}`, 'utf16le')],
+    ['document markers', `---\n${clean}---\n`],
+    [
+      'quotes and a merge key',
+      withSteps('"name": \'café\'\n<<: { within: 5s }\nobject: { of: cm/a, match: { data: { a: "b" } } }'),
+    ],
+  ])('with %s means the same', (_, text) => {
+    expect(stepsOf(text)).toEqual(stepsOf(clean));
+  });
+});
+
+test('values are read as kubectl reads them', () => {
+  const text = '[0644, 0x1f, -1_000, 089, yes, Off, 12:30, 2024-01-01, ., e2, 1e3, 9007199254740993, { on: "no" }]';
+  expect(toJson(parseKubernetesYaml(text, 'test')[0]?.value)).toBe(
+    '[420,31,-1000,89,true,false,"12:30","2024-01-01",".","e2",1000,9007199254740993,{"on":"no"}]',
+  );
+});
+
+describe('past a limit', () => {
+  const bomb = Array.from({ length: 12 }, (_, level) => `l${level + 1}: &l${level + 1} [${`*l${level},`.repeat(9)}]`);
+  const wide = `a: &a [${'0,'.repeat(50_000)}]\nb: [${'*a,'.repeat(5000)}]\n`;
+
+  test.each([
+    ['size', `# ${'x'.repeat(1024 * 1024)}`, 'limit of 1 MiB'],
+    ['nesting', `a: ${'['.repeat(5000)}`, 'limit of 100'],
+    ['aliases', ['l0: &l0 x', ...bomb].join('\n'), 'aliases cannot be expanded'],
+    ['aliases of a large value', wide, 'aliases cannot be expanded'],
+    ['CEL size', withSteps(`object: { of: cm/a, expr: '[${'1 + 1,'.repeat(900)}1] == []' }`), 'past a limit'],
+    ['CEL nesting', withSteps(`object: { of: cm/a, expr: '${'('.repeat(5000)}true' }`), 'past a limit'],
+  ])('of %s, the refusal says so', (_, text, message) => {
+    expect(problemsOf(text)).toMatchObject([{ message: expect.stringContaining(message) }]);
+  });
+});

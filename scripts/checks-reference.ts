@@ -1,0 +1,83 @@
+// The checks file's JSON Schema and the manual's tables, from the definition that validates it.
+import { z } from 'zod';
+import { durationPattern } from '../src/base/duration.ts';
+import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
+import { duration } from '../src/checks/file/fields.ts';
+import { verbs } from '../src/checks/steps/verbs.ts';
+import { guardsSection } from '../src/guards/settings-schema.ts';
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+const placeholder = { $ref: '#/definitions/placeholder' };
+
+export function checksJsonSchema(): string {
+  const { $schema, ...schema } = jsonSchemaOf(fileSchema);
+  const test = keysOf(schema.properties?.tests as JsonSchema);
+  const step = {
+    ...(test.steps?.items as JsonSchema),
+    oneOf: Object.keys(verbs).map((verb) => ({ required: [verb] })),
+  };
+  for (const list of [test.steps, test.finally]) Object.assign(list ?? {}, { items: { $ref: '#/definitions/step' } });
+  const definitions = { step, placeholder: { type: 'string', pattern: '\\$\\{\\{' } };
+  return JSON.stringify({ $schema, title: 'kindguard checks file', ...schema, definitions }, orPlaceholder, 2);
+}
+
+/** By the name that the manual marks each with. */
+export function checksTables(): Record<string, string> {
+  const summaries = Object.entries(verbs).map(([verb, { summary }]) => [
+    `[\`${verb}\`](#${verb.toLowerCase()})`,
+    summary,
+  ]);
+  const ofVerbs = Object.entries(verbs).map(([verb, { schema, saves }]): [string, string] => {
+    const fields =
+      saves === 'object' ? 'the object; of several, the first by name' : saves?.map((each) => `\`${each}\``).join(', ');
+    return [verb, keyTable(schema) + (fields ? `\n\nSaves: ${fields}.` : '')];
+  });
+  return {
+    'file keys': keyTable(fileSchema),
+    'test keys': keyTable(testSchema),
+    'guard keys': keyTable(guardsSection.shape.helmreleases),
+    'step keys': keyTable(z.strictObject(stepOptions)),
+    steps: table(['Step', 'What it does'], summaries),
+    ...Object.fromEntries(ofVerbs.filter(([, text]) => text !== '').map(([verb, text]) => [`${verb} step`, text])),
+  };
+}
+
+const jsonSchemaOf = (schema: z.ZodType): JsonSchema =>
+  z.toJSONSchema(schema, {
+    io: 'input',
+    target: 'draft-7',
+    unrepresentable: 'any',
+    override: ({ zodSchema, jsonSchema }) => {
+      if (zodSchema === duration.in) jsonSchema.pattern = durationPattern.source;
+      if (zodSchema instanceof z.ZodBigInt) jsonSchema.type = 'integer';
+    },
+  });
+
+/** A key whose value is more particular than text may hold a `${{ }}` instead. */
+function orPlaceholder(key: string, value: unknown): unknown {
+  if (key !== 'properties' || typeof value !== 'object') return value;
+  const keys = Object.entries(value as Record<string, JsonSchema>).map(([name, { description, ...shape }]) => {
+    const isFixed = ['tests', 'steps', 'finally', 'save'].includes(name);
+    const isAnyText = shape.type === 'string' && !shape.pattern && !shape.enum;
+    return [name, { description, ...(isFixed || isAnyText ? shape : { anyOf: [shape, placeholder] }) }];
+  });
+  return Object.fromEntries(keys);
+}
+
+/** The keys of the map that a value may be, or may be a list of. */
+function keysOf(schema: JsonSchema): Record<string, JsonSchema | undefined> {
+  const forms = [schema, schema.items as JsonSchema | undefined, ...(schema.anyOf ?? [])];
+  return (forms.find((form) => form?.additionalProperties === false)?.properties ?? {}) as Record<string, JsonSchema>;
+}
+
+function keyTable(schema: z.ZodType): string {
+  const rows = Object.entries(keysOf(jsonSchemaOf(schema))).map(([key, each]) => [
+    `\`${key}\``,
+    each?.description ?? '',
+  ]);
+  return rows.length > 0 ? table(['Key', 'Meaning'], rows) : '';
+}
+
+const table = (head: string[], rows: string[][]): string =>
+  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
