@@ -51,7 +51,7 @@ export interface Session {
   /** The kubeconfig that users get. `added` says that the context in it is ours to remove. */
   exported?: { kubeconfig: string; added: boolean; previousContext?: string };
   /** Absolute paths of the verified tools. A cluster that is only recorded has none. */
-  tools?: { kind: string; kubectl: string };
+  tools?: { kind: string; kubectl: string; kindguard?: string };
   nodes: ClusterNode[];
   registry?: RegistryAddresses;
   /** The registry was put into a borrowed cluster, and is ours to take out again. */

@@ -12,7 +12,7 @@ import type { World } from '../base/world.ts';
 export const creationProcess = 'kind-create';
 
 // Long enough for kind to pull an image itself, and for kubeadm to give up with a reason of its own.
-const creationTime = 15 * 60_000;
+export const creationTime = 15 * 60_000;
 
 export interface Creation {
   /** Resolves once the nodes run and kind has configured them, which is long before it ends. */

@@ -19,7 +19,14 @@ export async function removeFromDocker(world: World, session: Session, within: n
     await removeCluster(world, session.clusterName, session.id, within, () => isGroupRunning(session.folder, creationProcess));
   }
   // Only a start that was cut short leaves these.
-  if (session.ready) return;
+  if (session.reachable) return;
+  await removeScaffolding(world, session).catch((error: unknown) => {
+    // Docker's absence may be the very reason why nothing was made.
+    if (session.ownership !== 'none') throw error;
+  });
+}
+
+async function removeScaffolding(world: World, session: Session): Promise<void> {
   await releaseClaims(world, session.id);
   const listed = await docker(world, ['ps', '--all', '--quiet', `--filter=label=${sessionLabel}=${session.id}`]);
   await removeContainers(world, listed.split('\n').filter(Boolean));

@@ -9,6 +9,8 @@ export interface CommandResult {
   session?: Session;
   /** What the command is run for, such as a reference or a config. It stands alone on stdout, unless JSON is asked for. */
   printed?: string;
+  /** For the job summary's table. */
+  facts?: Record<string, string[]>;
   /** The findings never change the exit status. */
   reportOnly?: boolean;
 }

@@ -4,9 +4,11 @@ import type { World } from '../base/world.ts';
 import type { Target } from '../cluster/target.ts';
 import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './layout.ts';
 
+export const forwarderProcess = 'port-forward';
+
 /** For a cluster whose node publishes no registry port. kubectl ends when the pod or one connection breaks, so it loops. */
 export async function forwardPorts(world: World, session: Session, target: Target, ports: RegistryPorts): Promise<void> {
-  await startBackground(world, session.folder, 'port-forward', [
+  await startBackground(world, session.folder, forwarderProcess, [
     '/bin/sh',
     '-c',
     'while :; do "$@" >/dev/null; /bin/sleep 0.5; done',

@@ -1,0 +1,31 @@
+import { addPath, exportVariable, getInput, saveState, setOutput } from '@actions/core';
+import type { World } from '../base/world.ts';
+import type { StepResult } from '../github/step.ts';
+import { runnerToolStore } from '../github/tool-cache.ts';
+import { factsOf } from '../lifecycle/facts.ts';
+import { inputNames } from '../lifecycle/inputs.ts';
+import { exportsOf, outputs, pathFolders } from '../lifecycle/outputs.ts';
+import { makePlan } from '../lifecycle/plan.ts';
+import { up } from '../lifecycle/up.ts';
+import { addResults } from '../report/results.ts';
+
+export async function mainStep(world: World): Promise<StepResult> {
+  const plan = makePlan(world, Object.fromEntries(inputNames.map((name) => [name, getInput(name, { trimWhitespace: false })])));
+  const started = await up(world, plan, {
+    store: runnerToolStore,
+    runnerPid: process.ppid,
+    owns({ folder, id }) {
+      saveState('session_folder', folder);
+      saveState('session_id', id);
+    },
+  });
+  const { findings, session, tools } = started;
+  for (const folder of pathFolders(tools?.paths)) addPath(folder);
+  // After a failure too, for steps that look into it.
+  if (session) {
+    for (const [name, { of }] of Object.entries(outputs)) setOutput(name, of(session) ?? '');
+    for (const [name, value] of Object.entries(exportsOf(session))) exportVariable(name, value);
+    await addResults(session, { findings, heard: true });
+  }
+  return { title: session ? `up ${plan.name}` : 'install', findings, facts: factsOf(plan, started) };
+}

@@ -1,0 +1,64 @@
+import { Command as Commander, CommanderError, Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { flagOf, inputNames, inputs, type InputName } from '../lifecycle/inputs.ts';
+import type { Command } from './command.ts';
+
+const formats = ['text', 'json', 'github'];
+
+export async function runProgram(argv: string[]): Promise<void> {
+  try {
+    await defineProgram().parseAsync(argv);
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  }
+}
+
+export function defineProgram(): Commander {
+  const program = new Commander('kindguard')
+    .description('A proven kind cluster with a registry, watched while your tests run, and always cleaned up.')
+    .version(manifest.version)
+    .showHelpAfterError('Add --help for the usage.')
+    .exitOverride();
+
+  // Each command's code is loaded when it runs, which keeps --help quick.
+  const command = (usage: string, description: string, load: () => Promise<{ run: Command<never> }>) =>
+    program
+      .command(usage)
+      .description(description)
+      .option('--cluster-name <name>', 'the cluster (default: $KIND_CLUSTER_NAME, else the only one that is up)')
+      .addOption(new Option('--format <format>', 'of the findings (default: github on a runner, else text)').choices(formats))
+      .action(async function () {
+        const [{ execute }, { run }] = await Promise.all([import('./execute.ts'), load()]);
+        await execute(this.name(), run, this.args, this.opts());
+      });
+  const withContext = (target: Commander) => target.option('--context <name>', 'act on a cluster that kindguard did not make');
+
+  const up = command('up', 'create a cluster with a registry, and prove that it is ready', () => import('./up.ts'));
+  up.option('--dry-run', 'print the kind config that would be used; needs no Docker');
+  for (const name of inputNames.filter((name) => name !== 'cluster_name' && name !== 'job_status')) addInputFlag(up, name);
+
+  command('down', 'judge the guards, collect diagnostics and delete the cluster', () => import('./down.ts')).addOption(
+    new Option('--job-status <status>', 'after a failure the guards only report').choices(['success', 'failure', 'cancelled']),
+  );
+
+  command('env', 'print the exports, for eval', () => import('./env.ts'));
+
+  command('load <image...>', 'put local images or archives on every node', () => import('./load.ts'));
+
+  command('push <image>', 'push a local image to the registry, and print its reference by digest', () => import('./push.ts')).option(
+    '--tls',
+    'push to the TLS registry, verifying its certificate',
+  );
+
+  return program;
+}
+
+function addInputFlag(command: Commander, name: InputName): void {
+  const { description, form, otherwise, default: value = otherwise } = inputs[name];
+  const help = `${description}${value ? ` Default: ${value}.` : ''}`.replaceAll('`', '');
+  const option = new Option(`--${flagOf(name)} ${form === 'switch' ? '[value]' : '<value>'}`, help);
+  if (form === 'list') option.argParser((next, earlier?: string) => (earlier ? `${earlier}\n${next}` : next));
+  command.addOption(option);
+  if (value === 'true') command.addOption(new Option(`--no-${flagOf(name)}`).hideHelp());
+}

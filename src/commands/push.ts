@@ -1,0 +1,16 @@
+import { basename } from 'node:path';
+import { requireSession } from '../base/session.ts';
+import { checkImageSources, isArchive } from '../cluster/node-images.ts';
+import { pushImage } from '../registry/push.ts';
+import type { Command } from './command.ts';
+
+export const run: Command<{ tls?: boolean }> = async (world, [image = ''], { clusterName, tls }) => {
+  const session = requireSession(world.env, clusterName);
+  await checkImageSources(world, [image], 'image');
+  const { ref, digest } = await pushImage(world, session, {
+    tls: tls ?? (!session.registry?.http && Boolean(session.registry?.tls)),
+    ...(isArchive(image) ? { name: basename(image).replace(/\.(tar|tar\.gz|tgz)$/, ''), source: { archive: image } } : { name: image, source: { local: image } }),
+  });
+  const reference = `${ref.replace(/:[^:]+$/, '')}@${digest}`;
+  return { findings: [{ check: 'push', subject: image, outcome: 'pass', message: reference }], printed: `${reference}\n` };
+};

@@ -1,0 +1,35 @@
+import { Option } from 'commander';
+import type { Session } from '../base/session.ts';
+import { registryPorts } from '../lifecycle/create-nodes.ts';
+import { down } from '../lifecycle/down.ts';
+import { factsOf } from '../lifecycle/facts.ts';
+import { flagOf, inputNames, type RawInputs } from '../lifecycle/inputs.ts';
+import { kindConfigFor } from '../lifecycle/kind-config.ts';
+import { pathFolders } from '../lifecycle/outputs.ts';
+import { makePlan } from '../lifecycle/plan.ts';
+import { up } from '../lifecycle/up.ts';
+import { userToolStore } from '../tools/tool-store.ts';
+import type { Command } from './command.ts';
+import { exportLines } from './env.ts';
+
+type Flags = Record<string, string | boolean | undefined>;
+
+export const run: Command<Flags> = async (world, _, flags) => {
+  const plan = makePlan(world, inputsFrom(flags), world.env.KIND_CLUSTER_NAME || undefined);
+  if (flags.dryRun) {
+    const ports = await registryPorts(plan, () => Promise.resolve(true));
+    return { findings: plan.warnings, printed: kindConfigFor(plan, ports, { sessionId: 'session', host: 'host' }) };
+  }
+  let owned: Session | undefined;
+  const started = await up(world, plan, { store: userToolStore(world.env), owns: (session) => (owned = session) });
+  const { findings, session, tools } = started;
+  if (!session && tools) return { findings, printed: exportLines({}, pathFolders(tools.paths)) };
+  // No post step follows a command, so a start that failed cleans up after itself.
+  if (owned && !owned.ready) return { findings: [...findings, ...(await down(world, owned, true))] };
+  if (session?.ready) world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
+  return { findings, session, facts: factsOf(plan, started) };
+};
+
+function inputsFrom(flags: Flags): RawInputs {
+  return Object.fromEntries(inputNames.map((name) => [name, flags[new Option(`--${flagOf(name)}`).attributeName()]?.toString()]));
+}

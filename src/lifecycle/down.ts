@@ -1,0 +1,56 @@
+import { backgroundNames, stopBackground } from '../base/background.ts';
+import { findingsOf } from '../base/errors.ts';
+import { failsStep, type Finding } from '../base/finding.ts';
+import { removeSession, type Session } from '../base/session.ts';
+import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
+import { clusterContainers } from '../cluster/containers.ts';
+import { creationProcess } from '../cluster/kind.ts';
+import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
+import { sessionTarget } from '../cluster/target.ts';
+import { removeContext } from '../cluster/user-kubeconfig.ts';
+import { uninstallRegistry } from '../registry/install.ts';
+
+// A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
+const budgets = { processes: 10_000, cluster: 50_000, kubeconfig: 5000 };
+
+/** The post step. Never throws, and no step's failure keeps a later one from running. */
+export async function down(world: World, session: Session, jobFailed: boolean): Promise<Finding[]> {
+  haltCreation(session);
+  const findings: Finding[] = [];
+  findings.push(...(await tearDown(world, session)));
+  return findings;
+}
+
+/** Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again. */
+export async function tearDown(cancellable: World, session: Session): Promise<Finding[]> {
+  const world = uncancellable(cancellable);
+  const attempt = (title: string, within: number, work: (world: World) => Promise<unknown>) =>
+    inPhase(world, title, (world) => withDeadline(world, within, work)).then(
+      (): Finding[] => [],
+      (error: unknown) => findingsOf(new Error(`${title} failed`, { cause: error }), 'teardown', session.clusterName),
+    );
+  const stop = (world: World, names: string[]) => Promise.all(names.map((name) => stopBackground(world, session.folder, name)));
+
+  haltCreation(session);
+  const findings = [
+    ...(await attempt('Stop the background processes', budgets.processes, (world) =>
+      stop(world, backgroundNames(session.folder).filter((name) => name !== creationProcess)),
+    )),
+    ...(await attempt(session.ownership === 'made' ? 'Delete the cluster' : 'Clean up', budgets.cluster, async (world) => {
+      try {
+        if (session.lentRegistry) await takeBackRegistry(world, session);
+        await removeFromDocker(world, session, budgets.cluster - 10_000);
+      } finally {
+        await stop(world, [creationProcess]);
+      }
+    })),
+    ...(await attempt('Remove the context', budgets.kubeconfig, ({ env }) => removeContext(env, session))),
+  ];
+  if (!findings.some(failsStep)) removeSession(session);
+  return session.ignoreFailedClean ? findings.map((finding) => ({ ...finding, outcome: 'warn' })) : findings;
+}
+
+async function takeBackRegistry(world: World, session: Session): Promise<void> {
+  const isStanding = (await clusterContainers(world, session.clusterName)).some(({ running }) => running);
+  if (isStanding) await uninstallRegistry(world, sessionTarget(session).api, session.nodes);
+}

@@ -1,0 +1,34 @@
+import type { Finding } from '../base/finding.ts';
+import type { Session } from '../base/session.ts';
+import { together } from '../base/together.ts';
+import type { World } from '../base/world.ts';
+import { claim } from '../cluster/claims.ts';
+import { clusterContainers, type Container } from '../cluster/containers.ts';
+import { decideOnExisting } from '../cluster/existing.ts';
+import { checkDisk, dockerEngine, inotifyWarnings, proxyWarnings } from '../cluster/host.ts';
+import { checkImageSources } from '../cluster/node-images.ts';
+import type { Plan } from './plan.ts';
+
+export interface Survey {
+  action: 'create' | 'reuse' | 'replace';
+  /** Those that have the cluster's name now. */
+  containers: Container[];
+  dockerVersion: string;
+  warnings: Finding[];
+}
+
+/** Finds what would stop the start, while there is still nothing to clean up. */
+export async function surveyHost(world: World, plan: Plan, session: Session): Promise<Survey> {
+  const { name, nodes, settings } = plan;
+  const engine = await dockerEngine(world);
+  const [isNameOurs] = await together(world, [
+    (world) => (session.ready ? Promise.resolve(true) : claim(world, session.id, name)),
+    (world) => checkImageSources(world, settings.load_images, 'load_images'),
+  ]);
+  if (!isNameOurs) throw new Error(`another job is creating a cluster named "${name}" right now. Choose another cluster_name.`);
+  const containers = await clusterContainers(world, name);
+  const action = decideOnExisting(settings.existing, name, containers, nodes);
+  if (action === 'create') checkDisk(engine, nodes.length);
+  const warnings = action === 'reuse' ? [] : [...inotifyWarnings(nodes.length), ...proxyWarnings(world.env)];
+  return { action, containers, dockerVersion: engine.ServerVersion, warnings };
+}

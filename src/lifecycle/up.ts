@@ -1,0 +1,148 @@
+import { findingsOf } from '../base/errors.ts';
+import { failsStep, type Finding } from '../base/finding.ts';
+import { startFlow, type Flow } from '../base/flow.ts';
+import { newSessionId, updateSession, type Session } from '../base/session.ts';
+import { forEach } from '../base/together.ts';
+import { inPhase, type World } from '../base/world.ts';
+import { releaseClaims } from '../cluster/claims.ts';
+import { clusterDomain } from '../cluster/config/patches.ts';
+import { connect } from '../cluster/connect.ts';
+import { nodesAmong } from '../cluster/containers.ts';
+import { explainFailedCreation } from '../cluster/creation-failure.ts';
+import { pullIfMissing } from '../cluster/host-images.ts';
+import { CreationError } from '../cluster/kind.ts';
+import { loadImages } from '../cluster/node-images.ts';
+import { proveReady } from '../cluster/proofs/readiness.ts';
+import { haltCreation } from '../cluster/removal.ts';
+import type { Target } from '../cluster/target.ts';
+import { addContext } from '../cluster/user-kubeconfig.ts';
+import { registryNamespace, serviceNames } from '../registry/layout.ts';
+import type { ToolStore } from '../tools/tool-store.ts';
+import { beginSession } from './begin-session.ts';
+import { launchKind } from './create-nodes.ts';
+import { installTools, type Tools } from './install-tools.ts';
+import type { Plan } from './plan.ts';
+import { hasRegistry, prepareNodes, reachRegistry, startRegistry } from './provide-registry.ts';
+import { surveyHost, type Survey } from './survey.ts';
+
+/** What differs between the action and the command. */
+export interface Caller {
+  store: ToolStore;
+  runnerPid?: number;
+  /** Called before anything is created, with a session that the caller then has to end. */
+  owns: (session: Session) => void;
+}
+
+/** As far as the start got. */
+export interface Started {
+  findings: Finding[];
+  session?: Session;
+  tools?: Tools;
+  dockerVersion?: string;
+}
+
+/** Never throws: a failure is among the findings, and what was made until then is in the session. */
+export async function up(world: World, plan: Plan, caller: Caller): Promise<Started> {
+  const started: Started = { findings: [...plan.warnings] };
+  try {
+    if (plan.settings.install_only) {
+      started.tools = await inPhase(world, 'Install the tools', (world) => installTools(world, plan, caller.store, newSessionId()));
+      return started;
+    }
+    const { session, isNew } = await beginSession(world, plan, caller.runnerPid);
+    started.session = session;
+    if (isNew) caller.owns(session);
+    const survey = await prepare(world, plan, session, caller.store, started);
+    await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
+    if (started.findings.some(failsStep)) return started;
+    updateSession(session, { ready: true });
+  } catch (error) {
+    const { session } = started;
+    if (session) haltCreation(session);
+    const cause = session && error instanceof CreationError ? await explainFailedCreation(world, session, error) : error;
+    started.findings.push(...findingsOf(world.signal.aborted ? world.signal.reason : cause, 'cluster', plan.name));
+  }
+  return started;
+}
+
+/** All that can fail before a node is made. */
+async function prepare(world: World, plan: Plan, session: Session, store: ToolStore, started: Started): Promise<Survey> {
+  const { step, finish } = startFlow(world);
+  void step('Install the tools', [], async (world) => {
+    started.tools = await installTools(world, plan, store, session.id);
+    updateSession(session, { tools: started.tools.paths });
+  });
+  const surveyed = step('Check the host', [], (world) => surveyHost(world, plan, session));
+  void step('Fetch the images', [surveyed], (world, { action }) => {
+    const nodeImages = action === 'reuse' ? [] : plan.nodeImages.map((image) => [image, 'node_image'] as const);
+    const registryImage = plan.registry ? [[plan.registry.image, 'registry_image'] as const] : [];
+    return forEach(world, [...nodeImages, ...registryImage], (world, [image, input]) => pullIfMissing(world, image, input));
+  });
+  await finish();
+  const survey = await surveyed;
+  started.dockerVersion = survey.dockerVersion;
+  started.findings.push(...survey.warnings);
+  return survey;
+}
+
+type Report = (findings: Finding[]) => void;
+
+/** When each part of a cluster is there. */
+interface Milestones {
+  nodes: Promise<unknown>;
+  api: Promise<Target>;
+  joined: Promise<unknown>;
+}
+
+async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, report: Report): Promise<void> {
+  const flow = startFlow(world);
+  const { settings, user } = plan;
+  const { nodes, api, joined } = (survey.action === 'reuse' ? reuseSteps : createSteps)(flow, plan, session, survey, report);
+  if (settings.load_images.length > 0) {
+    void flow.step('Load the images', [nodes], (world) => loadImages(world, session.nodes, settings.load_images).then(report));
+  }
+  void flow.step('Prove that it is ready', [api, joined], (world, { api }) => {
+    const services = plan.registry?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
+    const { networking } = user.config;
+    return proveReady(world, { api, session, networking, domain: clusterDomain(user), services, within: settings.wait }).then(report);
+  });
+  await flow.finish();
+}
+
+function createSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
+  const nodes = step('Start the nodes', [], async (world) => {
+    const launched = await launchKind(world, plan, session, containers);
+    await launched.creation.nodesBooted(world);
+    await releaseClaims(world, session.id);
+    return launched;
+  });
+  const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
+  const api = step('Connect', [nodes], (world) => connectAndExport(world, plan, session, joined));
+  if (hasRegistry(plan)) {
+    const layout = step('Prepare the registry', [nodes], (world, { ports }) => prepareNodes(world, plan, session, ports));
+    void step('Start and check the registry', [api, layout], (world, target, layout) =>
+      startRegistry(world, plan, session, target, layout).then(report),
+    );
+  }
+  return { nodes, api, joined };
+}
+
+function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
+  if (!session.ready) updateSession(session, { ownership: 'borrowed', nodes: nodesAmong(containers) });
+  const api = step('Connect', [], async (world) => {
+    await releaseClaims(world, session.id);
+    return connectAndExport(world, plan, session, Promise.resolve());
+  });
+  const registry = hasRegistry(plan)
+    ? step('Start and check the registry', [api], (world, target) => reachRegistry(world, plan, session, target, containers).then(report))
+    : api;
+  // Lending a registry may restart containerd, which nothing else should be using then.
+  return { nodes: registry, api, joined: registry };
+}
+
+async function connectAndExport(world: World, plan: Plan, session: Session, joined: Promise<void>): Promise<Target> {
+  const target = await connect(world, session, joined);
+  updateSession(session, { reachable: true });
+  await addContext(session, session.exported?.kubeconfig ?? plan.kubeconfig);
+  return target;
+}

@@ -1,0 +1,4 @@
+import { mainStep } from './commands/main-step.ts';
+import { runStep } from './github/step.ts';
+
+await runStep(mainStep);
