@@ -41,7 +41,7 @@ tests:
       - object: { of: nodesetup/base, absent: true }
 
       - name: only the state of the tuning is left
-        leftovers: { since: clean, keep: [KEEP] }
+        leftovers: { since: clean, keep: [annotation/state.example.com/base] }
       - object:
           kind: node
           expr: >-

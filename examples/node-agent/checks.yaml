@@ -44,7 +44,7 @@ tests:
       - push: { image: 'e2e/licence:1', files: { licence.txt: granted }, tls: true }
         save: licence
       - apply: bundles/tls.yaml
-      - log: { selector: app=agent, contains: certificate signed by an unknown authority }
+      - log: { selector: app=agent, node: worker, contains: certificate signed by an unknown authority }
       - object:
           of: node/${{ nodes.worker }}
           match: { metadata: { labels: { bundles.example.com/licence: pending } } }
