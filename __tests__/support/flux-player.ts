@@ -37,7 +37,10 @@ export async function playTrace(
 
   async function create(): Promise<void> {
     const metadata = { name, finalizers: ['finalizers.fluxcd.io'] };
-    release = await api.send<KubeObject>('POST', collection, { signal, body: { apiVersion, kind: 'HelmRelease', metadata, spec } });
+    release = await api.send<KubeObject>('POST', collection, {
+      signal,
+      body: { apiVersion, kind: 'HelmRelease', metadata, spec },
+    });
     ({ uid } = release.metadata);
   }
 

@@ -51,8 +51,22 @@ export function defineProgram(): Commander {
     'push to the TLS registry, verifying its certificate',
   );
 
+  withContext(command('guard [name...]', 'judge the guards now: helmreleases, webhooks, workloads', () => import('./guard.ts')))
+    .option('--report', 'never change the exit status')
+    .option('--checks <file>', "take the settings from this checks file's guards")
+    .option('--namespace <name>', 'the namespace of each pattern that names none')
+    .option('--select <patterns>', 'releases that can fail: [namespace/]name, with *; repeat, or use commas', addItems)
+    .option('--require-strategy <patterns>', 'releases that must declare an install strategy', addItems)
+    .option('--ignore <patterns>', 'releases that are not judged', addItems);
+
+  const record = command('record', 'start recording a cluster that something else made', () => import('./record.ts'));
+  record.requiredOption('--context <name>', 'its context in your kubeconfig; down never deletes it');
+  for (const name of ['helmreleases', 'guards', 'diagnostics'] as const) addInputFlag(record, name);
+
   return program;
 }
+
+const addItems = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.trim().split(/[\s,]+/)];
 
 function addInputFlag(command: Commander, name: InputName): void {
   const { description, form, otherwise, default: value = otherwise } = inputs[name];

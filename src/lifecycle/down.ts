@@ -9,6 +9,7 @@ import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
 import { sessionTarget } from '../cluster/target.ts';
 import { removeContext } from '../cluster/user-kubeconfig.ts';
 import { uninstallRegistry } from '../registry/install.ts';
+import { finalGuardFindings } from './judge-guards.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
 const budgets = { processes: 10_000, cluster: 50_000, kubeconfig: 5000 };
@@ -16,7 +17,7 @@ const budgets = { processes: 10_000, cluster: 50_000, kubeconfig: 5000 };
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
 export async function down(world: World, session: Session, jobFailed: boolean): Promise<Finding[]> {
   haltCreation(session);
-  const findings: Finding[] = [];
+  const findings = await finalGuardFindings(world, session);
   findings.push(...(await tearDown(world, session)));
   return findings;
 }

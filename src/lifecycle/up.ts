@@ -16,6 +16,8 @@ import { proveReady } from '../cluster/proofs/readiness.ts';
 import { haltCreation } from '../cluster/removal.ts';
 import type { Target } from '../cluster/target.ts';
 import { addContext } from '../cluster/user-kubeconfig.ts';
+import { guardSettings, handToPost } from '../guards/settings.ts';
+import { startRecorder } from '../recording/recorder-process.ts';
 import { registryNamespace, serviceNames } from '../registry/layout.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
@@ -98,6 +100,13 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   const flow = startFlow(world);
   const { settings, user } = plan;
   const { nodes, api, joined } = (survey.action === 'reuse' ? reuseSteps : createSteps)(flow, plan, session, survey, report);
+  if (session.guards !== 'off') {
+    void flow.step('Start the recorder', [api], (world) => {
+      // A session that is continued has the patterns of its first use, and these are added.
+      if (session.ready) handToPost(session, guardSettings({ helmreleases: { select: settings.helmreleases } }));
+      return startRecorder(world, session);
+    });
+  }
   if (settings.load_images.length > 0) {
     void flow.step('Load the images', [nodes], (world) => loadImages(world, session.nodes, settings.load_images).then(report));
   }

@@ -11,8 +11,12 @@ import { addRequest, closeRequest, openRequests, requestSignal } from './request
 
 export const recorderName = 'recorder';
 
-/** Resolves once the recorder is running. It outlives this process. */
-export async function startRecorder(world: World, { folder }: Session): Promise<void> {
+export const wasRecorderStarted = ({ folder }: Session): boolean => existsSync(backgroundLog(folder, recorderName));
+
+/** Resolves once the session has its one recorder, unless its guards are off. It outlives this process. */
+export async function startRecorder(world: World, session: Session): Promise<void> {
+  if (session.guards === 'off' || wasRecorderStarted(session)) return;
+  const { folder } = session;
   // V8 lets its young generation grow to a size that suits a busy server, not a process that mostly waits.
   const node = [process.execPath, '--max-semi-space-size=2'] as const;
   await startBackground(world, folder, recorderName, [...node, entryPoint('recorder'), folder]);

@@ -1,0 +1,22 @@
+import { shellQuote } from '../base/shell-quote.ts';
+import { parseSettings } from '../lifecycle/settings.ts';
+import { recordContext } from '../lifecycle/record.ts';
+import type { Command } from './command.ts';
+
+interface Options {
+  context: string;
+  guards?: string;
+  helmreleases?: string;
+  diagnostics?: string;
+}
+
+export const run: Command<Options> = async (world, _, { context, clusterName = context, ...flags }) => {
+  const { guards, helmreleases, diagnostics } = flags;
+  const session = await recordContext(
+    world,
+    { context, clusterName },
+    parseSettings({ guards, helmreleases, diagnostics }),
+  );
+  world.log.info(`To judge the guards and stop: kindguard down --cluster-name ${shellQuote(clusterName)}`);
+  return { findings: [], session };
+};
