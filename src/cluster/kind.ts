@@ -84,4 +84,4 @@ function kindOf({ tools, clusterName }: Session): string {
 }
 
 // Everything else here finds the nodes through Docker.
-const withDocker = (world: World): World => ({ ...world, env: { ...world.env, KIND_EXPERIMENTAL_PROVIDER: 'docker' } });
+export const withDocker = (world: World): World => ({ ...world, env: { ...world.env, KIND_EXPERIMENTAL_PROVIDER: 'docker' } });

@@ -1,12 +1,14 @@
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { V1Pod } from '@kubernetes/client-node';
 import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Session } from '../base/session.ts';
-import { withDeadline, type World } from '../base/world.ts';
+import { withDeadline, type Environment, type World } from '../base/world.ts';
 import type { Raw } from '../cluster/objects.ts';
 import type { Target } from '../cluster/target.ts';
+import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
 import { Bundle } from './bundle.ts';
 import { collectDescription, describedKinds } from './descriptions.ts';
 import { collectEvents } from './events.ts';
@@ -19,10 +21,8 @@ export interface DiagnosticsRequest {
   folder: string;
   within: number;
   session?: Session;
-  /** Absent if the cluster never answered, or is gone. */
+  /** Absent if the cluster never answered. */
   target?: Target;
-  /** Whether there are nodes for kind to read, which needs no API server. */
-  hasNodes: boolean;
 }
 
 export interface Diagnostics {
@@ -33,62 +33,75 @@ export interface Diagnostics {
   missing: string[];
 }
 
+export const newDiagnosticsFolder = (env: Environment): string =>
+  mkdtempSync(join(env.RUNNER_TEMP || tmpdir(), 'kindguard-diagnostics-'));
+
 /** Collects all parts side by side. One that fails or runs out of time is named, and costs no other. */
 export async function collectDiagnostics(world: World, request: DiagnosticsRequest): Promise<Diagnostics> {
-  const { folder, within, session, target, hasNodes } = request;
-  const end = performance.now() + within;
-  const missing: string[] = [];
-  const part = async <T>(name: string, work: (world: World) => Promise<T>, share = 1): Promise<T | undefined> => {
-    const time = (end - performance.now()) * share;
-    const late = AbortSignal.timeout(Math.max(0, Math.floor(time) - 1));
-    return withDeadline(world, time, work).catch((error: unknown) => {
-      missing.push(`${name}: ${late.aborted ? `no time left after ${formatDuration(time)}` : messageOf(error)}`);
-      return undefined;
-    });
-  };
+  const { folder, session } = request;
+  const { part, timeLeft, missing } = budgeted(world, request.within);
+  const deleted = session?.reachable && (await wasClusterDeleted(world, session));
+  const target = deleted ? undefined : request.target;
 
   // What must be removed is read first. Without it, the logs of the job's pods stay out.
-  const [secrets, pods] = target
-    ? await Promise.all([
-        part(
-          "the job's pod logs, since Secrets are unreadable",
-          ({ signal }) => readSecretValues(target.api, signal),
-          0.25,
-        ),
-        part('pod logs', ({ signal }) => listPods(target, signal), 0.25),
-      ])
-    : [];
+  const [secrets, pods] = await Promise.all([
+    target && part(withoutSecrets, ({ signal }) => readSecretValues(target.api, signal), timeLeft() / 4),
+    target && part('pod logs', ({ signal }) => listPods(target, signal), timeLeft() / 4),
+  ]);
   const known = [secretEnv(world.env), secrets ?? [], (pods ?? []).flatMap(secretEnvOfPod)].flat();
   const bundle = new Bundle(folder, createRedactor(known));
   const withWorkloads = Boolean(secrets && pods);
+  if (deleted) bundle.notes.push('all of the cluster: the job has deleted it');
 
   const parts: Promise<unknown>[] = [];
   if (session) parts.push(part('the journal and the results', () => copySessionFiles(session, bundle)));
-  if (session?.tools && hasNodes) {
+  if (session?.tools && !deleted) {
     const { clusterName, tools } = session;
-    const kindExport = {
-      kind: tools.kind,
-      clusterName,
-      withWorkloads,
-      within: Math.ceil((end - performance.now()) * 0.7),
-    };
+    // The rest of the time is for filtering what kind has written.
+    const within = Math.ceil(timeLeft() * 0.7) + 1;
+    const kindExport = { kind: tools.kind, clusterName, withWorkloads, within };
     parts.push(part("kind's logs", (world) => collectKindLogs(world, kindExport, bundle)));
   }
   if (target) {
-    parts.push(part('events', ({ signal }) => collectEvents(target.api, bundle, signal)));
-    for (const kinds of Object.entries(describedKinds)) {
-      parts.push(part(`descriptions of ${kinds[0]}`, (world) => collectDescription(world, target, kinds, bundle)));
-    }
     const logged = pods?.filter(({ metadata }) => withWorkloads || metadata.namespace === 'kube-system') ?? [];
-    parts.push(part('pod logs', ({ signal }) => collectPodLogs(target.api, logged, bundle, signal)));
+    parts.push(
+      part('events', ({ signal }) => collectEvents(target.api, bundle, signal)),
+      part('pod logs', ({ signal }) => collectPodLogs(target.api, logged, bundle, signal)),
+      ...Object.entries(describedKinds).map((kinds) =>
+        part(`descriptions of ${kinds[0]}`, (world) => collectDescription(world, target, kinds, bundle)),
+      ),
+    );
   }
   await Promise.all(parts);
   bundle.close(missing);
   return { folder, files: bundle.files, missing };
 }
 
+const withoutSecrets = "the logs of the job's pods, which cannot be filtered without reading the Secrets";
+
+/** Parts that share one deadline. Where one fails, it gives nothing and is noted. */
+function budgeted(world: World, within: number) {
+  const end = performance.now() + within;
+  const timeLeft = () => Math.max(0, end - performance.now());
+  const missing: string[] = [];
+  async function part<T>(name: string, work: (world: World) => Promise<T>, time = timeLeft()): Promise<T | undefined> {
+    let signal = world.signal;
+    try {
+      return await withDeadline(world, time, (bounded) => {
+        signal = bounded.signal;
+        return work(bounded);
+      });
+    } catch (error) {
+      const isLate = signal.aborted && !world.signal.aborted;
+      missing.push(`${name}: ${isLate ? `time ran out after ${formatDuration(time)}` : messageOf(error)}`);
+      return undefined;
+    }
+  }
+  return { part, timeLeft, missing };
+}
+
 async function listPods({ api }: Target, signal: AbortSignal): Promise<Raw<V1Pod>[]> {
-  return (await api.list<Raw<V1Pod>>('/api/v1/pods', { signal, within: 10_000 })).items;
+  return (await api.list<Raw<V1Pod>>('/api/v1/pods', { signal })).items;
 }
 
 // By name, since the folder also holds a kubeconfig.

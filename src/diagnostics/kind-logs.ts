@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { run } from '../base/process.ts';
 import type { World } from '../base/world.ts';
+import { withDocker } from '../cluster/kind.ts';
 import type { Bundle } from './bundle.ts';
 
 export interface KindExport {
@@ -20,7 +21,7 @@ export async function collectKindLogs(world: World, request: KindExport, bundle:
   const raw = await mkdtemp(join(tmpdir(), 'kindguard-logs-'));
   try {
     const [exported] = await Promise.allSettled([
-      run(world, kind, ['export', 'logs', raw, '--name', clusterName], { within }),
+      run(withDocker(world), kind, ['export', 'logs', raw, '--name', clusterName], { within }),
     ]);
     const entries = await readdir(raw, { recursive: true, withFileTypes: true });
     const paths = entries

@@ -9,7 +9,7 @@ import { looksSecret } from './redaction.ts';
 export async function readSecretValues(api: Api, signal: AbortSignal): Promise<string[]> {
   // Helm's records are large and compressed, so no log repeats one.
   const query = { fieldSelector: 'type!=helm.sh/release.v1' };
-  const { items } = await api.list<Raw<V1Secret>>('/api/v1/secrets', { signal, query, within: 10_000 });
+  const { items } = await api.list<Raw<V1Secret>>('/api/v1/secrets', { signal, query });
   return items.flatMap(secretValuesOf);
 }
 

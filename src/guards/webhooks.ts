@@ -1,5 +1,6 @@
 import type { Finding, Moment } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
+import { counted } from '../base/quantity.ts';
 import { nameIn } from '../cluster/webhooks.ts';
 import { blindSpot, entriesOf, type Recording } from '../recording/recording.ts';
 import { webhookFailures, type ServerFailures } from '../recording/webhook-failures.ts';
@@ -93,4 +94,4 @@ const momentOf = ({ at, kind, count }: Rise): Moment => ({
   bad: true,
 });
 
-const requests = (count: number): string => `${count} request${count === 1 ? '' : 's'}`;
+const requests = (count: number): string => counted(count, 'request');

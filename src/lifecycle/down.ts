@@ -9,16 +9,19 @@ import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
 import { sessionTarget } from '../cluster/target.ts';
 import { removeContext } from '../cluster/user-kubeconfig.ts';
 import { uninstallRegistry } from '../registry/install.ts';
+import { collectIfWanted, keepDiagnostics } from './keep-diagnostics.ts';
 import { finalGuardFindings } from './judge-guards.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
-const budgets = { processes: 10_000, cluster: 50_000, kubeconfig: 5000 };
+const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 5000, upload: 35_000 };
 
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
 export async function down(world: World, session: Session, jobFailed: boolean): Promise<Finding[]> {
   haltCreation(session);
   const findings = await finalGuardFindings(world, session);
+  const collected = await collectIfWanted(world, session, { jobFailed, findings }, budgets.diagnostics);
   findings.push(...(await tearDown(world, session)));
+  if (collected) findings.push(...(await keepDiagnostics(world, session, collected, budgets.upload)));
   return findings;
 }
 

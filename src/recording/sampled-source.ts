@@ -5,7 +5,7 @@ import type { Source } from './source.ts';
 
 export interface Sampling<Data> {
   name: string;
-  /** The pause before each sample. Without it, one is taken only when the guards are judged. */
+  /** The pause between samples. Without it, one is taken only when the guards are judged. */
   every?: number;
   /** A cheap read that can spare a costly sample. One is always taken when the guards are judged. */
   isDue?: (api: Api, signal: AbortSignal) => Promise<boolean>;
@@ -26,12 +26,12 @@ export function sampledSource<Data>({ name, every, isDue, sample }: Sampling<Dat
         async follow(signal) {
           while (every !== undefined && !signal.aborted) {
             try {
-              await sleep(every, undefined, { signal });
               if (!isDue || (await isDue(api, signal))) await catchUp(signal);
               notes.readable();
             } catch (error) {
               notes.unreadable(error);
             }
+            await sleep(every, undefined, { signal }).catch(() => undefined);
           }
         },
       };

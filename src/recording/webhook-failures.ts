@@ -21,9 +21,10 @@ export const webhookFailures: Source<ServerFailures> = {
     sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes),
 };
 
-// The metrics page has megabytes. It is read once more after the last webhook has gone, for that one's last calls.
+// The metrics page has megabytes. Without webhooks it is read only at the start, for what a cluster has counted
+// already, and once after the last webhook has gone.
 function whileWebhooksExist() {
-  let existed = false;
+  let existed = true;
   return async (api: Api, signal: AbortSignal): Promise<boolean> => {
     const before = existed;
     existed = (await listWebhooks(api, signal)).length > 0;

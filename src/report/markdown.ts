@@ -2,8 +2,10 @@ import { formatDuration } from '../base/duration.ts';
 import { byImportance, failsStep, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
 import { counted } from '../base/quantity.ts';
 import { printable, shortened } from './inert.ts';
+import { likeliestCause } from './likeliest-cause.ts';
 import type { PhaseTime } from './progress.ts';
 import { placeOf, tally, titleOf } from './text.ts';
+import { mermaidTimeline } from './timeline.ts';
 
 export interface Summary {
   /** What ran, such as `up` or `post step`. */
@@ -12,6 +14,8 @@ export interface Summary {
   /** Rows of a small table: nodes, versions, addresses. */
   facts?: Record<string, string[]>;
   times?: PhaseTime[];
+  /** An earlier step failed, so even a warning may be its cause. */
+  jobFailed?: boolean;
 }
 
 // GitHub drops a whole summary that is over 1 MiB. With these, even text that is all escapes stays under it.
@@ -20,13 +24,22 @@ const limits = { inFull: 20, evidence: 4000, rows: 150, cell: 300 };
 const marks: Record<Outcome, string> = { fail: '❌', unknown: '❓', warn: '⚠️', skipped: '⏭️', pass: '✅' };
 
 /** The verdict and what needs attention come first; everything else is folded away. */
-export function renderSummary({ title, findings, facts = {}, times = [] }: Summary): string {
-  const ordered = byImportance(findings);
+export function renderSummary({ title, findings, facts = {}, times = [], jobFailed = false }: Summary): string {
+  // One failure alone needs no pointing out.
+  const hasChoice = findings.some(failsStep) && findings.filter(needsAttention).length > 1;
+  const cause = jobFailed || hasChoice ? likeliestCause(findings) : undefined;
+  const ordered = byImportance(cause ? [cause, ...findings.filter((each) => each !== cause)] : findings);
+  const timeline = mermaidTimeline(ordered);
   const inFull = ordered.filter(needsAttention).slice(0, limits.inFull);
+  const others = inFull.filter((each) => each !== cause);
   const mark = marks[ordered.some(failsStep) ? 'fail' : inFull.length > 0 ? 'warn' : 'pass'];
   const blocks = [
     `### ${mark} kindguard ${code(title)}: ${tally(findings) || 'nothing to report'}`,
-    ...inFull.map(findingInFull),
+    cause && `#### Likeliest cause\n\n${findingInFull(cause)}`,
+    !cause && jobFailed && 'The job failed, and nothing that kindguard saw in the cluster explains it.',
+    timeline && `#### Timeline (UTC)\n\n\`\`\`mermaid\n${timeline}\n\`\`\``,
+    (cause ?? timeline) && others.length > 0 && `#### ${cause ? 'Also found' : 'Findings'}`,
+    ...others.map(findingInFull),
     table(Object.entries(facts).map(([label, values]) => [`<b>${escaped(label)}</b>`, values.map(code).join(' ')])),
     otherFindings(ordered.slice(inFull.length)),
     folded('Times', table(times.map(({ title, took }) => [escaped(title), formatDuration(took)]))),

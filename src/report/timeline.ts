@@ -1,4 +1,5 @@
 import { byImportance, needsAttention, type Finding, type Moment } from '../base/finding.ts';
+import { printable, shortened } from './inert.ts';
 
 const most = { subjects: 8, moments: 8, subjectLength: 32, momentLength: 50 };
 
@@ -44,20 +45,18 @@ function telling(moments: Moment[]): Moment[] {
 
 function milestone({ at, what, bad }: Moment): string {
   const time = new Date(at).toISOString().replace('T', ' ').replace('Z', '');
-  return `${plainText(shortened(what, most.momentLength))} :${bad ? 'crit' : 'done'}, milestone, ${time}, 0s`;
+  return `${plainText(oneLine(what, most.momentLength))} :${bad ? 'crit' : 'done'}, milestone, ${time}, 0s`;
 }
 
 function subjectLines(subject: string): string[] {
   // A long one breaks after its last slash or dot that fits.
   const cut =
     subject.length > most.subjectLength ? (/^.*[/.]/.exec(subject.slice(0, most.subjectLength))?.[0].length ?? 0) : 0;
-  return [subject.slice(0, cut), subject.slice(cut)].filter(Boolean).map((line) => shortened(line, most.subjectLength));
+  return [subject.slice(0, cut), subject.slice(cut)].filter(Boolean).map((line) => oneLine(line, most.subjectLength));
 }
 
-function shortened(text: string, length: number): string {
-  const line = text.replaceAll(/[\s\p{C}]+/gu, ' ').trim() || '(no text)';
-  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
-}
+const oneLine = (text: string, limit: number): string =>
+  shortened(printable(text).replaceAll(/\s+/g, ' ').trim() || '(no text)', limit);
 
 // Mermaid has no quoting here, and reads a line's first word, or any date, as a keyword. So the first character and
 // all punctuation that could mean anything are written as entity codes.

@@ -3,6 +3,7 @@ import { Discovery, qualifiedPlural, resourcePath, type Resource } from '../../c
 import { selectorText, selects } from '../../cluster/label-selector.ts';
 import type { KubeObject } from '../../cluster/objects.ts';
 import type { Webhook } from '../../cluster/webhooks.ts';
+import { metadataOnly } from '../../recording/watched-source.ts';
 import { builtInSample } from './built-in-samples.ts';
 import type { Probe } from './probe.ts';
 import { covers, describeRules, isNamespace, labelsFor, type Operation } from './rules.ts';
@@ -108,8 +109,6 @@ async function samplesOf({ api, signal }: Search, resource: Resource): Promise<o
   // A webhook may count on a spec that the schema leaves optional. Without one, the object is likelier to be valid.
   return spec && !('spec' in least) ? [{ ...least, spec: schemaSample(spec) }, least] : [least];
 }
-
-const metadataOnly = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 
 async function onExistingObject({ api, signal, webhook, namespaces }: Search, request: Probe): Promise<Candidate> {
   const { resource, operation, subresource } = request;

@@ -1,0 +1,64 @@
+import { rmSync } from 'node:fs';
+import { messageOf } from '../base/errors.ts';
+import { failsStep, type Finding } from '../base/finding.ts';
+import { counted } from '../base/quantity.ts';
+import type { Session } from '../base/session.ts';
+import { inPhase, type World } from '../base/world.ts';
+import { sessionTarget } from '../cluster/target.ts';
+import { collectDiagnostics, newDiagnosticsFolder, type Diagnostics } from '../diagnostics/collect.ts';
+import { artifactName, canUpload, uploadArtifact } from '../github/artifact.ts';
+import { addResults } from '../report/results.ts';
+
+/** What the steps of `down` before this one have found. */
+export interface Verdict {
+  jobFailed: boolean;
+  findings: Finding[];
+}
+
+export type Collected = Diagnostics | { failure: string };
+
+/** Never throws. Gives nothing where none are wanted, or the user is waiting for a cancel to end. */
+export async function collectIfWanted(
+  world: World,
+  session: Session,
+  { jobFailed, findings }: Verdict,
+  within: number,
+): Promise<Collected | undefined> {
+  const failed = jobFailed || findings.some(failsStep);
+  const wanted = session.diagnostics === 'always' || (session.diagnostics === 'failure' && failed);
+  if (!wanted || session.ownership === 'none' || world.signal.aborted) return undefined;
+  return inPhase(world, 'Collect diagnostics', async (world) => {
+    await addResults(session, { findings, heard: true });
+    const target = session.reachable ? sessionTarget(session) : undefined;
+    return collectDiagnostics(world, { folder: newDiagnosticsFolder(world.env), within, session, target });
+  }).catch((error: unknown) => ({ failure: messageOf(error) }));
+}
+
+/** Uploads them where that is possible, and says where they are. It never throws, and at worst warns. */
+export async function keepDiagnostics(
+  world: World,
+  session: Session,
+  collected: Collected,
+  within: number,
+): Promise<Finding[]> {
+  const about = { check: 'diagnostics', subject: session.clusterName };
+  const warning = (...lines: string[]): Finding => ({ ...about, outcome: 'warn', message: lines.join('\n') });
+  if ('failure' in collected) return [warning(`could not be collected: ${collected.failure}`)];
+
+  const { folder, files, missing } = collected;
+  const gaps = missing.length > 0 ? [warning('some could not be collected', ...missing)] : [];
+  const kept = (place: string): Finding => ({
+    ...about,
+    outcome: 'pass',
+    message: `${counted(files.length, 'file')} in ${place}`,
+  });
+  if (!canUpload(world.env)) return [kept(folder), ...gaps];
+  try {
+    const name = artifactName(world.env, session);
+    await inPhase(world, 'Upload diagnostics', (world) => uploadArtifact(world, { name, folder, files }, within));
+    rmSync(folder, { recursive: true, force: true });
+    return [kept(`the artifact ${name}`), ...gaps];
+  } catch (error) {
+    return [warning(`the upload failed, so they are only in ${folder}`, messageOf(error)), ...gaps];
+  }
+}
