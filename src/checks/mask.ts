@@ -2,15 +2,21 @@ import type { KeyPath } from '../base/yaml-source.ts';
 import { literalRemover, removed, shortestLiteral } from '../diagnostics/literal-remover.ts';
 import { fieldOf, isMap } from './language/values.ts';
 
+/** Of a value with several lines. A shorter one is a bracket or a keyword. */
+const shortestLine = 8;
+
 /** The values that a run has met and that no finding may show. */
 export class Mask {
   readonly #standIns = new Map<string, string>();
 
   hide(value: string, standIn = removed): void {
     if (value.length < shortestLiteral) return;
-    const lines = value.split('\n').map((line) => line.trim());
+    const lines = value
+      .split('\n')
+      .map((line) => line.trim())
+      .filter(({ length }) => length >= shortestLine);
     const encoded = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), base64(value)];
-    for (const form of [value, ...lines, ...encoded]) {
+    for (const form of [value, value.trim(), ...lines, ...encoded]) {
       if (!this.#standIns.has(form)) this.#standIns.set(form, standIn);
     }
   }

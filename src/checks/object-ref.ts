@@ -66,7 +66,10 @@ export function rethrowRefusal(error: unknown, what: string): never {
     error instanceof ApiError &&
     (error.message.includes('denied') || [400, 403, 409, 422].includes(error.code) || error.isAbsent) &&
     !isUnauthorised(error.message);
-  throw isRefusal ? new Failure(`${what} was refused: ${error.message}`) : error;
+  if (!isRefusal) throw error;
+  // That is all the server says of a JSON patch that does not apply.
+  const hint = error.message.includes('an error in our request') ? '. Check that each path of the patch exists.' : '';
+  throw new Failure(`${what} was refused: ${error.message}${hint}`);
 }
 
 export const isUnauthorised = (message: string): boolean => /is forbidden: User ".*" cannot /.test(message);

@@ -25,7 +25,7 @@ type Verdict = Pick<Finding, 'outcome' | 'message' | 'file' | 'line' | 'column'>
 /** After a signal, each clean-up step is stopped when it has taken this long. */
 export const cleanUpGrace = 20_000;
 
-const longestLine = 400;
+const lineEnds = { start: 300, end: 150 };
 
 /** One finding for the test's steps, and one for each clean-up step that did not pass. */
 export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
@@ -99,13 +99,18 @@ async function performTask({ title, written, work }: Task, step: Step): Promise<
     const cause = signal.aborted ? messageOf(signal.reason) + lastSeen : messageOf(error);
     done(outcome);
     // After a signal, the few seconds that are left belong to the clean-up.
-    const evidence = step.cancel.aborted ? [] : await gatherEvidence(step.target.api, step.subjects);
+    const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
     // Masking comes first: half a secret would not be found.
     const lines = step.mask.apply([cause, ...evidence].join('\n')).split('\n');
-    const clipped = lines.map((line) => (line.length > longestLine ? `${line.slice(0, longestLine)}…` : line));
-    return { outcome, message: `${title}: ${clipped.join('\n')}`, ...written.location };
+    return { outcome, message: `${title}: ${lines.map(clipped).join('\n')}`, ...written.location };
   }
 }
+
+// The server puts the cause of an error after a copy of the whole object.
+const clipped = (line: string): string =>
+  line.length > lineEnds.start + lineEnds.end
+    ? `${line.slice(0, lineEnds.start)} … ${line.slice(-lineEnds.end)}`
+    : line;
 
 function outcomeOf(error: unknown): Finding['outcome'] {
   if (error instanceof NotProvided) return 'skipped';

@@ -40,6 +40,7 @@ export const once = <T>(step: Step, attempt: Attempt<T>): Promise<T> =>
 export async function holdFor(step: Step, attempt: Attempt<unknown>, changes?: Changes): Promise<void> {
   if (step.holds === 0 || step.cancel.aborted) return;
   const began = performance.now();
+  let heldFor = 0;
   const holding = (step.lastSeen = new NotYet(`it held, but not yet for ${formatDuration(step.holds)}`));
   try {
     await poll(
@@ -47,12 +48,13 @@ export async function holdFor(step: Step, attempt: Attempt<unknown>, changes?: C
       async (signal) => {
         do await attempt(signal);
         while (changes?.isPending());
+        heldFor = performance.now() - began;
         throw holding;
       },
     );
   } catch (error) {
     if (error instanceof DeadlineError) return;
-    const held = `held for ${formatDuration(performance.now() - began)} of ${formatDuration(step.holds)}, then`;
+    const held = `held for ${formatDuration(heldFor)} of ${formatDuration(step.holds)}, then`;
     throw new (error instanceof NotYet ? Failure : Error)(`${held}: ${messageOf(error)}`);
   }
 }

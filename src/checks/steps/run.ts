@@ -77,16 +77,18 @@ function runOnHost({ world, target, folder, scratch, within }: Step, command: st
   });
 }
 
-// Values come on stdin, where no list of processes shows them. Ending `docker exec` does not end the command.
+// Values come on stdin, where no list of processes shows them, and an empty one ends them: `docker exec` can lose the
+// end of its input. Stopping `docker exec` does not stop the command, so it gets a deadline of its own.
 const nodeScript = `
-while IFS= read -r -d '' pair; do export -- "$pair"; done
+while IFS= read -r -d '' pair && [ "$pair" ]; do export -- "$pair"; done
 echo started
-exec timeout --signal=KILL "$1" bash -euo pipefail -c "$2"`;
+exec timeout --signal=KILL "$1" bash -euo pipefail -c "$2" </dev/null`;
 
 async function runOnNode({ world, within }: Step, node: string, command: string, values: Record<string, string>) {
   if (Object.values(values).some((value) => value.includes('\0'))) throw new Failure('a value in "env" holds a NUL');
   const input = Object.entries(values)
     .map(([name, value]) => `${name}=${value}\0`)
+    .concat('\0')
     .join('');
   const script = shell(nodeScript, String(Math.max(within, 1) / 1000), command);
   const began = performance.now();

@@ -1,0 +1,30 @@
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+/** What one test of a fixture must report. */
+export interface Expectation {
+  name: string;
+  outcome: string;
+  line: number;
+  has: string[];
+  lacks: string[];
+}
+
+export const checksFixture = (name: string): string =>
+  fileURLToPath(new URL(`../fixtures/checks/${name}.yaml`, import.meta.url));
+
+/** Reads the comments that the fixtures' README describes. */
+export function expectationsOf(fixture: string): Expectation[] {
+  const expectations: Expectation[] = [];
+  for (const [index, text] of readFileSync(checksFixture(fixture), 'utf8').split('\n').entries()) {
+    const name = /^ {2}- name: (.+)/.exec(text)?.[1];
+    if (name) expectations.push({ name, outcome: 'pass', line: index + 1, has: [], lacks: [] });
+    const [, word, part = ''] = /^ +# (fail|unknown|and|not): (.+)/.exec(text) ?? [];
+    const current = expectations.at(-1);
+    if (!word || !current) continue;
+    current.line = index + 2;
+    current[word === 'not' ? 'lacks' : 'has'].push(part);
+    if (word === 'fail' || word === 'unknown') current.outcome = word;
+  }
+  return expectations;
+}
