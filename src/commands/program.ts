@@ -51,7 +51,6 @@ export function defineProgram(): Commander {
     'push to the TLS registry, verifying its certificate',
   );
 
-<<<<<<< Updated upstream
   withContext(command('guard [name...]', 'judge the guards now: helmreleases, webhooks, workloads', () => import('./guard.ts')))
     .option('--report', 'never change the exit status')
     .option('--checks <file>', "take the settings from this checks file's guards")
@@ -63,14 +62,13 @@ export function defineProgram(): Commander {
   const record = command('record', 'start recording a cluster that something else made', () => import('./record.ts'));
   record.requiredOption('--context <name>', 'its context in your kubeconfig; down never deletes it');
   for (const name of ['helmreleases', 'guards', 'diagnostics'] as const) addInputFlag(record, name);
-=======
+
   withContext(command('wait-webhook [name...]', 'wait until admission webhooks answer the API server; no name means all', () => import('./wait-webhook.ts')))
     .option('--probe <file>', 'an object to send as a dry run (default: one generated from the rules)')
     .option('--within <duration>', 'the deadline', '2m');
 
   withContext(command('diagnose', 'collect logs, events and descriptions, without credentials', () => import('./diagnose.ts')))
     .option('--out <folder>', 'where to put them (default: a new temporary folder)');
->>>>>>> Stashed changes
 
   return program;
 }
