@@ -1,8 +1,8 @@
 const project = (name) => ({
   displayName: name,
   testEnvironment: 'node',
-  roots: [`<rootDir>/__tests__/${name}`],
-  testMatch: ['**/*.test.ts'],
+  roots: ['<rootDir>/__tests__'],
+  testMatch: [`**/__tests__/${name}/**/*.test.ts`],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '^.+\\.ts$': ['@swc/jest', { jsc: { target: 'es2024' } }] },
 });

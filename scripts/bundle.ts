@@ -20,6 +20,8 @@ const { outputFiles } = await build({
   legalComments: 'none',
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
+  // write-file-atomic makes its temporary names from it.
+  define: { __filename: 'import.meta.filename' },
   write: false,
 });
 
