@@ -14,7 +14,8 @@ export function writeJson(path: string, value: unknown): void {
 
 /** For files that several processes change, as parallel Ginkgo workers do. */
 export async function withLock<T>(path: string, change: () => T): Promise<T> {
-  const { lock } = await import('proper-lockfile');
+  // Imported lazily from a bundle, a CommonJS module has only a default export.
+  const { default: lock } = await import('proper-lockfile');
   const release = await lock(path, { realpath: false, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } });
   try {
     return change();
