@@ -44,6 +44,10 @@ export function defineProgram(): Commander {
 
   command('env', 'print the exports, for eval', () => import('./env.ts'));
 
+  withContext(command('check <file>', "run a checks file's tests, and hand its guards to the post step", () => import('./check.ts')))
+    .option('--test <name>', 'run only this test; repeat it for several', (name, earlier?: string[]) => [...(earlier ?? []), name])
+    .option('--dry-run', 'only validate the file; needs no cluster');
+
   command('load <image...>', 'put local images or archives on every node', () => import('./load.ts'));
 
   command('push <image>', 'push a local image to the registry, and print its reference by digest', () => import('./push.ts')).option(

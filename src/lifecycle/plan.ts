@@ -3,6 +3,7 @@ import { InputError, type Problem } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import type { ClusterNode } from '../base/session.ts';
 import type { World } from '../base/world.ts';
+import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
 import { refuseOldMirrors } from '../cluster/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../cluster/config/read.ts';
 import { defaultKubeconfig, readKubeconfig } from '../cluster/user-kubeconfig.ts';
@@ -28,6 +29,7 @@ export interface Plan {
   nodeImages: string[];
   kubeconfig: string;
   registry?: PortWishes & { image: string; alias: string };
+  checks?: ChecksFile;
   warnings: Finding[];
 }
 
@@ -62,6 +64,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
             image: settings.registry_image ?? pins.registryImage,
             alias: settings.registry_name ?? `${name}-registry`,
           },
+    checks: settings.checks ? loadChecksFile(world.env, settings.checks, { subject: 'checks' }) : undefined,
     warnings: nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
   };
 }
@@ -69,6 +72,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
 function refuseContradictions(settings: Settings): void {
   const { config, workers, node_image: image, kubernetes_version: version } = settings;
   const rules: [broken: unknown, subject: string, message: string][] = [
+    [settings.checks && settings.install_only, 'checks', 'install_only makes no cluster to run them on. Keep one of them.'],
     [config && workers !== undefined, 'workers', 'nodes are never added to a config. List them there, and leave workers out.'],
     [settings.kubectl_image && settings.kubectl_url, 'kubectl_image', 'kubectl_url is set too. Keep one of them.'],
     [

@@ -4,6 +4,7 @@ import { startFlow, type Flow } from '../base/flow.ts';
 import { newSessionId, updateSession, type Session } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import { inPhase, type World } from '../base/world.ts';
+import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../cluster/claims.ts';
 import { clusterDomain } from '../cluster/config/patches.ts';
 import { connect } from '../cluster/connect.ts';
@@ -14,7 +15,7 @@ import { CreationError } from '../cluster/kind.ts';
 import { loadImages } from '../cluster/node-images.ts';
 import { proveReady } from '../cluster/proofs/readiness.ts';
 import { haltCreation } from '../cluster/removal.ts';
-import type { Target } from '../cluster/target.ts';
+import { sessionTarget, type Target } from '../cluster/target.ts';
 import { addContext } from '../cluster/user-kubeconfig.ts';
 import { guardSettings, handToPost } from '../guards/settings.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
@@ -23,6 +24,7 @@ import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
 import { launchKind } from './create-nodes.ts';
 import { installTools, type Tools } from './install-tools.ts';
+import { exportsOf } from './outputs.ts';
 import type { Plan } from './plan.ts';
 import { hasRegistry, prepareNodes, reachRegistry, startRegistry } from './provide-registry.ts';
 import { surveyHost, type Survey } from './survey.ts';
@@ -58,6 +60,10 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
     if (started.findings.some(failsStep)) return started;
     updateSession(session, { ready: true });
+    if (plan.checks) {
+      const env = { ...world.env, ...exportsOf(session) };
+      started.findings.push(...(await runChecks({ ...world, env }, sessionTarget(session), plan.checks)));
+    }
   } catch (error) {
     const { session } = started;
     if (session) haltCreation(session);
