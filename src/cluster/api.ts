@@ -96,7 +96,10 @@ export class Api {
     }
   }
 
-  async list<T = KubeObject>(path: string, options: RequestOptions): Promise<{ items: T[]; resourceVersion: string }> {
+  async list<T = KubeObject>(
+    path: string,
+    options: RequestOptions & { firstPageOnly?: boolean },
+  ): Promise<{ items: T[]; resourceVersion: string }> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
       const page = await this.get<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>(
@@ -108,7 +111,7 @@ export class Api {
       );
       items.push(...(page.items ?? []));
       next = page.metadata.continue;
-      if (!next) return { items, resourceVersion: page.metadata.resourceVersion };
+      if (!next || options.firstPageOnly) return { items, resourceVersion: page.metadata.resourceVersion };
     }
   }
 

@@ -22,6 +22,7 @@ export const releaseEvents = watchedSource({
   name: 'helmrelease-events',
   locate: async (api, signal) => (await servedFluxVersion(api, signal)) && '/api/v1/events',
   fieldSelector: 'involvedObject.kind=HelmRelease',
+  isPlentiful: true,
   digest: releaseEvent,
 });
 

@@ -10,6 +10,8 @@ export interface Watching<Watched extends KubeObject, Data> {
   /** The collection's path, or undefined while the server does not serve the kind. */
   locate: (api: Api, signal: AbortSignal) => Promise<string | undefined>;
   fieldSelector?: string;
+  /** For objects that come by the thousand and only back up other evidence: a catch-up waits for one page of them. */
+  isPlentiful?: true;
   /** What the journal keeps of an object. */
   digest: (object: Watched) => Data;
 }
@@ -73,8 +75,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   async catchUp(signal: AbortSignal): Promise<void> {
     if (!this.#round) return this.#list(signal);
     const path = await this.#watching.locate(this.#api, signal);
-    const now = path === undefined ? undefined : await this.#api.list(path, this.#request(signal, metadataOnly));
-    const hasReached = now ? this.#reaching(now.items, BigInt(now.resourceVersion)) : () => this.#objects.size === 0;
+    const hasReached = path === undefined ? () => this.#objects.size === 0 : await this.#markPresent(path, signal);
     if (hasReached()) return;
 
     if (!this.#isOpen) this.#round.abort();
@@ -94,13 +95,17 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
    * A quiet watch never reaches a list's own version, which is the whole cluster's. It has caught up once it has
    * delivered the newest of the listed objects, and the deletion of those that the list lacks.
    */
-  #reaching(items: KubeObject[], listedAt: bigint): () => boolean {
+  async #markPresent(path: string, signal: AbortSignal): Promise<() => boolean> {
+    const { isPlentiful } = this.#watching;
+    const request = { ...this.#request(signal), headers: metadataOnly };
+    const { items, resourceVersion } = await this.#api.list(path, { ...request, firstPageOnly: isPlentiful });
     const newest = items.map(versionOf).reduce((a, b) => (a > b ? a : b), 0n);
     const listed = new Set(items.map(uidOf));
+    const isAccountedFor = ([uid, version]: [string, bigint]) => listed.has(uid) || version > BigInt(resourceVersion);
     return () =>
       this.#isOpen &&
       (this.#position?.version ?? -1n) >= newest &&
-      this.#objects.entries().every(([uid, version]) => listed.has(uid) || version > listedAt);
+      (isPlentiful ?? this.#objects.entries().every(isAccountedFor));
   }
 
   async #list(signal: AbortSignal): Promise<void> {
@@ -153,7 +158,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
     this.#events.emit('progress');
   }
 
-  #request(signal: AbortSignal, headers?: Record<string, string>) {
-    return { signal, headers, query: { fieldSelector: this.#watching.fieldSelector } };
+  #request(signal: AbortSignal) {
+    return { signal, query: { fieldSelector: this.#watching.fieldSelector } };
   }
 }

@@ -52,7 +52,7 @@ async function fetchOnce<T>(
   url: URL,
   save: (body: AsyncIterable<Uint8Array>) => Promise<T>,
 ): Promise<T> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const { EnvHttpProxyAgent, fetch } = (await import('undici')).default;
   const dispatcher = new EnvHttpProxyAgent({
     httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? '',
     httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? '',
