@@ -1,14 +1,38 @@
 // The checks file's JSON Schema and the manual's tables, from the definition that validates it.
 import { z } from 'zod';
-import { durationPattern } from '../src/base/duration.ts';
+import { durationPattern, formatDuration } from '../src/base/duration.ts';
+import { mebibyte } from '../src/base/user-file.ts';
+import { yamlLimits } from '../src/base/yaml-source.ts';
 import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
 import { duration } from '../src/checks/file/fields.ts';
+import { sizeLimits } from '../src/checks/file/kubernetes-yaml.ts';
+import { celLimits } from '../src/checks/language/cel.ts';
+import { costLimit } from '../src/checks/language/cost.ts';
+import { contentLimit } from '../src/checks/node-files.ts';
+import { bodyLimit } from '../src/checks/steps/http.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
 import { guardsSection } from '../src/guards/settings-schema.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const placeholder = { $ref: '#/definitions/placeholder' };
+
+const inMebibytes = (bytes: number): string => `${bytes / mebibyte} MiB`;
+const counted = (count: number): string => count.toLocaleString('en');
+
+const limits = [
+  ['a checks file', inMebibytes(sizeLimits.checksFile)],
+  ['a manifest or a patch file', inMebibytes(sizeLimits.manifest)],
+  ['nesting', `${yamlLimits.depth} levels`],
+  [
+    'YAML aliases',
+    `${counted(yamlLimits.aliases)} expansions, which add at most ${counted(yamlLimits.aliasedValues)} values`,
+  ],
+  ['a CEL expression', `${counted(celLimits.maxAstNodes)} terms, ${celLimits.maxDepth} deep`],
+  ['one evaluation of CEL, or of a regular expression', formatDuration(costLimit)],
+  ['the content that `file` reads', inMebibytes(contentLimit)],
+  ['the page that `http` reads', inMebibytes(bodyLimit)],
+];
 
 export function checksJsonSchema(): string {
   const { $schema, ...schema } = jsonSchemaOf(fileSchema);
@@ -38,6 +62,7 @@ export function checksTables(): Record<string, string> {
     'test keys': keyTable(testSchema),
     'guard keys': keyTable(guardsSection.shape.helmreleases),
     'step keys': keyTable(z.strictObject(stepOptions)),
+    limits: table(['Of', 'Limit'], limits),
     steps: table(['Step', 'What it does'], summaries),
     ...Object.fromEntries(ofVerbs.filter(([, text]) => text !== '').map(([verb, text]) => [`${verb} step`, text])),
   };

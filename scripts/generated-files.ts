@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { format, resolveConfig } from 'prettier';
 
 export const isCheck = process.argv.includes('--check');
 
@@ -15,4 +16,21 @@ export function writeGenerated(files: Map<string, string>, command: string): voi
       writeFileSync(path, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
     }
   }
+}
+
+/** The path, and the text as the formatter would leave it. */
+export const formatted = async (path: string, text: string): Promise<[string, string]> => [
+  path,
+  await format(text, { ...(await resolveConfig(path)), filepath: path }),
+];
+
+/** A page with each of its `<!-- generated: NAME -->` to `<!-- end -->` filled anew. It must have one for each name. */
+export function withSections(path: string, sections: Record<string, string>): Promise<[string, string]> {
+  let page = readFileSync(path, 'utf8');
+  for (const [name, text] of Object.entries(sections)) {
+    const section = new RegExp(`(?<=<!-- generated: ${name} -->).*?(?=<!-- end -->)`, 's');
+    if (!section.test(page)) throw new Error(`${path} has no <!-- generated: ${name} -->`);
+    page = page.replace(section, () => `\n\n${text}\n\n`);
+  }
+  return formatted(path, page);
 }

@@ -15,7 +15,8 @@ export const guardsSection = z.strictObject({
       requireStrategy: patterns.optional().describe('Selected releases that must declare an install strategy.'),
       ignore: patterns.optional().describe('Releases that are not judged.'),
     })
-    .optional(),
+    .optional()
+    .describe('Which Flux releases the guard holds to account.'),
 });
 
 export type GuardsSection = z.infer<typeof guardsSection>;
