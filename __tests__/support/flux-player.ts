@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { poll } from '../../src/base/poll.ts';
 import type { Api } from '../../src/cluster/api.ts';
-import type { KubeObject } from '../../src/cluster/objects.ts';
 import type { Trace, TraceEvent, TraceStep } from './flux-traces.ts';
 
 const apiVersion = 'helm.toolkit.fluxcd.io/v2';
@@ -28,7 +27,7 @@ export async function playTrace(
   const collection = `/apis/${apiVersion}/namespaces/${namespace}/helmreleases`;
   const path = `${collection}/${name}`;
   let { spec } = trace;
-  let release: KubeObject | undefined;
+  let exists = false;
   let uid: string | undefined;
   const eventNames = new Map<string, string>();
 
@@ -37,18 +36,19 @@ export async function playTrace(
 
   async function create(): Promise<void> {
     const metadata = { name, finalizers: ['finalizers.fluxcd.io'] };
-    release = await api.send<KubeObject>('POST', collection, {
+    const created = await api.send('POST', collection, {
       signal,
       body: { apiVersion, kind: 'HelmRelease', metadata, spec },
     });
-    ({ uid } = release.metadata);
+    uid = created.metadata.uid;
+    exists = true;
   }
 
   async function remove(): Promise<void> {
-    if (!release) return;
+    if (!exists) return;
     await api.send('DELETE', path, { signal });
     await set(path, '/metadata/finalizers', []);
-    release = undefined;
+    exists = false;
   }
 
   // As with client-go, a repeat raises the count of the first Event.

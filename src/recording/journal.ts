@@ -4,8 +4,8 @@ import { crc32 } from 'node:zlib';
 import type { Entry, SourceEntry } from './entry.ts';
 import type { Recording } from './recording.ts';
 
-/** Some 300,000 changes, which can still be judged in 512 MB. */
-export const journalLimit = 128 * 1024 * 1024;
+/** Room for some 400,000 changes. Judging takes about four times this in memory. */
+export const journalLimit = 100 * 1024 * 1024;
 
 // Far above any entry: a longer line is damage, and is not worth holding in memory.
 const lineLimit = 1024 * 1024;

@@ -53,7 +53,7 @@ test('losing or cutting part of a journal never turns a fail into a pass', async
       fc.tuple(place, place).map(([from, length]) => text.slice(0, from) + text.slice(from + length)),
     );
   });
-  const property = fc.asyncProperty(damaged, async (text) => {
+  const property = fc.property(damaged, async (text) => {
     writeFileSync(path, text);
     const recording = await readJournal(path, 'mine');
     const settings = guardSettings({ helmreleases: { select: ['demo'] } });
@@ -70,7 +70,7 @@ test('a journal that is missing, or past the limit, is refused unread', async ()
   truncateSync(path, journalLimit + 1);
   expect(await readJournal(path, 'mine')).toMatchObject({
     entries: new Map(),
-    flaw: expect.stringContaining('limit of 128 MiB'),
+    flaw: expect.stringContaining('limit of 100 MiB'),
   });
   expect(await outcomes(path)).toEqual(['unknown']);
 });

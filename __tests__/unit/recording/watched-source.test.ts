@@ -58,13 +58,13 @@ async function followed({ served = true } = {}) {
   void readers.follow(over.signal);
   await readers.catchUp(over.signal);
   await poll({ within: 5000, every: 5, signal: over.signal }, () =>
-    Promise.resolve(expect(journal).toEqual(['readable'])),
+    Promise.try(() => expect(journal).toEqual(['readable'])),
   );
 
   return {
     faults,
     reset: () => watch?.destroy(),
-    change(uid: string, state: string, type = 'MODIFIED') {
+    change: (uid: string, state: string, type = 'MODIFIED') => {
       const object = { metadata: { name: uid, uid, resourceVersion: `${changes.length + 1}`, labels: { state } } };
       changes.push({ type, object });
       if (type === 'DELETED') objects.delete(uid);
@@ -72,7 +72,7 @@ async function followed({ served = true } = {}) {
       if (!faults.silent) send({ type, object });
     },
     /** What was noted since the last call, apart from short losses of the connection. */
-    async noted() {
+    noted: async () => {
       await readers.catchUp(over.signal);
       return journal
         .splice(0)
