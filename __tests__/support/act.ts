@@ -58,23 +58,41 @@ export async function runWorkflow(sandbox: Sandbox, steps: object[], actFlags: s
   for (const part of ['action.yml', 'dist']) cpSync(join(projectRoot, part), join(repo, part), { recursive: true });
   if (!existsSync(join(repo, '.git'))) {
     await execa('git', ['init', '--quiet'], { cwd: repo });
-    await execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Start'], { cwd: repo });
+    await execa(
+      'git',
+      ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'Start'],
+      { cwd: repo },
+    );
   }
-  const flags = '--json --action-offline-mode --no-cache-server --container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1';
-  const { exitCode, all } = await execa('act', ['push', '-P', 'ubuntu-latest=-self-hosted', ...flags.split(' '), ...actFlags], {
-    cwd: repo,
-    env: { ...sandbox.env, ACT_DISABLE_VERSION_CHECK: '1', XDG_CACHE_HOME: join(sandbox.folder, 'act'), XDG_CONFIG_HOME: join(sandbox.folder, 'act') },
-    extendEnv: false,
-    reject: false,
-    all: true,
-  });
-  const lines = all.split('\n').map((line): ActLine => (line.startsWith('{"') ? (JSON.parse(line) as ActLine) : { msg: line }));
+  const flags =
+    '--json --action-offline-mode --no-cache-server --container-daemon-socket - --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1';
+  const { exitCode, all } = await execa(
+    'act',
+    ['push', '-P', 'ubuntu-latest=-self-hosted', ...flags.split(' '), ...actFlags],
+    {
+      cwd: repo,
+      env: {
+        ...sandbox.env,
+        ACT_DISABLE_VERSION_CHECK: '1',
+        XDG_CACHE_HOME: join(sandbox.folder, 'act'),
+        XDG_CONFIG_HOME: join(sandbox.folder, 'act'),
+      },
+      extendEnv: false,
+      reject: false,
+      all: true,
+    },
+  );
+  const lines = all
+    .split('\n')
+    .map((line): ActLine => (line.startsWith('{"') ? (JSON.parse(line) as ActLine) : { msg: line }));
   return {
     code: exitCode,
     log: lines.map(({ msg }) => msg.trimEnd()).join('\n'),
     annotations: lines.filter(({ command }) => /^(error|warning|notice)$/.test(command ?? '')).map(annotationOf),
     summary: lines.flatMap(({ command, content }) => (command === 'summary' ? (content ?? '') : [])).join(''),
-    steps: Object.fromEntries(lines.flatMap(({ stage, step, stepResult }) => (stepResult && stage ? [[`${stage} ${step}`, stepResult]] : []))),
+    steps: Object.fromEntries(
+      lines.flatMap(({ stage, step, stepResult }) => (stepResult && stage ? [[`${stage} ${step}`, stepResult]] : [])),
+    ),
   };
 }
 

@@ -44,14 +44,17 @@ export function describeCluster(name: string, sandbox = createSandbox()): TestCl
     target,
     docker,
     kindguard: sandbox.kindguard,
-    up: (flags = [], options) => sandbox.kindguard(['up', ...flagsFor({ ...testInputs, cluster_name: name }), ...flags], options),
+    up: (flags = [], options) =>
+      sandbox.kindguard(['up', ...flagsFor({ ...testInputs, cluster_name: name }), ...flags], options),
     async kubectl(args, input) {
       const { kubectl, kubeconfig } = target();
       return (await execa(kubectl, [`--kubeconfig=${kubeconfig}`, ...args], { input })).stdout;
     },
     async publish(image) {
       await ensureImage(image);
-      return succeeded(await sandbox.kindguard(['push', image, `--cluster-name=${name}`], { format: 'text' })).stdout.trim();
+      return succeeded(
+        await sandbox.kindguard(['push', image, `--cluster-name=${name}`], { format: 'text' }),
+      ).stdout.trim();
     },
   };
 }

@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 
-export const docker = async (args: string[], input?: string): Promise<string> => (await execa('docker', args, { input })).stdout;
+export const docker = async (args: string[], input?: string): Promise<string> =>
+  (await execa('docker', args, { input })).stdout;
 
 /** Pulls a public test image the first time that it is needed. */
 export async function ensureImage(image: string): Promise<void> {
@@ -8,6 +9,11 @@ export async function ensureImage(image: string): Promise<void> {
 }
 
 export async function containersOf(clusterName: string): Promise<string[]> {
-  const names = await docker(['ps', '--all', '--format={{.Names}}', `--filter=label=io.x-k8s.kind.cluster=${clusterName}`]);
+  const names = await docker([
+    'ps',
+    '--all',
+    '--format={{.Names}}',
+    `--filter=label=io.x-k8s.kind.cluster=${clusterName}`,
+  ]);
   return names.split('\n').filter(Boolean).sort();
 }

@@ -34,7 +34,9 @@ export interface Sandbox {
 
 export function createSandbox(): Sandbox {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'kindguard-test-')));
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(GITHUB_|RUNNER_|ACTIONS_|KIND|KUBECONFIG)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(GITHUB_|RUNNER_|ACTIONS_|KIND|KUBECONFIG)/.test(name),
+  );
   const env = {
     ...Object.fromEntries(inherited),
     KINDGUARD_HOME: join(folder, 'state'),
@@ -44,12 +46,20 @@ export function createSandbox(): Sandbox {
   mkdirSync(env.TMPDIR);
 
   const start: Sandbox['start'] = (args, { format = 'json', ...options } = {}) =>
-    execa(process.execPath, [join(projectRoot, 'dist/cli.mjs'), ...args, ...(args.some((arg) => arg.startsWith('--format')) ? [] : [`--format=${format}`])], {
-      cwd: options.cwd ?? folder,
-      env: { ...env, ...options.env },
-      extendEnv: false,
-      reject: false,
-    });
+    execa(
+      process.execPath,
+      [
+        join(projectRoot, 'dist/cli.mjs'),
+        ...args,
+        ...(args.some((arg) => arg.startsWith('--format')) ? [] : [`--format=${format}`]),
+      ],
+      {
+        cwd: options.cwd ?? folder,
+        env: { ...env, ...options.env },
+        extendEnv: false,
+        reject: false,
+      },
+    );
 
   return {
     folder,

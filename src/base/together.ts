@@ -4,7 +4,10 @@ type Task<T = unknown> = (world: World) => Promise<T>;
 type Results<Tasks extends readonly Task[]> = { -readonly [Index in keyof Tasks]: Awaited<ReturnType<Tasks[Index]>> };
 
 /** Runs the tasks side by side. The first failure stops the others, and is thrown once all of them have ended. */
-export async function together<const Tasks extends readonly Task[]>(world: World, tasks: Tasks): Promise<Results<Tasks>> {
+export async function together<const Tasks extends readonly Task[]>(
+  world: World,
+  tasks: Tasks,
+): Promise<Results<Tasks>> {
   const failed = new AbortController();
   const shared = { ...world, signal: AbortSignal.any([world.signal, failed.signal]) };
   const errors: unknown[] = [];

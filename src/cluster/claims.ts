@@ -20,7 +20,8 @@ export async function claim(world: World, sessionId: string, what: string): Prom
     const holder = decodeOwner(Labels?.[holderLabel] ?? '');
     if (holder.sessionId === sessionId) return true;
     const liveness = livenessOf(holder);
-    const abandoned = liveness === 'dead' || (liveness === 'unknown' && Date.now() - Date.parse(CreatedAt) > longestStart);
+    const abandoned =
+      liveness === 'dead' || (liveness === 'unknown' && Date.now() - Date.parse(CreatedAt) > longestStart);
     if (!abandoned || attempt > 1) return false;
     await docker(world, ['volume', 'rm', '--force', volume]);
   }

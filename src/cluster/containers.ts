@@ -33,7 +33,9 @@ export async function clusterContainers(world: World, clusterName: string): Prom
   const { code, stdout, stderr } = await runToExit(world, 'docker', ['container', 'inspect', ...ids]);
   // One that was removed in between is simply not listed.
   if (code !== 0 && !/no such container/i.test(stderr)) throw new Error(`docker inspect failed: ${stderr.trim()}`);
-  return (JSON.parse(stdout) as Inspected[]).map(containerOf).sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+  return (JSON.parse(stdout) as Inspected[])
+    .map(containerOf)
+    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
 }
 
 export const nodesAmong = (containers: Container[]): ClusterNode[] =>

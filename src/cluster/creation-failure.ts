@@ -51,9 +51,21 @@ export async function explainFailedCreation(world: World, session: Session, fail
 export function tellingLines(log: string): string[] {
   const complaints = log
     .split('\n')
-    .filter((line) => /^[EF]\d{4} |level=(error|fatal)|^(?![IW]\d{4} |time=).*(error|fatal|failed|invalid|unknown|cannot)/i.test(line))
-    .filter((line) => !/^(\t|ERROR: |k8s\.io\/|github\.com\/)|connection refused|cni (config|plugin)|not found$|stack trace/.test(line))
-    .map((line) => line.replace(/^[EF]\d{4} \S+ +\d+ \S+\] |^time="\S+" /, '').trim().slice(0, 400));
+    .filter((line) =>
+      /^[EF]\d{4} |level=(error|fatal)|^(?![IW]\d{4} |time=).*(error|fatal|failed|invalid|unknown|cannot)/i.test(line),
+    )
+    .filter(
+      (line) =>
+        !/^(\t|ERROR: |k8s\.io\/|github\.com\/)|connection refused|cni (config|plugin)|not found$|stack trace/.test(
+          line,
+        ),
+    )
+    .map((line) =>
+      line
+        .replace(/^[EF]\d{4} \S+ +\d+ \S+\] |^time="\S+" /, '')
+        .trim()
+        .slice(0, 400),
+    );
   const different = new Map(complaints.map((line) => [line.replaceAll(/\d+/g, ''), line]));
   return [...different.values()].slice(-6);
 }

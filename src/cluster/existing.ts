@@ -14,13 +14,16 @@ export function decideOnExisting(
   wanted: ClusterNode[],
 ): 'create' | 'reuse' | 'replace' {
   if (containers.length === 0) return 'create';
-  const refuse = (rest: string) => new Error(`a cluster named "${name}" exists already, ${rest} ${seeManual('leftover-clusters')}`);
+  const refuse = (rest: string) =>
+    new Error(`a cluster named "${name}" exists already, ${rest} ${seeManual('leftover-clusters')}`);
   const remove = `kind delete cluster --name ${name}`;
   const nodes = nodesAmong(containers);
 
   if (policy === 'reuse') {
     if (shapeOf(nodes) !== shapeOf(wanted)) {
-      throw refuse(`with ${shapeOf(nodes)}, where ${shapeOf(wanted)} were asked for. Remove it with "${remove}", or ask for the same nodes.`);
+      throw refuse(
+        `with ${shapeOf(nodes)}, where ${shapeOf(wanted)} were asked for. Remove it with "${remove}", or ask for the same nodes.`,
+      );
     }
     const stopped = containers.find(({ running }) => !running);
     if (stopped) throw refuse(`but ${stopped.name} is not running. Remove it with "${remove}".`);
@@ -29,10 +32,13 @@ export function decideOnExisting(
 
   const owners = containers.flatMap(({ owner }) => owner ?? []);
   if (owners.length < nodes.length || owners.length === 0) {
-    throw refuse(`and kindguard did not make it, so it will not delete it. Choose another cluster_name, set "existing: reuse", or run "${remove}".`);
+    throw refuse(
+      `and kindguard did not make it, so it will not delete it. Choose another cluster_name, set "existing: reuse", or run "${remove}".`,
+    );
   }
   const liveness = owners.map(livenessOf);
-  if (liveness.includes('alive')) throw refuse('and the job that made it is still running. Choose another cluster_name.');
+  if (liveness.includes('alive'))
+    throw refuse('and the job that made it is still running. Choose another cluster_name.');
   if (policy === 'replace') return 'replace';
   const origin = liveness.includes('dead')
     ? 'left by a kindguard job whose runner has died'

@@ -15,7 +15,8 @@ const pausesBetweenPulls = [1000, 4000];
 /** Throws when Docker could not be asked: only its own "no such image" means no. */
 export async function hasImage(world: World, image: string): Promise<boolean> {
   const { code, stderr } = await runToExit(world, 'docker', ['image', 'inspect', '--format={{.Id}}', '--', image]);
-  if (code !== 0 && !/no such image|invalid reference/i.test(stderr)) throw new Error(`docker image inspect failed: ${stderr.trim()}`);
+  if (code !== 0 && !/no such image|invalid reference/i.test(stderr))
+    throw new Error(`docker image inspect failed: ${stderr.trim()}`);
   return code === 0;
 }
 
@@ -24,7 +25,9 @@ export async function pullIfMissing(world: World, image: string, input: string):
   if (await hasImage(world, image)) return;
   world.log.info(`pulling ${image}`);
   for (let attempt = 0; ; attempt++) {
-    const { code, stderr } = await runToExit(world, 'docker', ['pull', '--quiet', '--', image], { within: transferTime });
+    const { code, stderr } = await runToExit(world, 'docker', ['pull', '--quiet', '--', image], {
+      within: transferTime,
+    });
     if (code === 0) return;
     const isRateLimit = /toomanyrequests|rate limit/i.test(stderr);
     const pause = pausesBetweenPulls[attempt];
@@ -61,7 +64,14 @@ export async function kubectlFromImage(
   await pullIfMissing(world, image, 'kubectl_image');
   const container = `kindguard-kubectl-${sessionId}`;
   try {
-    await docker(world, ['create', `--name=${container}`, `--label=${sessionLabel}=${sessionId}`, '--', image, '/bin/kubectl']);
+    await docker(world, [
+      'create',
+      `--name=${container}`,
+      `--label=${sessionLabel}=${sessionId}`,
+      '--',
+      image,
+      '/bin/kubectl',
+    ]);
     return await withScratchFolder(world.env, async (folder) => {
       const file = join(folder, 'kubectl');
       await docker(world, ['cp', '--follow-link', `${container}:/bin/kubectl`, file]);

@@ -22,7 +22,9 @@ const advisedInotify = { max_user_instances: 512, max_user_watches: 524_288 };
 
 export async function dockerEngine(world: World): Promise<DockerEngine> {
   try {
-    const info = JSON.parse(await docker(world, ['info', '--format={{json .}}'], { within: 30_000 })) as DockerEngine & {
+    const info = JSON.parse(
+      await docker(world, ['info', '--format={{json .}}'], { within: 30_000 }),
+    ) as DockerEngine & {
       ServerErrors?: string[];
     };
     if (info.ServerErrors?.length) throw new Error(info.ServerErrors.join('; '));

@@ -30,7 +30,12 @@ export class CreationError extends Error {
 }
 
 /** Starts `kind create` apart from this process, so that a later one can find and stop it if this one is killed. */
-export async function startCreation(world: World, session: Session, config: string, verbosity: number): Promise<Creation> {
+export async function startCreation(
+  world: World,
+  session: Session,
+  config: string,
+  verbosity: number,
+): Promise<Creation> {
   const configFile = join(session.folder, 'kind.yaml');
   writePrivate(configFile, config);
   const child = await startBackground(withDocker(world), session.folder, creationProcess, [
@@ -48,13 +53,22 @@ export async function startCreation(world: World, session: Session, config: stri
   const output = () => readFileSync(backgroundLog(session.folder, creationProcess), 'utf8');
 
   const until = ({ signal }: World, holds: (output: string) => boolean) =>
-    poll({ within: creationTime, every: 100, signal, changed: () => exited, isFatal: (error) => error instanceof CreationError }, () => {
-      const end = child.exitCode ?? child.signalCode;
-      const text = output();
-      if (end) throw new CreationError(/^ERROR: (.*)/m.exec(text)?.[1] ?? `it ended with ${end}`, text);
-      if (!holds(text) && end !== 0) throw new NotYet(`kind is still at: ${lastLines(text.trim(), 1)}`);
-      return Promise.resolve();
-    });
+    poll(
+      {
+        within: creationTime,
+        every: 100,
+        signal,
+        changed: () => exited,
+        isFatal: (error) => error instanceof CreationError,
+      },
+      () => {
+        const end = child.exitCode ?? child.signalCode;
+        const text = output();
+        if (end) throw new CreationError(/^ERROR: (.*)/m.exec(text)?.[1] ?? `it ended with ${end}`, text);
+        if (!holds(text) && end !== 0) throw new NotYet(`kind is still at: ${lastLines(text.trim(), 1)}`);
+        return Promise.resolve();
+      },
+    );
 
   return {
     // Should kind reword this line, its end serves instead, and only the overlap is lost.
@@ -84,4 +98,7 @@ function kindOf({ tools, clusterName }: Session): string {
 }
 
 // Everything else here finds the nodes through Docker.
-export const withDocker = (world: World): World => ({ ...world, env: { ...world.env, KIND_EXPERIMENTAL_PROVIDER: 'docker' } });
+export const withDocker = (world: World): World => ({
+  ...world,
+  env: { ...world.env, KIND_EXPERIMENTAL_PROVIDER: 'docker' },
+});

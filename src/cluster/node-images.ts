@@ -31,7 +31,12 @@ export async function loadImages(world: World, nodes: ClusterNode[], sources: st
       await checkRoom(world, nodes, source, statSync(archive).size);
       await forEach(world, nodes, (world, { name }) => importArchive(world, name, archive));
     });
-    findings.push({ check: 'load', subject: source, outcome: 'pass', message: `loaded on ${counted(nodes.length, 'node')}` });
+    findings.push({
+      check: 'load',
+      subject: source,
+      outcome: 'pass',
+      message: `loaded on ${counted(nodes.length, 'node')}`,
+    });
   }
   return findings;
 }

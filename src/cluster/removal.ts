@@ -16,7 +16,9 @@ export function haltCreation({ folder }: Session): void {
 /** Removes all that the session made in Docker, and confirms it. The `kind` network is shared, and stays. */
 export async function removeFromDocker(world: World, session: Session, within: number): Promise<void> {
   if (session.ownership === 'made') {
-    await removeCluster(world, session.clusterName, session.id, within, () => isGroupRunning(session.folder, creationProcess));
+    await removeCluster(world, session.clusterName, session.id, within, () =>
+      isGroupRunning(session.folder, creationProcess),
+    );
   }
   // Only a start that was cut short leaves these.
   if (session.reachable) return;
@@ -45,7 +47,10 @@ export async function removeCluster(
     await poll({ within, every: 250, signal: world.signal }, async (signal) => {
       const unsettled = mayAddMore() && performance.now() < patienceEnds;
       const ours = async () => ownedBy(sessionId, await clusterContainers({ ...world, signal }, clusterName));
-      await removeContainers({ ...world, signal }, (await ours()).map(({ id }) => id));
+      await removeContainers(
+        { ...world, signal },
+        (await ours()).map(({ id }) => id),
+      );
       const left = await ours();
       if (left.length > 0) throw new NotYet(`${left.map(({ name }) => name).join(', ')} is still there`);
       if (unsettled) throw new NotYet('kind is still starting containers');

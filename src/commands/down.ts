@@ -11,6 +11,8 @@ export const run: Command<{ jobStatus?: string }> = async (world, _, { clusterNa
     const findings = await down(world, session, jobFailed);
     return { findings, reportOnly: isOnlyAReport(findings, jobFailed) };
   }
-  world.log.info(`kindguard has no cluster${clusterName ? ` named "${clusterName}"` : ''} up, so there is nothing to do`);
+  world.log.info(
+    `kindguard has no cluster${clusterName ? ` named "${clusterName}"` : ''} up, so there is nothing to do`,
+  );
   return { findings: [] };
 };

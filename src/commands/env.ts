@@ -7,7 +7,12 @@ export const run: Command = (world, _, { clusterName }) => {
   const session = requireSession(world.env, clusterName);
   const variables = exportsOf(session);
   // JSON holds nothing but findings, so there each variable is one.
-  const values = Object.entries(variables).map(([subject, message]) => ({ check: 'env', subject, outcome: 'pass' as const, message }));
+  const values = Object.entries(variables).map(([subject, message]) => ({
+    check: 'env',
+    subject,
+    outcome: 'pass' as const,
+    message,
+  }));
   return Promise.resolve({ findings: values, printed: exportLines(variables, pathFolders(session.tools)) });
 };
 

@@ -12,7 +12,12 @@ import type { Command, CommandResult } from './command.ts';
 type Format = 'text' | 'json' | 'github';
 
 /** The frame of every command: progress, findings in the chosen format, the session's results, and the exit status. */
-export async function execute(name: string, run: Command<never>, args: string[], options: { format?: Format }): Promise<void> {
+export async function execute(
+  name: string,
+  run: Command<never>,
+  args: string[],
+  options: { format?: Format },
+): Promise<void> {
   const { env, stdout, stderr } = process;
   const format = options.format ?? (isOnRunner(env) ? 'github' : 'text');
   const annotates = format === 'github' || isOnRunner(env);
@@ -33,8 +38,13 @@ export async function execute(name: string, run: Command<never>, args: string[],
     forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
   }
   if (annotates) forPeople.write(renderAnnotations(findings, env));
-  if (annotates && findings.length > 0 && !printed) addToSummary(env, { title: [name, ...args].join(' '), findings, facts: result.facts });
-  if (session) await addResults(session, { findings, heard: session.runnerPid === undefined || (annotates && runnerReads(forPeople.fd, session.runnerPid)) });
+  if (annotates && findings.length > 0 && !printed)
+    addToSummary(env, { title: [name, ...args].join(' '), findings, facts: result.facts });
+  if (session)
+    await addResults(session, {
+      findings,
+      heard: session.runnerPid === undefined || (annotates && runnerReads(forPeople.fd, session.runnerPid)),
+    });
 
   const failed = !reportOnly && findings.some(failsStep);
   const status = failed ? (findings.some((finding) => finding.check === 'input' && failsStep(finding)) ? 2 : 1) : 0;

@@ -10,7 +10,10 @@ import { up } from '../lifecycle/up.ts';
 import { addResults } from '../report/results.ts';
 
 export async function mainStep(world: World): Promise<StepResult> {
-  const plan = makePlan(world, Object.fromEntries(inputNames.map((name) => [name, getInput(name, { trimWhitespace: false })])));
+  const plan = makePlan(
+    world,
+    Object.fromEntries(inputNames.map((name) => [name, getInput(name, { trimWhitespace: false })])),
+  );
   const started = await up(world, plan, {
     store: runnerToolStore,
     runnerPid: process.ppid,

@@ -19,7 +19,13 @@ export async function postStep(world: World): Promise<StepResult> {
   // A guard that was asked earlier mostly says the same again now.
   const said = new Set(findings.map(gistOf));
   const relayed = unheard.filter((finding) => !said.has(gistOf(finding)));
-  return { title: `post ${session.clusterName}`, findings, relayed, jobFailed, reportOnly: isOnlyAReport(findings, jobFailed) };
+  return {
+    title: `post ${session.clusterName}`,
+    findings,
+    relayed,
+    jobFailed,
+    reportOnly: isOnlyAReport(findings, jobFailed),
+  };
 }
 
 const gistOf = ({ check, subject, outcome }: Finding): string => `${check} ${subject} ${outcome}`;

@@ -27,35 +27,55 @@ export function defineProgram(): Commander {
       .command(usage)
       .description(description)
       .option('--cluster-name <name>', 'the cluster (default: $KIND_CLUSTER_NAME, else the only one that is up)')
-      .addOption(new Option('--format <format>', 'of the findings (default: github on a runner, else text)').choices(formats))
+      .addOption(
+        new Option('--format <format>', 'of the findings (default: github on a runner, else text)').choices(formats),
+      )
       .action(async function () {
         const [{ execute }, { run }] = await Promise.all([import('./execute.ts'), load()]);
         await execute(this.name(), run, this.args, this.opts());
       });
-  const withContext = (target: Commander) => target.option('--context <name>', 'act on a cluster that kindguard did not make');
+  const withContext = (target: Commander) =>
+    target.option('--context <name>', 'act on a cluster that kindguard did not make');
 
   const up = command('up', 'create a cluster with a registry, and prove that it is ready', () => import('./up.ts'));
   up.option('--dry-run', 'print the kind config that would be used; needs no Docker');
-  for (const name of inputNames.filter((name) => name !== 'cluster_name' && name !== 'job_status')) addInputFlag(up, name);
+  for (const name of inputNames.filter((name) => name !== 'cluster_name' && name !== 'job_status'))
+    addInputFlag(up, name);
 
   command('down', 'judge the guards, collect diagnostics and delete the cluster', () => import('./down.ts')).addOption(
-    new Option('--job-status <status>', 'after a failure the guards only report').choices(['success', 'failure', 'cancelled']),
+    new Option('--job-status <status>', 'after a failure the guards only report').choices([
+      'success',
+      'failure',
+      'cancelled',
+    ]),
   );
 
   command('env', 'print the exports, for eval', () => import('./env.ts'));
 
-  withContext(command('check <file>', "run a checks file's tests, and hand its guards to the post step", () => import('./check.ts')))
-    .option('--test <name>', 'run only this test; repeat it for several', (name, earlier?: string[]) => [...(earlier ?? []), name])
+  withContext(
+    command(
+      'check <file>',
+      "run a checks file's tests, and hand its guards to the post step",
+      () => import('./check.ts'),
+    ),
+  )
+    .option('--test <name>', 'run only this test; repeat it for several', (name, earlier?: string[]) => [
+      ...(earlier ?? []),
+      name,
+    ])
     .option('--dry-run', 'only validate the file; needs no cluster');
 
   command('load <image...>', 'put local images or archives on every node', () => import('./load.ts'));
 
-  command('push <image>', 'push a local image to the registry, and print its reference by digest', () => import('./push.ts')).option(
-    '--tls',
-    'push to the TLS registry, verifying its certificate',
-  );
+  command(
+    'push <image>',
+    'push a local image to the registry, and print its reference by digest',
+    () => import('./push.ts'),
+  ).option('--tls', 'push to the TLS registry, verifying its certificate');
 
-  withContext(command('guard [name...]', 'judge the guards now: helmreleases, webhooks, workloads', () => import('./guard.ts')))
+  withContext(
+    command('guard [name...]', 'judge the guards now: helmreleases, webhooks, workloads', () => import('./guard.ts')),
+  )
     .option('--report', 'never change the exit status')
     .option('--checks <file>', "take the settings from this checks file's guards")
     .option('--namespace <name>', 'the namespace of each pattern that names none')
@@ -67,12 +87,19 @@ export function defineProgram(): Commander {
   record.requiredOption('--context <name>', 'its context in your kubeconfig; down never deletes it');
   for (const name of ['helmreleases', 'guards', 'diagnostics'] as const) addInputFlag(record, name);
 
-  withContext(command('wait-webhook [name...]', 'wait until admission webhooks answer the API server; no name means all', () => import('./wait-webhook.ts')))
+  withContext(
+    command(
+      'wait-webhook [name...]',
+      'wait until admission webhooks answer the API server; no name means all',
+      () => import('./wait-webhook.ts'),
+    ),
+  )
     .option('--probe <file>', 'an object to send as a dry run (default: one generated from the rules)')
     .option('--within <duration>', 'the deadline', '2m');
 
-  withContext(command('diagnose', 'collect logs, events and descriptions, without credentials', () => import('./diagnose.ts')))
-    .option('--out <folder>', 'where to put them (default: a new temporary folder)');
+  withContext(
+    command('diagnose', 'collect logs, events and descriptions, without credentials', () => import('./diagnose.ts')),
+  ).option('--out <folder>', 'where to put them (default: a new temporary folder)');
 
   return program;
 }

@@ -9,8 +9,13 @@ export const run: Command<{ tls?: boolean }> = async (world, [image = ''], { clu
   await checkImageSources(world, [image], 'image');
   const { ref, digest } = await pushImage(world, session, {
     tls: tls ?? (!session.registry?.http && Boolean(session.registry?.tls)),
-    ...(isArchive(image) ? { name: basename(image).replace(/\.(tar|tar\.gz|tgz)$/, ''), source: { archive: image } } : { name: image, source: { local: image } }),
+    ...(isArchive(image)
+      ? { name: basename(image).replace(/\.(tar|tar\.gz|tgz)$/, ''), source: { archive: image } }
+      : { name: image, source: { local: image } }),
   });
   const reference = `${ref.replace(/:[^:]+$/, '')}@${digest}`;
-  return { findings: [{ check: 'push', subject: image, outcome: 'pass', message: reference }], printed: `${reference}\n` };
+  return {
+    findings: [{ check: 'push', subject: image, outcome: 'pass', message: reference }],
+    printed: `${reference}\n`,
+  };
 };

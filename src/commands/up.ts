@@ -31,5 +31,7 @@ export const run: Command<Flags> = async (world, _, flags) => {
 };
 
 function inputsFrom(flags: Flags): RawInputs {
-  return Object.fromEntries(inputNames.map((name) => [name, flags[new Option(`--${flagOf(name)}`).attributeName()]?.toString()]));
+  return Object.fromEntries(
+    inputNames.map((name) => [name, flags[new Option(`--${flagOf(name)}`).attributeName()]?.toString()]),
+  );
 }

@@ -23,7 +23,8 @@ function ofLevel(level: string, findings: Finding[], env: Environment): string {
     return command(level, { title: shortened(titleOf(finding), 200), ...place }, message);
   });
   const left = findings.length - shown.length;
-  if (left > 0) commands.push(command(level, { title: 'kindguard' }, `${left} more are in the log and the job summary.`));
+  if (left > 0)
+    commands.push(command(level, { title: 'kindguard' }, `${left} more are in the log and the job summary.`));
   return commands.join('');
 }
 

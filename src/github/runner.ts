@@ -24,7 +24,9 @@ export function runnerReads(descriptor: number, runnerPid: number | undefined): 
   try {
     const ours = readlinkSync(`/proc/self/fd/${descriptor}`);
     const isChannel = /^(pipe|socket):|^\/dev\/pts\//.test(ours);
-    return isChannel && readdirSync(`/proc/${runnerPid}/fd`).some((each) => linkOf(`/proc/${runnerPid}/fd/${each}`) === ours);
+    return (
+      isChannel && readdirSync(`/proc/${runnerPid}/fd`).some((each) => linkOf(`/proc/${runnerPid}/fd/${each}`) === ours)
+    );
   } catch {
     return false;
   }

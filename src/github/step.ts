@@ -19,9 +19,14 @@ export async function runStep(work: (world: World) => Promise<StepResult>): Prom
   const write = (text: string) => process.stdout.write(text);
   const log = progressOn(groupedDisplay(write));
   const { env } = process;
-  const { relayed = [], reportOnly, ...summary } = await work({ env, log, signal: cancelSignal() }).catch(
-    (error: unknown): StepResult => ({ title: 'did not start', findings: findingsOf(error, 'kindguard', '') }),
-  );
+  const {
+    relayed = [],
+    reportOnly,
+    ...summary
+  } = await work({ env, log, signal: cancelSignal() }).catch((error: unknown): StepResult => ({
+    title: 'did not start',
+    findings: findingsOf(error, 'kindguard', ''),
+  }));
   const findings = [...summary.findings, ...relayed];
   const exitCode = !reportOnly && summary.findings.some(failsStep) ? 1 : 0;
   if (findings.length > 0 || summary.facts) addToSummary(env, { ...summary, findings, times: log.times });

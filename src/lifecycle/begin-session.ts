@@ -11,15 +11,22 @@ import type { Plan } from './plan.ts';
  * A new session, unless this job or user has one of that name already. That one is continued under `reuse`, and ended
  * under `replace` or when its cluster has gone.
  */
-export async function beginSession(world: World, plan: Plan, runnerPid?: number): Promise<{ session: Session; isNew: boolean }> {
+export async function beginSession(
+  world: World,
+  plan: Plan,
+  runnerPid?: number,
+): Promise<{ session: Session; isNew: boolean }> {
   const { name, settings } = plan;
   const earlier = findSession(world.env, name);
   if (earlier) {
-    if (earlier.starter && isRunning(earlier.starter)) throw new Error(`"${name}" is being started by another process. Choose another name.`);
+    if (earlier.starter && isRunning(earlier.starter))
+      throw new Error(`"${name}" is being started by another process. Choose another name.`);
     const isStanding = (await clusterContainers(world, name)).length > 0;
     if (isStanding && earlier.ready && settings.existing === 'reuse') return { session: earlier, isNew: false };
     if (isStanding && earlier.ownership !== 'none' && settings.existing !== 'replace') {
-      throw new Error(`a cluster named "${name}" is up already. Run "kindguard down" first, choose another name, or set existing to reuse or replace.`);
+      throw new Error(
+        `a cluster named "${name}" is up already. Run "kindguard down" first, choose another name, or set existing to reuse or replace.`,
+      );
     }
     const failures = (await tearDown(world, earlier)).filter(failsStep);
     if (failures.length > 0) throw new FindingsError(...failures);

@@ -30,7 +30,10 @@ export async function launchKind(
 }
 
 /** Keeps clear of the ports that the user's config publishes. */
-export async function registryPorts({ registry, user }: Plan, reserve: (port: number) => Promise<boolean>): Promise<RegistryPorts> {
+export async function registryPorts(
+  { registry, user }: Plan,
+  reserve: (port: number) => Promise<boolean>,
+): Promise<RegistryPorts> {
   const theirs = publishedPorts(user).map(({ port }) => port);
   return registry ? choosePorts(registry, async (port) => !theirs.includes(port) && (await reserve(port))) : {};
 }

@@ -33,21 +33,29 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
       (): Finding[] => [],
       (error: unknown) => findingsOf(new Error(`${title} failed`, { cause: error }), 'teardown', session.clusterName),
     );
-  const stop = (world: World, names: string[]) => Promise.all(names.map((name) => stopBackground(world, session.folder, name)));
+  const stop = (world: World, names: string[]) =>
+    Promise.all(names.map((name) => stopBackground(world, session.folder, name)));
 
   haltCreation(session);
   const findings = [
     ...(await attempt('Stop the background processes', budgets.processes, (world) =>
-      stop(world, backgroundNames(session.folder).filter((name) => name !== creationProcess)),
+      stop(
+        world,
+        backgroundNames(session.folder).filter((name) => name !== creationProcess),
+      ),
     )),
-    ...(await attempt(session.ownership === 'made' ? 'Delete the cluster' : 'Clean up', budgets.cluster, async (world) => {
-      try {
-        if (session.lentRegistry) await takeBackRegistry(world, session);
-        await removeFromDocker(world, session, budgets.cluster - 10_000);
-      } finally {
-        await stop(world, [creationProcess]);
-      }
-    })),
+    ...(await attempt(
+      session.ownership === 'made' ? 'Delete the cluster' : 'Clean up',
+      budgets.cluster,
+      async (world) => {
+        try {
+          if (session.lentRegistry) await takeBackRegistry(world, session);
+          await removeFromDocker(world, session, budgets.cluster - 10_000);
+        } finally {
+          await stop(world, [creationProcess]);
+        }
+      },
+    )),
     ...(await attempt('Remove the context', budgets.kubeconfig, ({ env }) => removeContext(env, session))),
   ];
   if (!findings.some(failsStep)) removeSession(session);

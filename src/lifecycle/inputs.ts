@@ -13,38 +13,93 @@ export interface Input {
 }
 
 const table = {
-  version: { description: 'The version of kind, with or without `v`.', otherwise: `\`${pins.kind}\``, flag: 'kind-version' },
-  version_file: { description: "A `.tool-versions` file, or one with just kind's version. It wins over `version`, and can also set kubectl." },
+  version: {
+    description: 'The version of kind, with or without `v`.',
+    otherwise: `\`${pins.kind}\``,
+    flag: 'kind-version',
+  },
+  version_file: {
+    description:
+      "A `.tool-versions` file, or one with just kind's version. It wins over `version`, and can also set kubectl.",
+  },
   kubectl_version: { description: 'The version of kubectl.', otherwise: `\`${pins.kubectl}\`` },
-  node_image: { description: 'The image of every node.', otherwise: 'those in `config`, else the pin for this version of kind' },
-  config: { description: 'A kind config: a path, or the YAML itself. Nodes are never added to it.', otherwise: 'one control plane, and `workers`' },
+  node_image: {
+    description: 'The image of every node.',
+    otherwise: 'those in `config`, else the pin for this version of kind',
+  },
+  config: {
+    description: 'A kind config: a path, or the YAML itself. Nodes are never added to it.',
+    otherwise: 'one control plane, and `workers`',
+  },
   cluster_name: { description: "The cluster's name.", otherwise: "the config's `name`, else `kind`" },
-  kubeconfig: { description: "The file that gets the cluster's context, and is exported as `KUBECONFIG`.", otherwise: 'a private file, one a job' },
-  wait: { description: 'The deadline for readiness. Running out fails the step; `0s` skips the proofs.', default: '5m' },
-  verbosity: { description: "The log level of `kind create`.", default: '0' },
+  kubeconfig: {
+    description: "The file that gets the cluster's context, and is exported as `KUBECONFIG`.",
+    otherwise: 'a private file, one a job',
+  },
+  wait: {
+    description: 'The deadline for readiness. Running out fails the step; `0s` skips the proofs.',
+    default: '5m',
+  },
+  verbosity: { description: 'The log level of `kind create`.', default: '0' },
   install_only: { description: 'Install the tools, and create no cluster.', default: 'false', form: 'switch' },
   ignore_failed_clean: { description: 'Only warn when the teardown fails.', default: 'false', form: 'switch' },
-  registry: { description: 'The registries to run: `true` (both), `http`, `tls` or `false`.', default: 'true', form: 'switch' },
-  registry_image: { description: "The registry's image.", otherwise: `\`${pins.registryImage.replace(/@.*/, '')}\`, by digest` },
-  registry_name: { description: 'A further name for the registry: nodes also pull from `<name>:<port>`.', otherwise: '`<cluster>-registry`' },
-  registry_enable_delete: { description: 'Let clients delete images from the registry.', default: 'false', form: 'switch' },
-  registry_port: { description: "The HTTP registry's port. One that is taken is an error.", otherwise: '5000, or a free port if that is taken' },
+  registry: {
+    description: 'The registries to run: `true` (both), `http`, `tls` or `false`.',
+    default: 'true',
+    form: 'switch',
+  },
+  registry_image: {
+    description: "The registry's image.",
+    otherwise: `\`${pins.registryImage.replace(/@.*/, '')}\`, by digest`,
+  },
+  registry_name: {
+    description: 'A further name for the registry: nodes also pull from `<name>:<port>`.',
+    otherwise: '`<cluster>-registry`',
+  },
+  registry_enable_delete: {
+    description: 'Let clients delete images from the registry.',
+    default: 'false',
+    form: 'switch',
+  },
+  registry_port: {
+    description: "The HTTP registry's port. One that is taken is an error.",
+    otherwise: '5000, or a free port if that is taken',
+  },
   cloud_provider: { description: 'Not supported: `true` is refused.', default: 'false', form: 'switch' },
   workers: { description: 'The number of workers, without `config`.', otherwise: '`1`' },
-  kubernetes_version: { description: 'Such as `1.36` or `1.36.4`: picks the pinned node image, and a kubectl within skew.' },
+  kubernetes_version: {
+    description: 'Such as `1.36` or `1.36.4`: picks the pinned node image, and a kubectl within skew.',
+  },
   kind_url: { description: 'Where to download kind.', otherwise: 'upstream' },
-  kind_sha256: { description: 'The hash that kind must have.', otherwise: 'the built-in one, else the checksum file beside the download' },
+  kind_sha256: {
+    description: 'The hash that kind must have.',
+    otherwise: 'the built-in one, else the checksum file beside the download',
+  },
   kubectl_url: { description: 'Where to download kubectl.', otherwise: 'upstream' },
   kubectl_sha256: { description: 'The hash that kubectl must have.', otherwise: 'as for kind' },
   kubectl_image: { description: 'Take `/bin/kubectl` from this image, which must be named by digest.' },
   registry_tls_port: { description: "The TLS registry's port.", otherwise: 'a free port' },
-  registry_trust: { description: "`false` leaves the nodes without the TLS registry's CA.", default: 'true', form: 'switch' },
+  registry_trust: {
+    description: "`false` leaves the nodes without the TLS registry's CA.",
+    default: 'true',
+    form: 'switch',
+  },
   load_images: { description: 'Local images or archives to put on every node, one a line.', form: 'list' },
-  existing: { description: 'When a cluster of that name exists: `refuse`, `reuse` (it stays afterwards) or `replace` (only one that kindguard made).', default: 'refuse' },
+  existing: {
+    description:
+      'When a cluster of that name exists: `refuse`, `reuse` (it stays afterwards) or `replace` (only one that kindguard made).',
+    default: 'refuse',
+  },
   tune: { description: 'Use start-up shortcuts, which change no API behaviour.', default: 'true', form: 'switch' },
   checks: { description: 'A checks file to run as soon as the cluster is ready.' },
-  helmreleases: { description: 'The Flux releases that can fail the job, one a line: `[namespace/]name`, with `*`.', form: 'list' },
-  guards: { description: '`fail`; `strict`, where warnings fail too; `warn`, where nothing does; or `off`.', default: 'fail' },
+  helmreleases: {
+    description: 'The Flux releases that can fail the job, one a line: `[namespace/]name`, with `*`.',
+    form: 'list',
+  },
+  guards: {
+    description: '`fail`; `strict`, where warnings fail too; `warn`, where nothing does; or `off`.',
+    default: 'fail',
+  },
   diagnostics: { description: 'When to upload diagnostics: `failure`, `always` or `never`.', default: 'failure' },
   job_status: { description: 'How the post step learns that the job failed.', default: '${{ job.status }}' },
 } satisfies Record<string, Input>;

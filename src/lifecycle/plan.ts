@@ -11,7 +11,14 @@ import type { PortWishes } from '../registry/choose-ports.ts';
 import type { Scheme } from '../registry/layout.ts';
 import type { ToolRequest } from '../tools/install.ts';
 import { pins } from '../tools/pins.ts';
-import { isVersionOf, kubectlWithinSkew, minorOf, pinnedNodeImage, readVersionFile, versionOfImage } from '../tools/versions.ts';
+import {
+  isVersionOf,
+  kubectlWithinSkew,
+  minorOf,
+  pinnedNodeImage,
+  readVersionFile,
+  versionOfImage,
+} from '../tools/versions.ts';
 import type { RawInputs } from './inputs.ts';
 import { clusterName, parseSettings, type Settings } from './settings.ts';
 
@@ -33,7 +40,12 @@ export interface Plan {
   warnings: Finding[];
 }
 
-const schemes: Record<Settings['registry'], Scheme[]> = { true: ['http', 'tls'], http: ['http'], tls: ['tls'], false: [] };
+const schemes: Record<Settings['registry'], Scheme[]> = {
+  true: ['http', 'tls'],
+  http: ['http'],
+  tls: ['tls'],
+  false: [],
+};
 
 /** `fallbackName` serves when neither the inputs nor the config name the cluster. */
 export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): Plan {
@@ -72,8 +84,16 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
 function refuseContradictions(settings: Settings): void {
   const { config, workers, node_image: image, kubernetes_version: version } = settings;
   const rules: [broken: unknown, subject: string, message: string][] = [
-    [settings.checks && settings.install_only, 'checks', 'install_only makes no cluster to run them on. Keep one of them.'],
-    [config && workers !== undefined, 'workers', 'nodes are never added to a config. List them there, and leave workers out.'],
+    [
+      settings.checks && settings.install_only,
+      'checks',
+      'install_only makes no cluster to run them on. Keep one of them.',
+    ],
+    [
+      config && workers !== undefined,
+      'workers',
+      'nodes are never added to a config. List them there, and leave workers out.',
+    ],
     [settings.kubectl_image && settings.kubectl_url, 'kubectl_image', 'kubectl_url is set too. Keep one of them.'],
     [
       settings.registry_port && settings.registry_port === settings.registry_tls_port,

@@ -26,8 +26,18 @@ export type PlanWithRegistry = Plan & Required<Pick<Plan, 'registry'>>;
 export const hasRegistry = (plan: Plan): plan is PlanWithRegistry => plan.registry !== undefined;
 
 /** Needs only the nodes' containerd, so it can run while kubeadm does. */
-export async function prepareNodes(world: World, plan: PlanWithRegistry, session: Session, ports: RegistryPorts): Promise<RegistryLayout> {
-  const layout = { ports, alias: plan.registry.alias, node: firstControlPlane(session), domain: clusterDomain(plan.user) };
+export async function prepareNodes(
+  world: World,
+  plan: PlanWithRegistry,
+  session: Session,
+  ports: RegistryPorts,
+): Promise<RegistryLayout> {
+  const layout = {
+    ports,
+    alias: plan.registry.alias,
+    node: firstControlPlane(session),
+    domain: clusterDomain(plan.user),
+  };
   const archive = join(session.folder, 'registry.tar');
   await together(world, [
     (world) => saveImage(world, plan.registry.image, archive),
@@ -38,7 +48,13 @@ export async function prepareNodes(world: World, plan: PlanWithRegistry, session
   return layout;
 }
 
-export async function startRegistry(world: World, plan: Plan, session: Session, target: Target, layout: RegistryLayout): Promise<Finding[]> {
+export async function startRegistry(
+  world: World,
+  plan: Plan,
+  session: Session,
+  target: Target,
+  layout: RegistryLayout,
+): Promise<Finding[]> {
   const installed = await installRegistry(world, target.api, layout, plan.settings.registry_enable_delete);
   return publishAndCheck(world, plan, session, target, { ...installed, isAdopted: false });
 }
@@ -63,7 +79,8 @@ export async function reachRegistry(
   refuseOtherPorts(plan, ports);
   const published = containers.find(({ name }) => name === node)?.ports ?? {};
   const isPublished = schemesOf(ports).every((scheme) => published[nodePorts[scheme]] === ports[scheme]);
-  if (!isPublished && !isBackgroundRunning(session.folder, forwarderProcess)) await forwardPorts(world, session, target, ports);
+  if (!isPublished && !isBackgroundRunning(session.folder, forwarderProcess))
+    await forwardPorts(world, session, target, ports);
   return publishAndCheck(world, plan, session, target, { ...found, isAdopted: true });
 }
 
@@ -80,7 +97,13 @@ function refuseOtherPorts({ registry }: PlanWithRegistry, ports: RegistryPorts):
   }
 }
 
-function publishAndCheck(world: World, plan: Plan, session: Session, { api }: Target, registry: InstalledRegistry & { isAdopted: boolean }): Promise<Finding[]> {
+function publishAndCheck(
+  world: World,
+  plan: Plan,
+  session: Session,
+  { api }: Target,
+  registry: InstalledRegistry & { isAdopted: boolean },
+): Promise<Finding[]> {
   const caFile = join(session.folder, 'registry-ca.crt');
   if (registry.ca) writeFileSync(caFile, registry.ca);
   updateSession(session, { registry: addressesOf(registry.layout, caFile) });

@@ -14,19 +14,35 @@ const parsedBy = <T>(parse: (text: string) => T | undefined, expected: string) =
   });
 
 const oneOf = <const Values extends string[]>(...values: Values) =>
-  z.string().toLowerCase().pipe(z.enum(values, `one of: ${values.join(', ')}`));
+  z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(values, `one of: ${values.join(', ')}`));
 
 const between = (least: number, most: number) =>
-  parsedBy((text) => (/^\d+$/.test(text) && +text >= least && +text <= most ? +text : undefined), `a whole number from ${least} to ${most}`);
+  parsedBy(
+    (text) => (/^\d+$/.test(text) && +text >= least && +text <= most ? +text : undefined),
+    `a whole number from ${least} to ${most}`,
+  );
 
 const boolean = oneOf('true', 'false').transform((text) => text === 'true');
 const version = parsedBy(exactVersion, 'an exact version, such as v1.2.3');
-const sha256 = matching(/^(sha256:)?[\da-f]{64}$/i, '64 hexadecimal digits').transform((text) => text.slice(-64).toLowerCase());
+const sha256 = matching(/^(sha256:)?[\da-f]{64}$/i, '64 hexadecimal digits').transform((text) =>
+  text.slice(-64).toLowerCase(),
+);
 const url = z.url({ protocol: /^https?$/, error: 'an http or https address' });
 const image = matching(/^\w[\w.:/@-]*$/, "an image's name, with no spaces");
-const lines = z.string().transform((text) => text.split(/[\r\n]+/).map((line) => line.trim()).filter((line) => line && !line.startsWith('#')));
+const lines = z.string().transform((text) =>
+  text
+    .split(/[\r\n]+/)
+    .map((line) => line.trim())
+    .filter((line) => line && !line.startsWith('#')),
+);
 
-export const clusterName = matching(/^[a-z\d][a-z\d.-]{0,49}$/, 'up to 50 lower-case letters, digits, dots and dashes, starting with a letter or digit');
+export const clusterName = matching(
+  /^[a-z\d][a-z\d.-]{0,49}$/,
+  'up to 50 lower-case letters, digits, dots and dashes, starting with a letter or digit',
+);
 
 const schema = z.object({
   version: version.optional(),
@@ -45,7 +61,10 @@ const schema = z.object({
   registry_name: matching(/^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/i, 'a host name').optional(),
   registry_enable_delete: boolean,
   registry_port: between(1, 65_535).optional(),
-  cloud_provider: boolean.refine((isOn) => !isOn, 'false: kindguard does not run cloud-provider-kind. Start it in a step of your own'),
+  cloud_provider: boolean.refine(
+    (isOn) => !isOn,
+    'false: kindguard does not run cloud-provider-kind. Start it in a step of your own',
+  ),
   workers: between(0, 100).optional(),
   kubernetes_version: matching(/^v?1\.\d+(\.\d+)?$/, 'a version such as 1.36 or 1.36.4').optional(),
   kind_url: url.optional(),
@@ -59,7 +78,13 @@ const schema = z.object({
   existing: oneOf('refuse', 'reuse', 'replace'),
   tune: boolean,
   checks: z.string().optional(),
-  helmreleases: lines.pipe(z.array(matching(/^([a-z\d*-]+\/)?[a-z\d.*-]+$/, '[namespace/]name on each line, in lower case, with * as a wildcard'))).default([]),
+  helmreleases: lines
+    .pipe(
+      z.array(
+        matching(/^([a-z\d*-]+\/)?[a-z\d.*-]+$/, '[namespace/]name on each line, in lower case, with * as a wildcard'),
+      ),
+    )
+    .default([]),
   guards: oneOf('fail', 'strict', 'warn', 'off'),
   diagnostics: oneOf('failure', 'always', 'never'),
 } satisfies Record<Exclude<InputName, 'job_status'>, z.ZodType>);
@@ -70,8 +95,11 @@ export type Settings = z.output<typeof schema>;
 /** Throws an InputError that names every input that is wrong. */
 export function parseSettings(raw: RawInputs): Settings {
   // Indentation means something in an inline config.
-  const given = (name: InputName) => (name === 'config' && raw.config?.trim().includes('\n') ? raw.config : raw[name]?.trim());
-  const parsed = schema.safeParse(Object.fromEntries(inputNames.map((name) => [name, given(name) || inputs[name].default])));
+  const given = (name: InputName) =>
+    name === 'config' && raw.config?.trim().includes('\n') ? raw.config : raw[name]?.trim();
+  const parsed = schema.safeParse(
+    Object.fromEntries(inputNames.map((name) => [name, given(name) || inputs[name].default])),
+  );
   if (parsed.success) return parsed.data;
   throw new InputError(
     ...parsed.error.issues.map(({ path, message }) => {
@@ -82,4 +110,3 @@ export function parseSettings(raw: RawInputs): Settings {
     }),
   );
 }
-

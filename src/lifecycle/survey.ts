@@ -25,7 +25,8 @@ export async function surveyHost(world: World, plan: Plan, session: Session): Pr
     (world) => (session.ready ? Promise.resolve(true) : claim(world, session.id, name)),
     (world) => checkImageSources(world, settings.load_images, 'load_images'),
   ]);
-  if (!isNameOurs) throw new Error(`another job is creating a cluster named "${name}" right now. Choose another cluster_name.`);
+  if (!isNameOurs)
+    throw new Error(`another job is creating a cluster named "${name}" right now. Choose another cluster_name.`);
   const containers = await clusterContainers(world, name);
   const action = decideOnExisting(settings.existing, name, containers, nodes);
   if (action === 'create') checkDisk(engine, nodes.length);

@@ -50,7 +50,9 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
   const started: Started = { findings: [...plan.warnings] };
   try {
     if (plan.settings.install_only) {
-      started.tools = await inPhase(world, 'Install the tools', (world) => installTools(world, plan, caller.store, newSessionId()));
+      started.tools = await inPhase(world, 'Install the tools', (world) =>
+        installTools(world, plan, caller.store, newSessionId()),
+      );
       return started;
     }
     const { session, isNew } = await beginSession(world, plan, caller.runnerPid);
@@ -67,14 +69,21 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
   } catch (error) {
     const { session } = started;
     if (session) haltCreation(session);
-    const cause = session && error instanceof CreationError ? await explainFailedCreation(world, session, error) : error;
+    const cause =
+      session && error instanceof CreationError ? await explainFailedCreation(world, session, error) : error;
     started.findings.push(...findingsOf(world.signal.aborted ? world.signal.reason : cause, 'cluster', plan.name));
   }
   return started;
 }
 
 /** All that can fail before a node is made. */
-async function prepare(world: World, plan: Plan, session: Session, store: ToolStore, started: Started): Promise<Survey> {
+async function prepare(
+  world: World,
+  plan: Plan,
+  session: Session,
+  store: ToolStore,
+  started: Started,
+): Promise<Survey> {
   const { step, finish } = startFlow(world);
   void step('Install the tools', [], async (world) => {
     started.tools = await installTools(world, plan, store, session.id);
@@ -84,7 +93,9 @@ async function prepare(world: World, plan: Plan, session: Session, store: ToolSt
   void step('Fetch the images', [surveyed], (world, { action }) => {
     const nodeImages = action === 'reuse' ? [] : plan.nodeImages.map((image) => [image, 'node_image'] as const);
     const registryImage = plan.registry ? [[plan.registry.image, 'registry_image'] as const] : [];
-    return forEach(world, [...nodeImages, ...registryImage], (world, [image, input]) => pullIfMissing(world, image, input));
+    return forEach(world, [...nodeImages, ...registryImage], (world, [image, input]) =>
+      pullIfMissing(world, image, input),
+    );
   });
   await finish();
   const survey = await surveyed;
@@ -105,7 +116,13 @@ interface Milestones {
 async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, report: Report): Promise<void> {
   const flow = startFlow(world);
   const { settings, user } = plan;
-  const { nodes, api, joined } = (survey.action === 'reuse' ? reuseSteps : createSteps)(flow, plan, session, survey, report);
+  const { nodes, api, joined } = (survey.action === 'reuse' ? reuseSteps : createSteps)(
+    flow,
+    plan,
+    session,
+    survey,
+    report,
+  );
   if (session.guards !== 'off') {
     void flow.step('Start the recorder', [api], (world) => {
       // A session that is continued has the patterns of its first use, and these are added.
@@ -114,12 +131,22 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
     });
   }
   if (settings.load_images.length > 0) {
-    void flow.step('Load the images', [nodes], (world) => loadImages(world, session.nodes, settings.load_images).then(report));
+    void flow.step('Load the images', [nodes], (world) =>
+      loadImages(world, session.nodes, settings.load_images).then(report),
+    );
   }
   void flow.step('Prove that it is ready', [api, joined], (world, { api }) => {
-    const services = plan.registry?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
+    const services =
+      plan.registry?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
     const { networking } = user.config;
-    return proveReady(world, { api, session, networking, domain: clusterDomain(user), services, within: settings.wait }).then(report);
+    return proveReady(world, {
+      api,
+      session,
+      networking,
+      domain: clusterDomain(user),
+      services,
+      within: settings.wait,
+    }).then(report);
   });
   await flow.finish();
 }
@@ -134,7 +161,9 @@ function createSteps({ step }: Flow, plan: Plan, session: Session, { containers 
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
   const api = step('Connect', [nodes], (world) => connectAndExport(world, plan, session, joined));
   if (hasRegistry(plan)) {
-    const layout = step('Prepare the registry', [nodes], (world, { ports }) => prepareNodes(world, plan, session, ports));
+    const layout = step('Prepare the registry', [nodes], (world, { ports }) =>
+      prepareNodes(world, plan, session, ports),
+    );
     void step('Start and check the registry', [api, layout], (world, target, layout) =>
       startRegistry(world, plan, session, target, layout).then(report),
     );
@@ -149,7 +178,9 @@ function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }
     return connectAndExport(world, plan, session, Promise.resolve());
   });
   const registry = hasRegistry(plan)
-    ? step('Start and check the registry', [api], (world, target) => reachRegistry(world, plan, session, target, containers).then(report))
+    ? step('Start and check the registry', [api], (world, target) =>
+        reachRegistry(world, plan, session, target, containers).then(report),
+      )
     : api;
   // Lending a registry may restart containerd, which nothing else should be using then.
   return { nodes: registry, api, joined: registry };

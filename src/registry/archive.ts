@@ -28,7 +28,10 @@ export async function readArchive(archive: string, folder: string): Promise<Imag
     const { Config, Layers } = entries.has('manifest.json')
       ? onlyImage(readJson(blobAt('manifest.json').content) as { Config: string; Layers: string[] }[])
       : onlyImage(ociImages(entries, readJson(blobAt('index.json').content) as OciDocument));
-    const layers = Layers.map(blobAt).map(async (blob) => ({ ...blob, compression: await compressionOf(blob.content) }));
+    const layers = Layers.map(blobAt).map(async (blob) => ({
+      ...blob,
+      compression: await compressionOf(blob.content),
+    }));
     return { config: blobAt(Config), layers: await Promise.all(layers) };
   } catch (error) {
     throw new Error(`${archive} is not an archive of one image, as "docker save" writes it`, { cause: error });
@@ -48,7 +51,8 @@ async function unpack(archive: string, folder: string): Promise<Entries> {
       await pipeline(entry, createWriteStream(content));
       // Older Docker versions link a layer that occurs twice.
       if (linkname) links.set(posix.normalize(name), posix.join(posix.dirname(name), linkname));
-      if (type === 'file') entries.set(posix.normalize(name), { digest: `sha256:${await sha256OfFile(content)}`, size, content });
+      if (type === 'file')
+        entries.set(posix.normalize(name), { digest: `sha256:${await sha256OfFile(content)}`, size, content });
     }
   };
   const isCompressed = (await compressionOf(archive)) === 'gzip';
@@ -61,7 +65,10 @@ async function unpack(archive: string, folder: string): Promise<Entries> {
 }
 
 /** An index may name platforms that the archive does not hold, and attestations, which are no images. */
-function ociImages(entries: Entries, { manifests = [], config, layers = [] }: OciDocument): { Config: string; Layers: string[] }[] {
+function ociImages(
+  entries: Entries,
+  { manifests = [], config, layers = [] }: OciDocument,
+): { Config: string; Layers: string[] }[] {
   const pathOf = ({ digest }: { digest: string }) => `blobs/${digest.replace(':', '/')}`;
   if (config) return [{ Config: pathOf(config), Layers: layers.map(pathOf) }];
   return manifests.flatMap((manifest) => {

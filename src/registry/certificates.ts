@@ -18,7 +18,11 @@ export async function issueCertificate(hosts: string[]): Promise<ServerCertifica
   const caKeys = await webcrypto.subtle.generateKey(algorithm, false, ['sign', 'verify']);
   const serverKeys = await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify']);
   // As long as the cluster's own certificates, since a cluster on a laptop can live for months.
-  const common = { notBefore: new Date(Date.now() - hour), notAfter: new Date(Date.now() + 365 * 24 * hour), signingAlgorithm: algorithm };
+  const common = {
+    notBefore: new Date(Date.now() - hour),
+    notAfter: new Date(Date.now() + 365 * 24 * hour),
+    signingAlgorithm: algorithm,
+  };
   const ca = await x509.X509CertificateGenerator.createSelfSigned({
     ...common,
     name: 'CN=kindguard throwaway CA',
@@ -45,6 +49,6 @@ export async function issueCertificate(hosts: string[]): Promise<ServerCertifica
   return {
     ca: `${ca.toString('pem')}\n`,
     certificate: `${certificate.toString('pem')}\n`,
-    key: KeyObject.from(serverKeys.privateKey).export({ type: 'pkcs8', format: 'pem' }),
+    key: KeyObject.from(serverKeys.privateKey).export({ type: 'pkcs8', format: 'pem' }).toString(),
   };
 }

@@ -31,7 +31,12 @@ const help = seeManual('a-registry-check-fails');
 const labels: Record<Scheme, string> = { http: 'HTTP', tls: 'TLS' };
 const unknownAuthority = /unknown authority/;
 
-const skipped = (subject: string, message: string): Finding => ({ check: 'registry', subject, outcome: 'skipped', message });
+const skipped = (subject: string, message: string): Finding => ({
+  check: 'registry',
+  subject,
+  outcome: 'skipped',
+  message,
+});
 
 /** Pushes a generated image to each face of the registry, and pulls it on every node. */
 export async function checkRegistry(world: World, request: RegistryCheckRequest): Promise<Finding[]> {
@@ -60,7 +65,8 @@ function pushProbe(world: World, { api, session }: RegistryCheckRequest, scheme:
     try {
       return (await pushImage({ ...world, signal }, session, request)).ref;
     } catch (error) {
-      const waiting = items.flatMap(({ status }) => status?.containerStatuses ?? []).find(({ state }) => state?.waiting)?.state?.waiting;
+      const waiting = items.flatMap(({ status }) => status?.containerStatuses ?? []).find(({ state }) => state?.waiting)
+        ?.state?.waiting;
       throw new NotYet([messageOf(error), waiting?.reason, waiting?.message].filter(Boolean).join('; '));
     }
   });
@@ -76,10 +82,13 @@ async function checkTls(world: World, request: RegistryCheckRequest, node: strin
           poll({ within: pullTime, signal: world.signal }, async () => {
             const reason = await whyPullFails(world, node, image);
             if (reason && unknownAuthority.test(reason)) return 'refused for an unknown authority, as it must be';
-            throw new NotYet(`${node} should refuse an unknown authority, but ${reason ? `said: ${reason}` : 'pulled the image'}`);
+            throw new NotYet(
+              `${node} should refuse an unknown authority, but ${reason ? `said: ${reason}` : 'pulled the image'}`,
+            );
           }),
         );
-  if (!trust) return [untrusted, skipped(`TLS pull on ${node}`, 'registry_trust is false, so the node does not have the CA')];
+  if (!trust)
+    return [untrusted, skipped(`TLS pull on ${node}`, 'registry_trust is false, so the node does not have the CA')];
   if (!isAdopted) await trustRegistry(world, node, layout, ca);
   return [untrusted, await provePull(world, node, 'tls', image)];
 }
@@ -89,7 +98,8 @@ const provePull = (world: World, node: string, scheme: Scheme, image: string): P
     poll({ within: pullTime, signal: world.signal }, async () => {
       const reason = await whyPullFails(world, node, image);
       if (!reason) return `pulled ${image}`;
-      const cause = unknownAuthority.test(reason) || reason.includes('ca.crt') ? "does not have the registry's CA" : 'cannot pull';
+      const cause =
+        unknownAuthority.test(reason) || reason.includes('ca.crt') ? "does not have the registry's CA" : 'cannot pull';
       throw new NotYet(`${node} ${cause}: ${reason}`);
     }),
   );

@@ -12,7 +12,10 @@ export interface PortWishes {
 }
 
 /** `reserve` says whether a port that nothing listens on is ours to take. */
-export async function choosePorts({ schemes, asked }: PortWishes, reserve: (port: number) => Promise<boolean>): Promise<RegistryPorts> {
+export async function choosePorts(
+  { schemes, asked }: PortWishes,
+  reserve: (port: number) => Promise<boolean>,
+): Promise<RegistryPorts> {
   const isOurs = async (port: number) => !(await isPortTaken(port)) && (await reserve(port));
   const ports: RegistryPorts = {};
   for (const scheme of schemes) {

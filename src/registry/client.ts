@@ -17,7 +17,12 @@ export interface RegistryConnection {
 const silenceLimit = 60_000;
 
 /** The push of the OCI distribution specification, to a registry without authentication. Returns the digest. */
-export async function upload(registry: RegistryConnection, repository: string, tag: string, image: Image): Promise<string> {
+export async function upload(
+  registry: RegistryConnection,
+  repository: string,
+  tag: string,
+  image: Image,
+): Promise<string> {
   const base = `/v2/${repository}`;
   await pLimit(3).map([image.config, ...image.layers], async (blob) => {
     const known = await request(registry, 'HEAD', `${base}/blobs/${blob.digest}`, [200, 404]);
@@ -42,10 +47,15 @@ async function request(
 ): Promise<IncomingMessage> {
   const headers = { 'content-type': contentType, 'content-length': body?.size ?? 0 };
   const options = { method, headers, ca, signal, timeout: silenceLimit };
-  const sent = ca ? https.request(`https://${address}${path}`, options) : http.request(`http://${address}${path}`, options);
+  const sent = ca
+    ? https.request(`https://${address}${path}`, options)
+    : http.request(`http://${address}${path}`, options);
   sent.on('timeout', () => sent.destroy(new Error('it stopped answering')));
   try {
-    const [[response]] = (await Promise.all([once(sent, 'response'), pipeline(body ? streamOf(body) : [], sent)])) as [[IncomingMessage], unknown];
+    const [[response]] = (await Promise.all([once(sent, 'response'), pipeline(body ? streamOf(body) : [], sent)])) as [
+      [IncomingMessage],
+      unknown,
+    ];
     const answer = await text(response);
     if (!expected.includes(response.statusCode ?? 0)) throw new Error(`HTTP ${response.statusCode} ${answer.trim()}`);
     return response;

@@ -32,7 +32,8 @@ export const streamOf = ({ content }: Blob): Readable =>
 /** An image of one layer. The same files always give the same digest. */
 export async function imageOfFiles(files: Record<string, string>): Promise<Image> {
   const tar = pack();
-  for (const [path, text] of Object.entries(files)) tar.entry({ name: path.replace(/^\/+/, ''), mtime: new Date(0) }, text);
+  for (const [path, text] of Object.entries(files))
+    tar.entry({ name: path.replace(/^\/+/, ''), mtime: new Date(0) }, text);
   tar.finalize();
   const layer = await buffer(tar);
   const config = {
@@ -41,7 +42,10 @@ export async function imageOfFiles(files: Record<string, string>): Promise<Image
     config: {},
     rootfs: { type: 'layers', diff_ids: [blobOf(layer).digest] },
   };
-  return { config: blobOf(Buffer.from(JSON.stringify(config))), layers: [{ ...blobOf(gzipSync(layer)), compression: 'gzip' }] };
+  return {
+    config: blobOf(Buffer.from(JSON.stringify(config))),
+    layers: [{ ...blobOf(gzipSync(layer)), compression: 'gzip' }],
+  };
 }
 
 export function manifestOf({ config, layers }: Image): Blob {
@@ -70,7 +74,10 @@ export async function writeArchive(image: Image, reference: string, file: string
     }
     const annotations = { 'io.containerd.image.name': reference };
     json('oci-layout', { imageLayoutVersion: '1.0.0' });
-    json('index.json', { schemaVersion: 2, manifests: [{ mediaType: manifestType, digest: manifest.digest, size: manifest.size, annotations }] });
+    json('index.json', {
+      schemaVersion: 2,
+      manifests: [{ mediaType: manifestType, digest: manifest.digest, size: manifest.size, annotations }],
+    });
     json('manifest.json', [{ Config: pathOf(image.config), RepoTags: [reference], Layers: image.layers.map(pathOf) }]);
     tar.finalize();
   };

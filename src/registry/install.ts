@@ -17,7 +17,12 @@ export interface InstalledRegistry {
 const publicConfigMaps = '/api/v1/namespaces/kube-public/configmaps';
 
 /** Creates the registry's objects. Its image must be on its node already. */
-export async function installRegistry(world: World, api: Api, layout: RegistryLayout, allowDelete: boolean): Promise<InstalledRegistry> {
+export async function installRegistry(
+  world: World,
+  api: Api,
+  layout: RegistryLayout,
+  allowDelete: boolean,
+): Promise<InstalledRegistry> {
   const service = serviceHost('tls', layout.domain);
   // Pods may shorten a Service's name down to NAME.NAMESPACE.
   const shortNames = [2, 3].map((length) => service.split('.').slice(0, length).join('.'));
@@ -27,16 +32,22 @@ export async function installRegistry(world: World, api: Api, layout: RegistryLa
     // A namespace from an earlier use may still be terminating, and a new API server is not ready for everything at once.
     poll({ within: 60_000, signal: world.signal }, attempt);
   for (const [path, body] of registryManifests({ layout, allowDelete, tls })) {
-    await patiently((signal) => api.patch('apply', path, { signal, body, query: { fieldManager: 'kindguard', force: true } }));
+    await patiently((signal) =>
+      api.patch('apply', path, { signal, body, query: { fieldManager: 'kindguard', force: true } }),
+    );
   }
-  await patiently((signal) => api.send('POST', publicConfigMaps, { signal, body: noticeFor(layout) }).catch(unless(409)));
+  await patiently((signal) =>
+    api.send('POST', publicConfigMaps, { signal, body: noticeFor(layout) }).catch(unless(409)),
+  );
   return { layout, ca: tls?.ca };
 }
 
 /** The registry that an earlier use put into this cluster. */
 export async function findRegistry({ signal }: World, api: Api): Promise<InstalledRegistry | undefined> {
   const { data } = (await api.find<Raw<V1ConfigMap>>(recordPath, { signal })) ?? {};
-  return data?.['layout.json'] ? { layout: JSON.parse(data['layout.json']) as RegistryLayout, ca: data['ca.crt'] } : undefined;
+  return data?.['layout.json']
+    ? { layout: JSON.parse(data['layout.json']) as RegistryLayout, ca: data['ca.crt'] }
+    : undefined;
 }
 
 /** Takes the registry out of a cluster that stays. */
@@ -46,7 +57,8 @@ export async function uninstallRegistry(world: World, api: Api, nodes: ClusterNo
   if (!layout) return;
   const noticePath = `${publicConfigMaps}/${noticeFor(layout).metadata.name}`;
   const notice = await api.find<Raw<V1ConfigMap>>(noticePath, { signal });
-  if (JSON.stringify(notice?.data) === JSON.stringify(noticeFor(layout).data)) await api.send('DELETE', noticePath, { signal });
+  if (JSON.stringify(notice?.data) === JSON.stringify(noticeFor(layout).data))
+    await api.send('DELETE', noticePath, { signal });
   // The namespace alone would take its objects along, but too late for a use that follows at once.
   for (const [path] of registryManifests({ layout, allowDelete: false }).toReversed()) {
     await api.send('DELETE', path, { signal }).catch(unless(404));

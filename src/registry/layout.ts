@@ -22,7 +22,8 @@ export const serviceNames: Record<Scheme, string> = { http: 'registry', tls: 're
 /** On the node itself: below the ranges of NodePorts and of outgoing connections, and clear of what workloads use. */
 export const nodePorts: Record<Scheme, number> = { http: 25_000, tls: 25_443 };
 
-export const schemesOf = (ports: RegistryPorts): Scheme[] => (['http', 'tls'] as const).filter((scheme) => scheme in ports);
+export const schemesOf = (ports: RegistryPorts): Scheme[] =>
+  (['http', 'tls'] as const).filter((scheme) => scheme in ports);
 
 export const serviceHost = (scheme: Scheme, domain: string): string =>
   `${serviceNames[scheme]}.${registryNamespace}.svc.${domain}`;
@@ -36,9 +37,16 @@ export function addressesOf({ ports, domain }: RegistryLayout, caFile: string): 
     address: `localhost:${ports[scheme]}`,
     service: `${serviceHost(scheme, domain)}:${ports[scheme]}`,
   });
-  return { http: ports.http ? endpoint('http') : undefined, tls: ports.tls ? { ...endpoint('tls'), ca: caFile } : undefined };
+  return {
+    http: ports.http ? endpoint('http') : undefined,
+    tls: ports.tls ? { ...endpoint('tls'), ca: caFile } : undefined,
+  };
 }
 
 /** For kind's `extraPortMappings`. */
 export const portMappings = (ports: RegistryPorts) =>
-  schemesOf(ports).map((scheme) => ({ containerPort: nodePorts[scheme], hostPort: ports[scheme], listenAddress: '127.0.0.1' }));
+  schemesOf(ports).map((scheme) => ({
+    containerPort: nodePorts[scheme],
+    hostPort: ports[scheme],
+    listenAddress: '127.0.0.1',
+  }));

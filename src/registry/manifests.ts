@@ -33,7 +33,11 @@ export function registryManifests({ layout, allowDelete, tls }: Deployment): Man
   return [
     [
       `/api/v1/${inNamespace}`,
-      { apiVersion: 'v1', kind: 'Namespace', metadata: { name: registryNamespace, labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } } },
+      {
+        apiVersion: 'v1',
+        kind: 'Namespace',
+        metadata: { name: registryNamespace, labels: { 'pod-security.kubernetes.io/enforce': 'privileged' } },
+      },
     ],
     object('v1', 'ConfigMap', 'registry', { data: { 'layout.json': JSON.stringify(layout), 'ca.crt': tls?.ca } }),
     object('v1', 'Secret', 'registry', { stringData: { ...configs, ...keys } }),
@@ -41,11 +45,17 @@ export function registryManifests({ layout, allowDelete, tls }: Deployment): Man
     object('v1', 'ServiceAccount', 'registry', { automountServiceAccountToken: false }),
     // A drain leaves a DaemonSet's pods alone.
     object('apps/v1', 'DaemonSet', 'registry', {
-      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec(layout.node, schemes) } },
+      spec: {
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: podSpec(layout.node, schemes) },
+      },
     }),
     ...schemes.map((scheme) =>
       object('v1', 'Service', serviceNames[scheme], {
-        spec: { selector: labels, ports: [{ name: scheme, port: layout.ports[scheme], targetPort: nodePorts[scheme] }] },
+        spec: {
+          selector: labels,
+          ports: [{ name: scheme, port: layout.ports[scheme], targetPort: nodePorts[scheme] }],
+        },
       }),
     ),
   ];

@@ -23,7 +23,12 @@ export async function pointNodeAtRegistry(world: World, node: string, layout: Re
     fi`;
   const folder = await hostsFolder(world, node);
   await onNode(world, node, shell(shield, folder));
-  await writeHosts(world, node, folder, schemesOf(layout.ports).flatMap((scheme) => hostFiles(layout, scheme)));
+  await writeHosts(
+    world,
+    node,
+    folder,
+    schemesOf(layout.ports).flatMap((scheme) => hostFiles(layout, scheme)),
+  );
 }
 
 export async function trustRegistry(world: World, node: string, layout: RegistryLayout, ca: string): Promise<void> {
@@ -47,7 +52,8 @@ export function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): 
 }
 
 async function writeHosts(world: World, node: string, folder: string, files: [string, string][]): Promise<void> {
-  const script = 'cd "$1"; shift; while (($#)); do mkdir --parents "$(dirname "$1")"; printf %s "$2" >"$1"; shift 2; done';
+  const script =
+    'cd "$1"; shift; while (($#)); do mkdir --parents "$(dirname "$1")"; printf %s "$2" >"$1"; shift 2; done';
   await onNode(world, node, shell(script, folder, ...files.flat()));
 }
 
@@ -58,10 +64,14 @@ async function hostsFolder(world: World, node: string): Promise<string> {
   const folder = tables.find(({ config_path }) => config_path)?.config_path?.split(':')[0];
   if (folder) return folder;
   if (tables.some(({ mirrors }) => mirrors)) {
-    throw new Error(`${node} uses registry.mirrors, which clashes with the certs.d folder that the registry needs. Set "registry: false".`);
+    throw new Error(
+      `${node} uses registry.mirrors, which clashes with the certs.d folder that the registry needs. Set "registry: false".`,
+    );
   }
   const config = parse(toml) as { version?: number; plugins?: Record<string, { registry?: object } | undefined> };
-  const plugin = ((config.plugins ??= {})[config.version === 2 ? 'io.containerd.grpc.v1.cri' : 'io.containerd.cri.v1.images'] ??= {});
+  const plugin = ((config.plugins ??= {})[
+    config.version === 2 ? 'io.containerd.grpc.v1.cri' : 'io.containerd.cri.v1.images'
+  ] ??= {});
   plugin.registry = { ...plugin.registry, config_path: usualFolder };
   await onNode(world, node, shell('cat >"$1"; systemctl restart containerd', configFile), { input: stringify(config) });
   return usualFolder;

@@ -11,8 +11,12 @@ export async function whyPullFails(world: World, node: string, image: string): P
     world,
     node,
     [
-      ...'curl --silent --show-error --noproxy * --http2-prior-knowledge --unix-socket /run/containerd/containerd.sock'.split(' '),
-      ...'--header content-type:application/grpc --header te:trailers --data-binary @- --dump-header - --output /dev/null'.split(' '),
+      ...'curl --silent --show-error --noproxy * --http2-prior-knowledge --unix-socket /run/containerd/containerd.sock'.split(
+        ' ',
+      ),
+      ...'--header content-type:application/grpc --header te:trailers --data-binary @- --dump-header - --output /dev/null'.split(
+        ' ',
+      ),
       'http://localhost/runtime.v1.ImageService/PullImage',
     ],
     { input: grpcFrame(firstField(firstField(Buffer.from(image)))) },

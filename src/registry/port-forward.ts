@@ -7,7 +7,12 @@ import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './l
 export const forwarderProcess = 'port-forward';
 
 /** For a cluster whose node publishes no registry port. kubectl ends when the pod or one connection breaks, so it loops. */
-export async function forwardPorts(world: World, session: Session, target: Target, ports: RegistryPorts): Promise<void> {
+export async function forwardPorts(
+  world: World,
+  session: Session,
+  target: Target,
+  ports: RegistryPorts,
+): Promise<void> {
   await startBackground(world, session.folder, forwarderProcess, [
     '/bin/sh',
     '-c',

@@ -44,12 +44,22 @@ export async function pushImage(world: World, session: Session, request: PushReq
 }
 
 export function parseImageName(name: string): { repository: string; tag: string } {
-  const parts = /^(?:(?:localhost|[^/]*[.:][^/]*)\/)?([a-z\d][a-z\d._/-]*)(?::(\w[\w.-]{0,127}))?(?:@sha256:[\da-f]{64})?$/.exec(name);
+  const parts =
+    /^(?:(?:localhost|[^/]*[.:][^/]*)\/)?([a-z\d][a-z\d._/-]*)(?::(\w[\w.-]{0,127}))?(?:@sha256:[\da-f]{64})?$/.exec(
+      name,
+    );
   if (parts?.[1] && !/[./]{2}|[._/-]$/.test(parts[1])) return { repository: parts[1], tag: parts[2] ?? 'latest' };
-  throw new InputError({ subject: 'image', message: `"${name}" is not an image's name. Write one such as team/app:1.0, in lower case.` });
+  throw new InputError({
+    subject: 'image',
+    message: `"${name}" is not an image's name. Write one such as team/app:1.0, in lower case.`,
+  });
 }
 
-async function withImage<T>(world: World, source: PushRequest['source'], work: (image: Image) => Promise<T>): Promise<T> {
+async function withImage<T>(
+  world: World,
+  source: PushRequest['source'],
+  work: (image: Image) => Promise<T>,
+): Promise<T> {
   if ('files' in source) return work(await imageOfFiles(source.files));
   return withArchiveOf(world, 'local' in source ? source.local : source.archive, (archive) =>
     withScratchFolder(world.env, async (folder) => work(await readArchive(archive, folder))),

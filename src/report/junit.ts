@@ -19,7 +19,12 @@ export function renderJunit(findings: Finding[]): string {
 
 function counts(findings: Finding[]): Record<string, number> {
   const count = (outcome: Outcome) => findings.filter((finding) => finding.outcome === outcome).length;
-  return { '@_tests': findings.length, '@_failures': count('fail'), '@_errors': count('unknown'), '@_skipped': count('skipped') };
+  return {
+    '@_tests': findings.length,
+    '@_failures': count('fail'),
+    '@_errors': count('unknown'),
+    '@_skipped': count('skipped'),
+  };
 }
 
 function testcase({ check, subject, outcome, message, file, line }: Finding): object {

@@ -18,7 +18,10 @@ export function liveDisplay(terminal: NodeJS.WriteStream): Display {
     const now = performance.now();
     const frame = spinner.charAt(Math.floor(now / frameTime) % spinner.length);
     const rows = [...running].map(({ title, startedAt, lines }) =>
-      shortened(`${frame} ${title} (${formatDuration(now - startedAt)})  ${lines.at(-1) ?? ''}`, terminal.columns || 80),
+      shortened(
+        `${frame} ${title} (${formatDuration(now - startedAt)})  ${lines.at(-1) ?? ''}`,
+        terminal.columns || 80,
+      ),
     );
     update(rows.join('\n'));
     timer = setTimeout(draw, frameTime).unref();

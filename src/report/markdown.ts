@@ -59,7 +59,10 @@ function otherFindings(findings: Finding[]): string {
     .slice(0, limits.rows)
     .map((finding) => [marks[finding.outcome], cell(titleOf(finding)), cell(finding.message.split('\n', 1).join())]);
   const left = findings.length - rows.length;
-  return folded(tally(findings), table(rows) + (left > 0 ? `<p>The log has ${counted(left, 'more finding')}.</p>` : ''));
+  return folded(
+    tally(findings),
+    table(rows) + (left > 0 ? `<p>The log has ${counted(left, 'more finding')}.</p>` : ''),
+  );
 }
 
 const table = (rows: string[][]): string =>

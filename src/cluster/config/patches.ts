@@ -25,7 +25,9 @@ export function refuseOldMirrors(user: UserConfig): void {
       return readPatch(user, path, patch).some(({ mirrors }) => mirrors) ? placeIn(user, path, lineOf(patch)) : [];
     }),
     ...operations.flatMap((patch, index) =>
-      patch.includes('/registry/mirrors') ? placeIn(user, ['containerdConfigPatchesJSON6902', index], lineOf(patch)) : [],
+      patch.includes('/registry/mirrors')
+        ? placeIn(user, ['containerdConfigPatchesJSON6902', index], lineOf(patch))
+        : [],
     ),
   ];
   const message =
@@ -39,7 +41,9 @@ export function clusterDomain({ config }: UserConfig): string {
   const controlPlane = config.nodes.find(({ role }) => role !== 'worker');
   const domains = [...(config.kubeadmConfigPatches ?? []), ...(controlPlane?.kubeadmConfigPatches ?? [])]
     .filter((patch) => patch.includes('dnsDomain'))
-    .flatMap((patch) => (parseYaml(patch) as { networking?: { dnsDomain?: string } } | null)?.networking?.dnsDomain ?? []);
+    .flatMap(
+      (patch) => (parseYaml(patch) as { networking?: { dnsDomain?: string } } | null)?.networking?.dnsDomain ?? [],
+    );
   return domains.at(-1) ?? 'cluster.local';
 }
 
@@ -48,7 +52,11 @@ function readPatch(user: UserConfig, path: PropertyKey[], patch: string): Contai
     return registryTables(patch);
   } catch (error) {
     const place = placeIn(user, path, error instanceof TomlError ? error.line : 1);
-    throw new InputError({ subject: 'config', message: `${messageOf(error).split('\n', 1).join()}. Mend this patch.`, ...place });
+    throw new InputError({
+      subject: 'config',
+      message: `${messageOf(error).split('\n', 1).join()}. Mend this patch.`,
+      ...place,
+    });
   }
 }
 

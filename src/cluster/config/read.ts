@@ -39,8 +39,14 @@ export function readKindConfig(input: string): UserConfig {
   if (nodes.every(({ role }) => role === 'worker')) {
     throw refuse('no node is a control plane. Add "- role: control-plane".', source.locate(['nodes']));
   }
-  return { config: { ...configHeader, ...parsed.data, nodes }, locate: (path) => source.locate(path),
- isBlock(path) { const node = source.document.getIn(path, true); return isScalar(node) && node.type === 'BLOCK_LITERAL'; } };
+  return {
+    config: { ...configHeader, ...parsed.data, nodes },
+    locate: (path) => source.locate(path),
+    isBlock(path) {
+      const node = source.document.getIn(path, true);
+      return isScalar(node) && node.type === 'BLOCK_LITERAL';
+    },
+  };
 }
 
 /** The names that kind gives to the config's nodes, in the same order. */

@@ -15,7 +15,8 @@ const port = z
   .transform(Number)
   .pipe(z.number().max(65_535, portRemedy));
 
-const oneOf = <const Values extends string[]>(...values: Values) => z.enum(values, `expected one of: ${values.join(', ')}.`);
+const oneOf = <const Values extends string[]>(...values: Values) =>
+  z.enum(values, `expected one of: ${values.join(', ')}.`);
 const list = <Item extends z.ZodType>(item: Item) => z.array(item, 'expected a list. Start each entry with "- ".');
 const notAMap = 'expected keys and values. Check the indentation.';
 const map = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value, notAMap);

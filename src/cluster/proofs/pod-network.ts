@@ -17,7 +17,13 @@ export async function pauseImageOf(world: World, node: string): Promise<string> 
   return image;
 }
 
-export async function startProbePod(api: Api, signal: AbortSignal, id: string, node: string, image: string): Promise<void> {
+export async function startProbePod(
+  api: Api,
+  signal: AbortSignal,
+  id: string,
+  node: string,
+  image: string,
+): Promise<void> {
   const body = {
     metadata: { name: `kindguard-probe-${id}-${node}`, labels: { [probeLabel]: id } },
     spec: {
@@ -38,16 +44,32 @@ export async function removeProbePods(api: Api, signal: AbortSignal, id: string)
 }
 
 /** The addresses that a pod on the node is given for the name. */
-export async function resolveFromPod(world: World, node: string, server: string, name: string, type: 'A' | 'AAAA'): Promise<string[]> {
-  const query = encode({ type: 'query', id: 1, flags: RECURSION_DESIRED, questions: [{ type, name }] }).toString('base64');
-  const exchange = 'exec 3<>"/dev/udp/$1/53"; base64 --decode <<<"$2" >&3; dd bs=512 count=1 status=none <&3 | base64 --wrap=0';
+export async function resolveFromPod(
+  world: World,
+  node: string,
+  server: string,
+  name: string,
+  type: 'A' | 'AAAA',
+): Promise<string[]> {
+  const query = encode({ type: 'query', id: 1, flags: RECURSION_DESIRED, questions: [{ type, name }] }).toString(
+    'base64',
+  );
+  const exchange =
+    'exec 3<>"/dev/udp/$1/53"; base64 --decode <<<"$2" >&3; dd bs=512 count=1 status=none <&3 | base64 --wrap=0';
   const reply = await fromPod(world, node, `cluster DNS at ${server}`, exchange, server, query);
   const { answers = [] } = decode(Buffer.from(reply, 'base64'));
   return answers.flatMap((answer) => (answer.type === type ? answer.data : []));
 }
 
 export async function connectFromPod(world: World, node: string, address: string, port: number): Promise<void> {
-  await fromPod(world, node, `${address} port ${port}`, 'exec 3<>"/dev/tcp/$1/$2"; echo connected', address, String(port));
+  await fromPod(
+    world,
+    node,
+    `${address} port ${port}`,
+    'exec 3<>"/dev/tcp/$1/$2"; echo connected',
+    address,
+    String(port),
+  );
 }
 
 // Tries for a couple of seconds itself, because a `docker exec` for each try would take longer than the try.
@@ -64,8 +86,16 @@ const inPodNetworks = `
   done
   echo "$last"`;
 
-async function fromPod(world: World, node: string, peer: string, script: string, ...values: [string, string]): Promise<string> {
+async function fromPod(
+  world: World,
+  node: string,
+  peer: string,
+  script: string,
+  ...values: [string, string]
+): Promise<string> {
   const [result, reply] = (await onNode(world, node, shell(inPodNetworks, script, ...values))).trim().split(' ');
   if (reply) return reply;
-  throw new NotYet(result === 'no-pod' ? `no pod has got a network on ${node}` : `${peer} does not answer a pod on ${node}`);
+  throw new NotYet(
+    result === 'no-pod' ? `no pod has got a network on ${node}` : `${peer} does not answer a pod on ${node}`,
+  );
 }

@@ -28,19 +28,28 @@ type Wait = <T>(attempt: (world: World) => Promise<T>) => Promise<T>;
 
 const help = seeManual('the-cluster-does-not-get-ready');
 
-const skipped = (subject: string, message: string): Finding => ({ check: 'ready', subject, outcome: 'skipped', message });
+const skipped = (subject: string, message: string): Finding => ({
+  check: 'ready',
+  subject,
+  outcome: 'skipped',
+  message,
+});
 
 /** Proves what the job's first pod needs, on every node. */
 export async function proveReady(world: World, request: ReadinessRequest): Promise<Finding[]> {
   if (request.within === 0) return [skipped('cluster', 'not proven, because wait is 0s')];
   const end = performance.now() + request.within;
   const wait: Wait = (attempt) =>
-    poll({ within: Math.max(end - performance.now(), 0), every: 100, signal: world.signal }, (signal) => attempt({ ...world, signal }));
+    poll({ within: Math.max(end - performance.now(), 0), every: 100, signal: world.signal }, (signal) =>
+      attempt({ ...world, signal }),
+    );
   const [account, nodes] = await together(world, [
     (world) => proveServiceAccount(world, request.api, wait),
     (world) => forEach(world, request.session.nodes, (world, { name }) => proveNode(world, request, name, wait)),
   ]);
-  await removeProbePods(request.api, world.signal, request.session.id).catch(() => world.log.info('the probe pods stay'));
+  await removeProbePods(request.api, world.signal, request.session.id).catch(() =>
+    world.log.info('the probe pods stay'),
+  );
   return [...nodes.flat(), account];
 }
 
@@ -49,7 +58,8 @@ function proveServiceAccount(world: World, api: Api, wait: Wait): Promise<Findin
     // Without the first a pod is refused, and without the second it cannot mount its token.
     for (const object of ['serviceaccounts/default', 'configmaps/kube-root-ca.crt']) {
       await wait(async ({ signal }) => {
-        if (!(await api.find(`/api/v1/namespaces/default/${object}`, { signal }))) throw new NotYet(`${object} does not exist`);
+        if (!(await api.find(`/api/v1/namespaces/default/${object}`, { signal })))
+          throw new NotYet(`${object} does not exist`);
       });
     }
     return 'exists';
@@ -60,7 +70,9 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
   const { api, networking } = request;
   const [readySubject, dnsSubject] = [`node ${node}`, `DNS on ${node}`];
   if (networking?.disableDefaultCNI) {
-    return [readySubject, dnsSubject].map((subject) => skipped(subject, 'needs a CNI, and the config disables the default one'));
+    return [readySubject, dnsSubject].map((subject) =>
+      skipped(subject, 'needs a CNI, and the config disables the default one'),
+    );
   }
   const ready = await proof(world, { check: 'ready', subject: readySubject }, help, () =>
     wait(async ({ signal }) => {
@@ -71,8 +83,12 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
     }),
   );
   if (ready.outcome !== 'pass') return [ready, skipped(dnsSubject, 'needs the node to be Ready')];
-  if (networking?.kubeProxyMode === 'none') return [ready, skipped(dnsSubject, 'needs kube-proxy, and the config disables it')];
-  return [ready, await proof(world, { check: 'ready', subject: dnsSubject }, help, () => proveDns(world, request, node, wait))];
+  if (networking?.kubeProxyMode === 'none')
+    return [ready, skipped(dnsSubject, 'needs kube-proxy, and the config disables it')];
+  return [
+    ready,
+    await proof(world, { check: 'ready', subject: dnsSubject }, help, () => proveDns(world, request, node, wait)),
+  ];
 }
 
 async function proveDns(world: World, request: ReadinessRequest, node: string, wait: Wait): Promise<string> {
@@ -95,11 +111,16 @@ async function proveDns(world: World, request: ReadinessRequest, node: string, w
 
 /** The Service's address, once something is ready behind it. Asking the API is far cheaper than trying from a pod. */
 async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }: ReadinessRequest['services'][number]) {
-  const { items } = await api.list<Raw<V1EndpointSlice>>(`/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`, {
-    signal,
-    query: { labelSelector: `kubernetes.io/service-name=${name}` },
-  });
-  if (!items.some(({ endpoints }) => (endpoints as typeof endpoints | null)?.some(({ conditions }) => conditions?.ready))) {
+  const { items } = await api.list<Raw<V1EndpointSlice>>(
+    `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`,
+    {
+      signal,
+      query: { labelSelector: `kubernetes.io/service-name=${name}` },
+    },
+  );
+  if (
+    !items.some(({ endpoints }) => (endpoints as typeof endpoints | null)?.some(({ conditions }) => conditions?.ready))
+  ) {
     throw new NotYet(`the Service ${namespace}/${name} has no ready pod behind it`);
   }
   const { spec } = await api.get<Raw<V1Service>>(`/api/v1/namespaces/${namespace}/services/${name}`, { signal });
