@@ -92,6 +92,8 @@ describe('with trouble in the cluster', () => {
   (crd ? test : test.skip)("each trace gives its outcome under Flux's own CRD (needs ../shared)", async () => {
     await installHelmReleaseCrd(cluster.target().api, crd);
     await expectOutcomesOf(readTraces(join(dirname(crd!), 'traces')), 'traces');
+    await cluster.kubectl(['delete', '--filename', crd!]);
+    expect(outcomesIn((await guard('helmreleases')).findings)['traces/clean-install']).toBe('pass');
   });
 
   test("each of the controller's recordings gives its outcome", async () => {

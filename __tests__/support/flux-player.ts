@@ -35,7 +35,7 @@ export async function playTrace(
     api.patch('json', target, { signal, body: [{ op: 'add', path: field, value }] });
 
   async function create(): Promise<void> {
-    const metadata = { name, finalizers: ['finalizers.fluxcd.io'] };
+    const metadata = { name };
     const created = await api.send('POST', collection, {
       signal,
       body: { apiVersion, kind: 'HelmRelease', metadata, spec },
@@ -44,9 +44,15 @@ export async function playTrace(
     exists = true;
   }
 
+  // The finalizer is added only now, so that a release that is never deleted does not hold up its CRD or namespace.
+  async function startDeletion(): Promise<void> {
+    await set(path, '/metadata/finalizers', ['finalizers.fluxcd.io']);
+    await api.send('DELETE', path, { signal });
+  }
+
   async function remove(): Promise<void> {
     if (!exists) return;
-    await api.send('DELETE', path, { signal });
+    await startDeletion();
     await set(path, '/metadata/finalizers', []);
     exists = false;
   }
@@ -70,7 +76,7 @@ export async function playTrace(
       if ('status' in step) await set(`${path}/status`, '/status', step.status);
       else if ('spec' in step) await set(path, '/spec', (spec = step.spec));
       else if ('event' in step) await emit(step.event);
-      else if ('deleting' in step) await api.send('DELETE', path, { signal });
+      else if ('deleting' in step) await startDeletion();
       else await remove();
       if ('recreate' in step) await create();
     }

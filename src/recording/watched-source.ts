@@ -60,15 +60,17 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
     while (!signal.aborted) {
       const round = (this.#round = new AbortController()).signal;
       const pause = sleep(retryPause, undefined, { signal: round }).catch(() => undefined);
+      const resumes = this.#position !== undefined;
       try {
-        if (!this.#position) await this.#list(round);
+        if (!resumes) await this.#list(round);
         if (this.#position) await this.#watch(this.#position, round);
         else this.#notes.readable();
       } catch (error) {
         if (!round.aborted) this.#fail(error);
       }
       this.#isOpen = false;
-      await pause;
+      // A gap that has just opened is closed at once.
+      if (!resumes || this.#position) await pause;
     }
   }
 
