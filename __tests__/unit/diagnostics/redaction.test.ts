@@ -6,7 +6,9 @@ import { literalRemover } from '../../../src/diagnostics/literal-remover.ts';
 import { createRedactor } from '../../../src/diagnostics/redaction.ts';
 
 const redact = createRedactor([]);
-const key = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'pem' });
+const key = generateKeyPairSync('ec', { namedCurve: 'P-256' })
+  .privateKey.export({ type: 'pkcs8', format: 'pem' })
+  .toString();
 const keyLines = key.trim().split('\n');
 const webToken = [{ alg: 'RS256' }, { sub: 'someone' }, 'signature']
   .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
@@ -71,13 +73,13 @@ describe('by value', () => {
     expect(literalRemover(['abcdef', 'defghi', 'abcd'])('-abcdefghi-')).toBe('-[redacted]-');
   });
 
-  test('no known value survives, wherever it stands', () => {
+  test('no known value survives, wherever it stands', async () => {
     const word = (minLength: number) => fc.string({ unit: fc.constantFrom('x', 'y', 'é', '日'), minLength });
     const property = fc.property(fc.array(word(4)), word(0), (values, between) => {
       const rest = literalRemover(values)(values.join(between));
       expect(values.filter((value) => rest.includes(value))).toEqual([]);
     });
-    fc.assert(property, { seed: 1 });
+    await fc.assert(property, { seed: 1 });
   });
 
   test("takes a Secret's values, but not its short words or what is public", () => {

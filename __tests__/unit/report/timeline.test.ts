@@ -43,7 +43,7 @@ test('a long history keeps its bad moment and its end', () => {
   expect(steps.map(Number)).toEqual([0, 1, 2, 3, 4, 5, 40, 49]);
 });
 
-test("no text becomes Mermaid's syntax, HTML or the end of the code block", () => {
+test("no text becomes Mermaid's syntax, HTML or the end of the code block", async () => {
   const syntax = fc.constantFrom('\n', '\r', ':', ';', '#', '%%', '```', '<b>', 'click a', 'title ', '"', '\u2028');
   const text = fc.string({ unit: fc.oneof(syntax, fc.string({ unit: 'binary', maxLength: 3 })) });
   const label = String.raw`#\d+;(?:#\d+;|[\p{L}\p{N} .,/()=_…-])*`;
@@ -53,5 +53,5 @@ test("no text becomes Mermaid's syntax, HTML or the end of the code block", () =
       expect.stringMatching(new RegExp(`^${label} :done, milestone, [-\\d :.]+, 0s$`, 'u')),
     ]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
