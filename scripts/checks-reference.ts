@@ -79,15 +79,17 @@ const jsonSchemaOf = (schema: z.ZodType): JsonSchema =>
     },
   });
 
-/** A key whose value is more particular than text may hold a `${{ }}` instead. */
-function orPlaceholder(key: string, value: unknown): unknown {
-  if (key !== 'properties' || typeof value !== 'object') return value;
-  const keys = Object.entries(value as Record<string, JsonSchema>).map(([name, { description, ...shape }]) => {
-    const isFixed = ['tests', 'steps', 'finally', 'save'].includes(name);
-    const isAnyText = shape.type === 'string' && !shape.pattern && !shape.enum;
-    return [name, { description, ...(isFixed || isAnyText ? shape : { anyOf: [shape, placeholder] }) }];
-  });
-  return Object.fromEntries(keys);
+/** Where a key or an item is more particular than text, it may be a `${{ }}` instead. */
+function orPlaceholder(key: string, value: JsonSchema): unknown {
+  const widened = ({ description, ...shape }: JsonSchema) => {
+    const isNarrow = shape.pattern ?? shape.enum ?? shape.type !== 'string';
+    return { description, ...(isNarrow ? { anyOf: [shape, placeholder] } : shape) };
+  };
+  if (key === 'items' && value.pattern) return widened(value);
+  if (key !== 'properties') return value;
+  const fixed = ['guards', 'helmreleases', 'tests', 'steps', 'finally', 'save'];
+  const keys = Object.entries(value as Record<string, JsonSchema>);
+  return Object.fromEntries(keys.map(([name, shape]) => [name, fixed.includes(name) ? shape : widened(shape)]));
 }
 
 /** The keys of the map that a value may be, or may be a list of. */

@@ -8,6 +8,8 @@ import {
   Lexer,
   LineCounter,
   Parser,
+  visit,
+  type Alias,
   type CST,
   type Document,
   type DocumentOptions,
@@ -66,14 +68,20 @@ export function parseYaml(
     yield* parser.end();
   }
 
-  const documents = [...new Composer({ merge: true, ...options }).compose(tokens())];
+  const documents = [...new Composer({ merge: true, uniqueKeys: false, ...options }).compose(tokens())];
   const errors = documents.flatMap((document) => document.errors).slice(0, 20);
   if (errors.length > 0) {
     throw new InputError(...errors.map(({ pos, message }) => problem(pos[0], `not valid YAML: ${message}.`)));
   }
   return documents.flatMap((document): YamlSource[] => {
+    const { targets, repeatedKeys } = survey(document);
+    const repeated = repeatedKeys.map(({ range }) =>
+      problem(range?.[0] ?? 0, 'not valid YAML: Map keys must be unique.'),
+    );
+    if (repeated.length > 0) throw new InputError(...repeated.slice(0, 20));
     let value: unknown;
     try {
+      if (targets.size > yamlLimits.aliases) throw new Error(`there are ${targets.size}`);
       value = document.toJS({ maxAliasCount: yamlLimits.aliases });
       if (text.includes('*')) requireWalkable(value, text.length);
     } catch (error) {
@@ -82,8 +90,32 @@ export function parseYaml(
       throw new InputError(problem(document.range[0], `its aliases cannot be expanded (${cause}). ${remedy}`));
     }
     if (value === null || value === '') return [];
-    return [{ value, document, locate: (path, part = 'value') => at(nodeAt(document, path, part)?.range?.[0] ?? 0) }];
+    const locate: YamlSource['locate'] = (path, part = 'value') =>
+      at(nodeAt(document, targets, path, part)?.range?.[0] ?? 0);
+    return [{ value, document, locate }];
   });
+}
+
+type AliasTargets = Map<Alias, Node | undefined>;
+
+/** In one pass: the library compares each key with all before it, and walks the document for each alias. */
+function survey(document: Document): { targets: AliasTargets; repeatedKeys: Node[] } {
+  const anchors = new Map<string, Node>();
+  const targets: AliasTargets = new Map();
+  const repeatedKeys: Node[] = [];
+  visit(document, {
+    Alias: (_, alias) => void targets.set(alias, anchors.get(alias.source)),
+    Value(_, node) {
+      if (node.anchor) anchors.set(node.anchor, node);
+      const seen = new Set<unknown>();
+      for (const { key } of isMap(node) ? node.items : []) {
+        if (!isScalar(key)) continue;
+        if (seen.has(key.value)) repeatedKeys.push(key);
+        seen.add(key.value);
+      }
+    },
+  });
+  return { targets, repeatedKeys };
 }
 
 /** Aliases can build a cycle, or repeat a large value until nothing after this could walk it. Long text counts as many. */
@@ -96,11 +128,11 @@ function requireWalkable(value: unknown, writtenLength: number): void {
   });
 }
 
-function nodeAt(document: Document, path: KeyPath, part: 'key' | 'value'): Node | undefined {
+function nodeAt(document: Document, targets: AliasTargets, path: KeyPath, part: 'key' | 'value'): Node | undefined {
   let node: Node | undefined = document.contents ?? undefined;
   for (const [index, step] of path.entries()) {
-    const parent = isAlias(node) ? node.resolve(document) : node;
-    const pair = pairOf(document, parent, String(step));
+    const parent = isAlias(node) ? targets.get(node) : node;
+    const pair = pairOf(targets, parent, String(step));
     const wantsKey = part === 'key' && index === path.length - 1;
     const child: unknown = isSeq(parent)
       ? parent.items[Number(step)]
@@ -114,11 +146,11 @@ function nodeAt(document: Document, path: KeyPath, part: 'key' | 'value'): Node 
 }
 
 /** The pair with that key, in the map itself or in one that `<<` merges into it. */
-function pairOf(document: Document, candidate: unknown, key: string): Pair | undefined {
-  const map = isAlias(candidate) ? candidate.resolve(document) : candidate;
+function pairOf(targets: AliasTargets, candidate: unknown, key: string): Pair | undefined {
+  const map = isAlias(candidate) ? targets.get(candidate) : candidate;
   if (!isMap(map)) return undefined;
   const named = (name: string) => map.items.find((pair) => isScalar(pair.key) && pair.key.source === name);
   const merged = named('<<')?.value;
   const sources = isSeq(merged) ? merged.items : merged ? [merged] : [];
-  return named(key) ?? sources.map((source) => pairOf(document, source, key)).find(Boolean);
+  return named(key) ?? sources.map((source) => pairOf(targets, source, key)).find(Boolean);
 }

@@ -72,6 +72,7 @@ test.each([
   ['- a\n', 'must be a map, and is a list'],
   ['version: 2\nguards: {}\n', 'needs a newer kindguard'],
   ['namespace: a\n', 'nothing to check'],
+  ['guards: {}\nguards: {}\n', 'keys must be unique'],
   ['guards: {}\n---\nguards: {}\n', 'one document'],
   ['guards: { helmreleases: { select: ["${{ nodes.worker }}"] } }\n', 'only env can be read here'],
   ['tests: [{ name: a, steps: [run: a] }, { name: a, steps: [run: a] }]\n', 'an earlier test has this name'],

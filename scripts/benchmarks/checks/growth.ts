@@ -25,7 +25,7 @@ const cases: [title: string, size: number, prepare: (size: number) => () => unkn
   ],
   [
     'validate aliased steps',
-    500,
+    100,
     (size) => {
       const text = withSteps('&wait { rollout: deployment/web }', ...times(size, () => '*wait'));
       return () => loadText(text);

@@ -60,7 +60,7 @@ function meaningProblem(inspection: Inspection, source: YamlSource, at: KeyPath,
   if (meaning.is === 'cel') {
     if (hasPlaceholder(written)) return 'CEL has the same names as variables. Leave out the ${{ and }}.';
     for (const name of envNamesIn(written)) inspection.envNames.add(name);
-    return celProblem(written, new Set([meaning.variable, ...inspection.names.keys()]));
+    return celProblem(written, meaning.variable, inspection.names);
   }
   const text = String(withEnv(inspection.env, written));
   if (hasPlaceholder(text) || text === '') return undefined;

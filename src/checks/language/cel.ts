@@ -20,17 +20,17 @@ const language = new Environment({
   }
 });
 
-/** Why the text is no condition over those names, if it is not. */
-export function celProblem(source: string, names: ReadonlySet<string>): string | undefined {
+/** Why the text is no condition over the variable and those names, if it is not. */
+export function celProblem(source: string, variable: string, names: ReadonlyMap<string, unknown>): string | undefined {
   const declared = language.clone({ unlistedVariablesAreDyn: false });
   for (const name of wordsOf(source)) {
-    if (names.has(name) && !declared.hasVariable(name)) declared.registerVariable(name, 'dyn');
+    if ((name === variable || names.has(name)) && !declared.hasVariable(name)) declared.registerVariable(name, 'dyn');
   }
   const { error, type } = declared.check(source);
   if (!error) return type === 'bool' || type === 'dyn' ? undefined : `it gives ${type}. Make it a condition.`;
   if (error.code === 'unknown_variable') {
     const name = source.slice(error.range?.start, error.range?.end);
-    return `nothing before this step saves "${name}". ${suggest(name, [...names])}`;
+    return `nothing before this step saves "${name}". ${suggest(name, [variable, ...names.keys()])}`;
   }
   if (error.code === 'limit_exceeded') return `it is past a limit (${error.summary}). Split it over several steps.`;
   return `not valid CEL: ${error.message}`;
