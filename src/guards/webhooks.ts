@@ -82,7 +82,8 @@ function findingOf(name: string, rises: Rise[]): Finding {
   const lines = [
     headline.filter(Boolean).join('; '),
     lastError && `The API server last logged: ${lastError}`,
-    `Run "kindguard wait-webhook ${name}" after each install or restart. ${seeManual('a-webhook-call-failed')}`,
+    `Run "kindguard wait-webhook ${name}" after each install or restart.`,
+    seeManual('a-webhook-call-failed'),
   ];
   const message = lines.filter(Boolean).join('\n');
   return { check, subject: name, outcome: 'warn', message, timeline: rises.map(momentOf) };

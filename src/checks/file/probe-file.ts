@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { schemaProblems } from '../../base/schema-problems.ts';
-import { readUserFile } from '../../base/user-file.ts';
-import { parseYaml } from '../../base/yaml-source.ts';
-import type { ProbeObject } from './user-probe.ts';
+import type { ProbeObject } from '../../guards/webhook-proof/user-probe.ts';
+import { readKubernetesYaml } from './kubernetes-yaml.ts';
 
 const text = (example: string) => z.string(`must be text, such as ${example}`).min(1, 'must not be empty');
 
@@ -24,7 +23,7 @@ const probeObject = z.looseObject(
 
 export function readProbeFile(file: string): ProbeObject {
   const subject = '--probe';
-  const [source, second] = parseYaml(readUserFile(file, subject), { subject, file });
+  const [source, second] = readKubernetesYaml(file, subject);
   if (!source) throw new InputError({ subject, file, message: 'the file is empty. Put one Kubernetes object in it.' });
   if (second) {
     throw new InputError({ subject, ...second.locate([]), message: 'a probe is one object. Remove this second one.' });
