@@ -23,6 +23,7 @@ const counted = (count: number): string => count.toLocaleString('en');
 const limits = [
   ['a checks file', inMebibytes(sizeLimits.checksFile)],
   ['a manifest or a patch file', inMebibytes(sizeLimits.manifest)],
+  ['the YAML of either', `${counted(yamlLimits.tokens)} tokens, which is about 100,000 lines`],
   ['nesting', `${yamlLimits.depth} levels`],
   [
     'YAML aliases',

@@ -21,7 +21,7 @@ import {
 import { InputError, messageOf } from './errors.ts';
 import type { Location } from './finding.ts';
 
-export const yamlLimits = { depth: 100, aliases: 10_000, aliasedValues: 500_000 };
+export const yamlLimits = { depth: 100, tokens: 750_000, aliases: 10_000, aliasedValues: 500_000 };
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -53,11 +53,15 @@ export function parseYaml(
   };
   const problem = (offset: number, message: string) => ({ subject: origin.subject, message, ...at(offset) });
 
-  // Nesting is measured while parsing, before anything recurses into it.
+  // Length and nesting are measured while parsing, before anything has to hold it all or recurse into it.
   function* tokens(): Generator<CST.Token> {
     const parser = new Parser(lines.addNewLine);
     lines.addNewLine(0);
+    let count = 0;
     for (const lexeme of new Lexer().lex(text)) {
+      if (++count > yamlLimits.tokens) {
+        throw new InputError(problem(parser.offset, `longer than the limit of ${yamlLimits.tokens} tokens. Split it.`));
+      }
       yield* parser.next(lexeme);
       if (parser.stack.length > yamlLimits.depth + 2) {
         throw new InputError(

@@ -23,7 +23,7 @@ interface Task {
 type Verdict = Pick<Finding, 'outcome' | 'message' | 'file' | 'line' | 'column'>;
 
 /** After a signal, each clean-up step is stopped when it has taken this long. */
-export const cleanUpGrace = 20_000;
+const cleanUpGrace = 20_000;
 
 const lineEnds = { start: 300, end: 150 };
 

@@ -1,12 +1,12 @@
 import { formatDuration } from '../base/duration.ts';
-import { messageOf } from '../base/errors.ts';
+import { FindingsError, findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { withScratchFolder } from '../base/scratch.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { Discovery } from '../cluster/discovery.ts';
 import type { Target } from '../cluster/target.ts';
 import { handToPost } from '../guards/settings.ts';
-import type { ChecksFile } from './file/load.ts';
+import type { ChecksFile, Test } from './file/load.ts';
 import { nodeNames, registryNames } from './language/scope.ts';
 import { readNodes } from './nodes.ts';
 import { runTest } from './run-test.ts';
@@ -35,7 +35,7 @@ async function runTests(world: World, run: Run, file: ChecksFile): Promise<Findi
         const message = `not run: ${messageOf(signal.reason)}`;
         findings.push({ check: 'checks', subject: test.name, outcome, message, ...test.location });
       } else {
-        findings.push(...(await inPhase({ ...world, signal }, test.name, (inner) => runTest(inner, run, test))));
+        findings.push(...(await runAsPhase({ ...world, signal }, run, test)));
       }
     }
     return findings;
@@ -43,6 +43,14 @@ async function runTests(world: World, run: Run, file: ChecksFile): Promise<Findi
     clearTimeout(timer);
   }
 }
+
+// A phase shows as failed only if it throws.
+const runAsPhase = (world: World, run: Run, test: Test): Promise<Finding[]> =>
+  inPhase(world, test.name, async (inner) => {
+    const findings = await runTest(inner, run, test);
+    if (findings.some(failsStep)) throw new FindingsError(...findings);
+    return findings;
+  }).catch((error: unknown) => findingsOf(error, 'checks', test.name));
 
 function handOverGuards({ session, context }: Target, { guards, path }: ChecksFile): Finding[] {
   if (!guards) return [];

@@ -154,6 +154,7 @@ describe('past a limit', () => {
 
   test.each([
     ['size', `# ${'x'.repeat(1024 * 1024)}`, 'limit of 1 MiB'],
+    ['tokens', '#\n'.repeat(400_000), 'limit of 750000 tokens'],
     ['nesting', `a: ${'['.repeat(5000)}`, 'limit of 100'],
     ['aliases', ['l0: &l0 x', ...bomb].join('\n'), 'aliases cannot be expanded'],
     ['aliases of a large value', wide, 'aliases cannot be expanded'],

@@ -10,6 +10,9 @@ import { inNamespace, isSecret, parseObjectName, refOf, whyStillThere } from '..
 import { watchUntil } from '../selection.ts';
 import { defineVerb } from '../step.ts';
 
+// What comes from env is text.
+const digits = z.string().regex(/^\d+$/, 'must be a whole number.').transform(Number);
+
 // An unquoted True is a boolean to YAML.
 const status = z.union([text, z.boolean()]);
 
@@ -34,7 +37,10 @@ const schema = z
       .record(z.string(), condition)
       .optional()
       .describe("By type: a status such as `'True'`, `{ status, reason, message }`, or `null` for no such condition."),
-    count: z.int().min(0).optional().describe('How many objects are selected. Default: at least one.'),
+    count: z
+      .union([z.int().min(0), digits])
+      .optional()
+      .describe('How many objects are selected. Default: at least one.'),
     absent: z.boolean().optional().describe('Nothing is selected.'),
   })
   .check(
@@ -94,7 +100,7 @@ function countProblem({ of, kind, selector, absent, count }: Args, objects: Kube
   return `expected ${wanted} of ${of ?? selected}, and saw ${objects.length}: ${objects.slice(0, 10).map(label).join(', ')}`;
 }
 
-export function conditionsProblem(expected: NonNullable<Args['conditions']>, object: KubeObject): string | undefined {
+function conditionsProblem(expected: NonNullable<Args['conditions']>, object: KubeObject): string | undefined {
   const listed = valueAt(object, ['status', 'conditions']);
   const { generation = 0 } = object.metadata;
   for (const [type, given] of Object.entries(expected)) {
