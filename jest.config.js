@@ -4,7 +4,9 @@ const project = (name) => ({
   roots: ['<rootDir>/__tests__'],
   testMatch: [`**/__tests__/${name}/**/*.test.ts`],
   extensionsToTreatAsEsm: ['.ts'],
-  transform: { '^.+\\.ts$': ['@swc/jest', { jsc: { target: 'es2024' } }] },
+  transform: {
+    '^.+\\.ts$': ['@swc/jest', { jsc: { target: 'es2024', experimental: { keepImportAttributes: true } } }],
+  },
 });
 
 export default {

@@ -1,0 +1,82 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { runnerJob } from '../../../__tests__/support/runner-step.ts';
+import { configText } from '../../../src/cluster/config/compose.ts';
+import { defaultConfig } from '../../../src/cluster/config/read.ts';
+import { Api } from '../../../src/cluster/api.ts';
+import type { RawInputs } from '../../../src/lifecycle/inputs.ts';
+import { configPathPatch } from '../../../src/registry/node-hosts.ts';
+import type { Supply } from './supply.ts';
+import { waitUntilUsable } from './usable.ts';
+
+export interface Side {
+  name: string;
+  command: (step: 'main' | 'post') => [string, ...string[]];
+  /** Runs with its defaults. Any other side is given helm/kind-action's inputs for the same cluster. */
+  isOurs?: boolean;
+}
+
+/** In seconds. */
+export interface Times {
+  usable: number;
+  main: number;
+  post: number;
+  /** When each phase that the side logged with a tick ended. */
+  phases: Map<string, number>;
+}
+
+const name = 'benchmark';
+
+export async function measure(side: Side, supply: Supply, workers: number): Promise<Times> {
+  const folder = mkdtempSync(join(tmpdir(), 'kindguard-benchmark-'));
+  const kubeconfig = join(folder, 'kubeconfig');
+  const inputs = {
+    ...supply.inputs,
+    cluster_name: name,
+    ...(side.isOurs ? { workers: String(workers) } : baselineInputs(folder, workers)),
+  };
+  const job = runnerJob(folder, inputs, await supply.reset());
+  const run = (step: 'main' | 'post') => {
+    const [program, ...args] = side.command(step);
+    return execa(program, args, { env: { ...job.env(), KUBECONFIG: kubeconfig }, cwd: folder, all: true });
+  };
+  // What the previous run left for the disk to do is not this one's cost.
+  await execa('sync');
+
+  const start = performance.now();
+  const elapsed = () => (performance.now() - start) / 1000;
+  const times: Times = { usable: NaN, main: NaN, post: NaN, phases: new Map() };
+  try {
+    for await (const line of run('main').iterable({ from: 'all' })) {
+      const phase = /✓ ([\w ≤=-]*\w)/.exec(line)?.[1];
+      if (phase) times.phases.set(phase, elapsed());
+    }
+    times.main = elapsed();
+    const api = Api.fromFile(job.read('GITHUB_ENV').KUBECONFIG ?? kubeconfig, `kind-${name}`);
+    const usableAt = await waitUntilUsable(api, job.read('GITHUB_OUTPUT').LOCAL_REGISTRY ?? '', workers + 1);
+    times.usable = (usableAt - start) / 1000;
+  } finally {
+    const postStart = elapsed();
+    await run('post');
+    times.post = elapsed() - postStart;
+    rmSync(folder, { recursive: true });
+  }
+  console.log(
+    `${side.name}: main ${times.main.toFixed(1)} s, usable ${times.usable.toFixed(1)} s, post ${times.post.toFixed(1)} s`,
+  );
+  return times;
+}
+
+function baselineInputs(folder: string, workers: number): RawInputs {
+  const config = join(folder, 'kind.yaml');
+  writeFileSync(config, configText({ ...defaultConfig(workers).config, containerdConfigPatches: [configPathPatch] }));
+  return {
+    config,
+    registry: 'true',
+    registry_name: 'kind-registry',
+    registry_port: '5000',
+    ignore_failed_clean: 'false',
+  };
+}
