@@ -13,8 +13,8 @@ const awkward = fc.string({
 });
 
 describe('${{ }}', () => {
-  test('one that stands alone gives the value itself, whatever it is', () => {
-    fc.assert(
+  test('one that stands alone gives the value itself, whatever it is', async () => {
+    await fc.assert(
       fc.property(fc.oneof(fc.jsonValue(), awkward), (a) => {
         expect(fill({ list: ['${{ a }}'] }, scopeOf({ a }))).toEqual({ list: [a] });
       }),
@@ -22,8 +22,8 @@ describe('${{ }}', () => {
     );
   });
 
-  test('text stays one piece of text, and is not filled in again', () => {
-    fc.assert(
+  test('text stays one piece of text, and is not filled in again', async () => {
+    await fc.assert(
       fc.property(awkward, (a) => {
         expect(fill({ 'k${{a}}': '<${{ a }}|${{ a }}>' }, scopeOf({ a }))).toEqual({ [`k${a}`]: `<${a}|${a}>` });
       }),
@@ -31,15 +31,15 @@ describe('${{ }}', () => {
     );
   });
 
-  test('any text can be written, by doubling the dollar', () => {
-    fc.assert(
+  test('any text can be written, by doubling the dollar', async () => {
+    await fc.assert(
       fc.property(awkward, (text) => fill(text.split('${{').join('$${{'), scopeOf({})) === text),
       seeded,
     );
   });
 
-  test('any text is filled in or refused, and nothing else', () => {
-    fc.assert(
+  test('any text is filled in or refused, and nothing else', async () => {
+    await fc.assert(
       fc.property(awkward, (text) => {
         try {
           return typeof fill(text, scopeOf({ a: 'b' })) === 'string';

@@ -35,7 +35,7 @@ describe('match', () => {
     expect(matches(expected, seen)).toBe(holds);
   });
 
-  test('a part of a document matches it, in any order', () => {
+  test('a part of a document matches it, in any order', async () => {
     const partOf = (whole: unknown, random: fc.GeneratorValue): unknown => {
       const some = <T>(items: T[]) =>
         random(() => fc.shuffledSubarray(items, { minLength: Math.min(1, items.length) }));
@@ -43,18 +43,18 @@ describe('match', () => {
       if (!isMap(whole)) return whole;
       return Object.fromEntries(some(Object.keys(whole)).map((key) => [key, partOf(whole[key], random)]));
     };
-    fc.assert(
+    await fc.assert(
       fc.property(value, fc.gen(), (whole, random) => matches(partOf(whole, random), whole)),
       seeded,
     );
   });
 
-  test('a list matches exactly when some pairing of its items does, and a mismatch always has a diff', () => {
+  test('a list matches exactly when some pairing of its items does, and a mismatch always has a diff', async () => {
     const pairs = ([first, ...rest]: unknown[], seen: unknown[]): boolean =>
       first === undefined || seen.some((item, index) => matches(first, item) && pairs(rest, seen.toSpliced(index, 1)));
     const item = fc.dictionary(fc.constantFrom('a', 'b', 'c'), fc.constantFrom(1, 2), { maxKeys: 3 });
     const lists = [fc.array(item, { minLength: 1, maxLength: 4 }), fc.array(item, { maxLength: 7 })] as const;
-    fc.assert(
+    await fc.assert(
       fc.property(...lists, (expected, seen) => {
         expect(difference(expected, seen) === undefined).toBe(pairs(expected, seen));
       }),
@@ -99,8 +99,8 @@ describe('a merge patch', () => {
     return Object.fromEntries(result);
   };
 
-  test('turns one document into the other', () => {
-    fc.assert(
+  test('turns one document into the other', async () => {
+    await fc.assert(
       fc.property(map, map, (from, to) => {
         expect(patched(from, mergePatch(from, to))).toEqual(to);
       }),
