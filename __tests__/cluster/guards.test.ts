@@ -134,6 +134,7 @@ describe('with trouble in the cluster', () => {
       'mixed/odd': 'unknown',
       'mixed/hollow': 'fail',
     });
+    await cluster.kubectl(['delete', 'helmrelease/hollow', '--namespace=mixed']);
   });
 
   test("the journal holds neither values nor a Secret's data", async () => {

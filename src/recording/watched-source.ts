@@ -10,7 +10,10 @@ export interface Watching<Watched extends KubeObject, Data> {
   /** The collection's path, or undefined while the server does not serve the kind. */
   locate: (api: Api, signal: AbortSignal) => Promise<string | undefined>;
   fieldSelector?: string;
-  /** For objects that come by the thousand and only back up other evidence: a catch-up waits for one page of them. */
+  /**
+   * For objects that come by the thousand and only back up other evidence: a catch-up waits for one page of them,
+   * and for no deletion.
+   */
   isPlentiful?: true;
   /** What the journal keeps of an object. */
   digest: (object: Watched) => Data;
@@ -77,7 +80,8 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   async catchUp(signal: AbortSignal): Promise<void> {
     if (!this.#round) return this.#list(signal);
     const path = await this.#watching.locate(this.#api, signal);
-    const hasReached = path === undefined ? () => this.#objects.size === 0 : await this.#markPresent(path, signal);
+    const isEmptied = () => this.#watching.isPlentiful ?? this.#objects.size === 0;
+    const hasReached = path === undefined ? isEmptied : await this.#markPresent(path, signal);
     if (hasReached()) return;
 
     if (!this.#isOpen) this.#round.abort();
