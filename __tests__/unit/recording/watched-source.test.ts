@@ -13,7 +13,7 @@ const cleanUps: (() => void)[] = [];
 afterEach(() => cleanUps.splice(0).forEach((cleanUp) => cleanUp()));
 
 /** A server of one kind, with the faults that a real one shows only after hours, or never on demand. */
-async function followed({ served = true } = {}) {
+async function followed({ served = true, isPlentiful }: { served?: boolean; isPlentiful?: true } = {}) {
   const faults = { served, silent: false, oldest: 0, watchCode: 200 };
   const changes: { type: string; object: KubeObject }[] = [];
   const objects = new Map<string, KubeObject>();
@@ -43,6 +43,7 @@ async function followed({ served = true } = {}) {
   const source = watchedSource({
     name: 'things',
     locate: () => Promise.resolve(faults.served ? '/things' : undefined),
+    isPlentiful,
     digest: ({ metadata }) => metadata.labels?.state,
   });
   const journal: string[] = [];
@@ -124,4 +125,12 @@ test('a watch that is refused is unreadable, though lists succeed', async () => 
   reset();
   change('a', 'up');
   expect(await noted()).toMatch(/unreadable$/);
+});
+
+test('Events that outlive the CRD which they are about do not hold up a catch-up', async () => {
+  const { faults, change, noted } = await followed({ isPlentiful: true });
+  change('a', 'up');
+  expect(await noted()).toBe('seen a up');
+  faults.served = false;
+  expect(await noted()).toBe('');
 });
