@@ -21,6 +21,12 @@ export const onNodeToExit = (world: World, node: string, command: string[], opti
 /** A fixed script for `onNode`. Values reach it as "$1", "$2" and so on, never as part of its text. */
 export const shell = (script: string, ...values: string[]): string[] => ['bash', '-euc', script, 'bash', ...values];
 
+/** Gives the script "$snapshotter": that of the CRI, which is not overlayfs on every host, and which `ctr` does not look up. */
+export const withSnapshotter = (script: string): string => String.raw`
+  snapshotter=$(sed -n 's/^ *snapshotter = .\(.*\).$/\1/p' /etc/containerd/config.toml | head -n 1)
+  [[ $snapshotter ]] || snapshotter=overlayfs
+  ${script}`;
+
 function execArguments(node: string, command: string[], { input }: RunOptions = {}): string[] {
   return ['exec', ...(input === undefined ? [] : ['--interactive']), node, ...command];
 }

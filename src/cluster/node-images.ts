@@ -8,7 +8,7 @@ import { withScratchFolder } from '../base/scratch.ts';
 import type { ClusterNode } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { onNode, shell } from './docker.ts';
+import { onNode, shell, withSnapshotter } from './docker.ts';
 import { explainFullDisk, hasImage, saveImage } from './host-images.ts';
 
 export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
@@ -55,10 +55,7 @@ export function withArchiveOf<T>(world: World, source: string, work: (archive: s
  * containerd store, whose index names platforms that were never pulled: https://github.com/kubernetes-sigs/kind/issues/3795
  */
 export async function importArchive(world: World, node: string, archive: string, name?: string): Promise<void> {
-  const script = String.raw`
-    snapshotter=$(sed -n 's/^ *snapshotter = .\(.*\).$/\1/p' /etc/containerd/config.toml | head -n 1)
-    [[ $snapshotter ]] || snapshotter=overlayfs
-    exec ctr --namespace=k8s.io images import --snapshotter="$snapshotter" "$@" -`;
+  const script = withSnapshotter('exec ctr --namespace=k8s.io images import --snapshotter="$snapshotter" "$@" -');
   try {
     const command = shell(script, ...(name ? [`--index-name=${name}`] : []));
     await onNode(world, node, command, { input: createReadStream(archive), within: 10 * 60_000 });

@@ -1,12 +1,13 @@
 import { composeConfig, configText } from '../cluster/config/compose.ts';
 import { markerMount, type Owner } from '../cluster/owner.ts';
-import { shortcutPatches } from '../cluster/shortcuts.ts';
+import { patchesOf } from '../cluster/shortcuts.ts';
 import { portMappings, type RegistryPorts } from '../registry/layout.ts';
 import { configPathPatch } from '../registry/node-hosts.ts';
 import type { Plan } from './plan.ts';
 
 /** What kind is given. */
 export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): string {
+  const patches = patchesOf(plan.shortcuts);
   return configText(
     composeConfig(plan.user.config, {
       name: plan.name,
@@ -14,8 +15,8 @@ export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): s
       defaultImage: plan.pinnedImage,
       mounts: [markerMount(owner)],
       ports: portMappings(ports),
-      kubeadmPatches: plan.settings.tune ? shortcutPatches(plan.nodes) : [],
-      containerdPatches: plan.registry ? [configPathPatch] : [],
+      kubeadmPatches: patches.kubeadm,
+      containerdPatches: [...patches.containerd, ...(plan.registry ? [configPathPatch] : [])],
     }),
   );
 }

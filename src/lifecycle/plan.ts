@@ -6,6 +6,7 @@ import type { World } from '../base/world.ts';
 import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
 import { refuseOldMirrors } from '../cluster/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../cluster/config/read.ts';
+import { shortcutsFor, type Shortcut } from '../cluster/shortcuts.ts';
 import { defaultKubeconfig, readKubeconfig } from '../cluster/user-kubeconfig.ts';
 import type { PortWishes } from '../registry/choose-ports.ts';
 import type { Scheme } from '../registry/layout.ts';
@@ -28,6 +29,7 @@ export interface Plan {
   name: string;
   user: UserConfig;
   nodes: ClusterNode[];
+  shortcuts: Shortcut[];
   kind: ToolRequest;
   kubectl: ToolRequest;
   /** For nodes that name none. Absent for a kind without pins, which then uses its own default. */
@@ -58,12 +60,14 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
   readKubeconfig(kubeconfig);
   const versions = chooseVersions(settings);
   const images = user.config.nodes.flatMap(({ image }) => settings.node_image ?? (image || versions.pinnedImage) ?? []);
+  const nodes = nodesOf(name, user.config.nodes);
   const nodeImages = [...new Set(images)];
   return {
     settings,
     name,
     user,
-    nodes: nodesOf(name, user.config.nodes),
+    nodes,
+    shortcuts: settings.tune ? shortcutsFor(nodes) : [],
     ...versions,
     nodeImages,
     kubeconfig,

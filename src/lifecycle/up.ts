@@ -15,6 +15,7 @@ import { CreationError } from '../cluster/kind.ts';
 import { loadImages } from '../cluster/node-images.ts';
 import { proveReady } from '../cluster/proofs/readiness.ts';
 import { haltCreation } from '../cluster/removal.ts';
+import { takeShortcuts } from '../cluster/shortcuts.ts';
 import { sessionTarget, type Target } from '../cluster/target.ts';
 import { addContext } from '../cluster/user-kubeconfig.ts';
 import { guardSettings, handToPost } from '../guards/settings.ts';
@@ -160,6 +161,11 @@ function createSteps({ step }: Flow, plan: Plan, session: Session, { containers 
   });
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
   const api = step('Connect', [nodes], (world) => connectAndExport(world, plan, session, joined));
+  if (plan.shortcuts.length > 0) {
+    void step('Take shortcuts', [nodes], (world) =>
+      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, target: api, created: joined }),
+    );
+  }
   if (hasRegistry(plan)) {
     const layout = step('Prepare the registry', [nodes], (world, { ports }) =>
       prepareNodes(world, plan, session, ports),
