@@ -2,28 +2,10 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
+import { bundleOptions } from './bundle-options.ts';
 import { isCheck, writeGenerated } from './generated-files.ts';
 
-const { outputFiles } = await build({
-  entryPoints: ['src/main.ts', 'src/post.ts', 'src/cli.ts', 'src/recorder.ts', 'src/uploader.ts'],
-  outdir: 'dist',
-  outExtension: { '.js': '.mjs' },
-  platform: 'node',
-  target: 'node24',
-  format: 'esm',
-  bundle: true,
-  // Splitting keeps what is imported lazily out of every start.
-  splitting: true,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 500,
-  legalComments: 'none',
-  // Bundled CommonJS libraries call require() for Node's own modules.
-  banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
-  // write-file-atomic makes its temporary names from it.
-  define: { __filename: 'import.meta.filename' },
-  write: false,
-});
+const { outputFiles } = await build({ ...bundleOptions, write: false });
 
 const files = new Map(outputFiles.map(({ path, text }) => [relative('.', path), text]));
 writeGenerated(files, 'npm run bundle');

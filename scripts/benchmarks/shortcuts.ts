@@ -1,0 +1,55 @@
+// What each start-up shortcut gains: the time to usable without it, beside the time with all of them.
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { build } from 'esbuild';
+import { defaultConfig, nodesOf } from '../../src/cluster/config/read.ts';
+import { shortcutsFor } from '../../src/cluster/shortcuts.ts';
+import { bundleOptions } from '../bundle-options.ts';
+import { measure } from './start-up/measure.ts';
+import { warmSupply } from './start-up/supply.ts';
+import { median, withSpread } from './start-up/tables.ts';
+
+const { values, positionals } = parseArgs({
+  options: { rounds: { type: 'string', default: '3' } },
+  allowPositionals: true,
+});
+const all = shortcutsFor(nodesOf('any', defaultConfig(1).config.nodes)).map(({ name }) => name);
+const folder = mkdtempSync(join(tmpdir(), 'kindguard-shortcuts-'));
+const variants = await Promise.all(['nothing', ...(positionals.length > 0 ? positionals : all)].map(bundleWithout));
+const supply = await warmSupply();
+try {
+  for (let round = 0; round < Number(values.rounds); round++) {
+    for (const { side, times } of variants) times.push((await measure(side, supply, 1)).usable);
+  }
+} finally {
+  await supply.close();
+  rmSync(folder, { recursive: true });
+}
+for (const { side, times } of variants) {
+  const gain = median(times) - median(variants[0]?.times ?? []);
+  console.log(`${side.name.padEnd(32)}${withSpread(times)} s, gain ${gain.toFixed(1)} s`);
+}
+
+/** The product has no switch for a single shortcut, so each variant is a bundle of its own. Names are joined by commas. */
+async function bundleWithout(names: string) {
+  const outdir = join(folder, names);
+  const removal = `for (const name of ${JSON.stringify(names.split(','))}) shortcuts.splice(0, Infinity, ...shortcuts.filter((each) => each.name !== name));`;
+  await build({
+    ...bundleOptions,
+    outdir,
+    plugins: [
+      {
+        name: 'without',
+        setup: ({ onLoad }) =>
+          onLoad({ filter: /cluster\/shortcuts\.ts$/ }, ({ path }) => ({
+            contents: readFileSync(path, 'utf8') + removal,
+            loader: 'ts',
+          })),
+      },
+    ],
+  });
+  const command = (step: string): [string, string] => [process.execPath, join(outdir, `${step}.mjs`)];
+  return { side: { name: `without ${names}`, command, isOurs: true }, times: [] as number[] };
+}
