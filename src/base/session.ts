@@ -54,8 +54,8 @@ export interface Session {
   tools?: { kind: string; kubectl: string; kindguard?: string };
   nodes: ClusterNode[];
   registry?: RegistryAddresses;
-  /** The registry was put into a borrowed cluster, and is ours to take out again. */
-  lentRegistry?: boolean;
+  /** The layout of a registry that is put into a borrowed cluster, and is ours to take out again. */
+  lentRegistry?: { ports: { http?: number; tls?: number }; alias: string; node: string; domain: string };
   /** The process that runs `up`. */
   starter?: ProcessId;
   /** The runner's process, which reads the output of steps. */

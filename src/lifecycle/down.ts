@@ -5,6 +5,7 @@ import { removeSession, type Session } from '../base/session.ts';
 import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
 import { clusterContainers } from '../cluster/containers.ts';
 import { creationProcess } from '../cluster/kind.ts';
+import { removeProbePods } from '../cluster/proofs/pod-network.ts';
 import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
 import { sessionTarget } from '../cluster/target.ts';
 import { removeContext } from '../cluster/user-kubeconfig.ts';
@@ -13,7 +14,7 @@ import { collectIfWanted, keepDiagnostics } from './keep-diagnostics.ts';
 import { finalGuardFindings } from './judge-guards.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
-const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 5000, upload: 35_000 };
+const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 8000, upload: 35_000 };
 
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
 export async function down(world: World, session: Session, jobFailed: boolean): Promise<Finding[]> {
@@ -49,7 +50,7 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
       budgets.cluster,
       async (world) => {
         try {
-          if (session.lentRegistry) await takeBackRegistry(world, session);
+          if (session.ownership === 'borrowed') await leaveAsFound(world, session);
           await removeFromDocker(world, session, budgets.cluster - 10_000);
         } finally {
           await stop(world, [creationProcess]);
@@ -62,7 +63,13 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
   return session.ignoreFailedClean ? findings.map((finding) => ({ ...finding, outcome: 'warn' })) : findings;
 }
 
-async function takeBackRegistry(world: World, session: Session): Promise<void> {
+async function leaveAsFound(world: World, session: Session): Promise<void> {
+  const { lentRegistry, nodes, reachable, ready } = session;
+  const mayHaveProbes = reachable && !ready;
+  if (!lentRegistry && !mayHaveProbes) return;
   const isStanding = (await clusterContainers(world, session.clusterName)).some(({ running }) => running);
-  if (isStanding) await uninstallRegistry(world, sessionTarget(session).api, session.nodes);
+  if (!isStanding) return;
+  const { api } = sessionTarget(session);
+  if (mayHaveProbes) await removeProbePods(api, world.signal, session.id);
+  if (lentRegistry) await uninstallRegistry(world, api, nodes, lentRegistry);
 }

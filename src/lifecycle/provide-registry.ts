@@ -38,6 +38,7 @@ export async function prepareNodes(
     node: firstControlPlane(session),
     domain: clusterDomain(plan.user),
   };
+  if (session.ownership === 'borrowed') updateSession(session, { lentRegistry: layout });
   const archive = join(session.folder, 'registry.tar');
   await together(world, [
     (world) => saveImage(world, plan.registry.image, archive),
@@ -70,7 +71,6 @@ export async function reachRegistry(
   const found = await findRegistry(world, target.api);
   if (!found) {
     const ports = await choosePorts(plan.registry, () => Promise.resolve(true));
-    updateSession(session, { lentRegistry: session.ownership === 'borrowed' });
     const layout = await prepareNodes(world, plan, session, ports);
     await forwardPorts(world, session, target, ports);
     return startRegistry(world, plan, session, target, layout);

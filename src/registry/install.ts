@@ -50,11 +50,14 @@ export async function findRegistry({ signal }: World, api: Api): Promise<Install
     : undefined;
 }
 
-/** Takes the registry out of a cluster that stays. */
-export async function uninstallRegistry(world: World, api: Api, nodes: ClusterNode[]): Promise<void> {
+/** Takes the registry out of a cluster that stays, however little of it was installed. */
+export async function uninstallRegistry(
+  world: World,
+  api: Api,
+  nodes: ClusterNode[],
+  layout: RegistryLayout,
+): Promise<void> {
   const { signal } = world;
-  const { layout } = (await findRegistry(world, api)) ?? {};
-  if (!layout) return;
   const noticePath = `${publicConfigMaps}/${noticeFor(layout).metadata.name}`;
   const notice = await api.find<Raw<V1ConfigMap>>(noticePath, { signal });
   if (JSON.stringify(notice?.data) === JSON.stringify(noticeFor(layout).data))

@@ -37,7 +37,8 @@ export async function trustRegistry(world: World, node: string, layout: Registry
 
 export async function forgetRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
   const names = schemesOf(layout.ports).flatMap((scheme) => pullNames(layout, scheme));
-  const script = 'cd "$1"; ctr --namespace=k8s.io images remove "$2"; shift 2; rm --recursive --force -- "$@"';
+  const script =
+    'cd "$1" || exit 0; ctr --namespace=k8s.io images remove "$2"; shift 2; rm --recursive --force -- "$@"';
   await onNode(world, node, shell(script, await hostsFolder(world, node), importedImage, storageFolder, ...names));
 }
 
