@@ -1,3 +1,4 @@
+import { messageOf } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
 import { docker, sessionLabel } from './docker.ts';
 import { decodeOwner, encodeOwner, livenessOf, ownerFor } from './owner.ts';
@@ -14,7 +15,12 @@ export async function claim(world: World, sessionId: string, what: string): Prom
   const labels = [`${sessionLabel}=${sessionId}`, `${holderLabel}=${encodeOwner(ownerFor(sessionId, process.pid))}`];
   for (let attempt = 1; ; attempt++) {
     await docker(world, ['volume', 'create', ...labels.map((label) => `--label=${label}`), volume]);
-    const [{ CreatedAt, Labels }] = JSON.parse(await docker(world, ['volume', 'inspect', volume])) as [
+    const inspected = await docker(world, ['volume', 'inspect', volume]).catch((error: unknown) => {
+      // Its holder has released it in between.
+      if (attempt > 1 || !/no such volume/i.test(messageOf(error))) throw error;
+    });
+    if (!inspected) continue;
+    const [{ CreatedAt, Labels }] = JSON.parse(inspected) as [
       { CreatedAt: string; Labels: Record<string, string> | null },
     ];
     const holder = decodeOwner(Labels?.[holderLabel] ?? '');

@@ -1,7 +1,7 @@
 import type { ClusterNode } from '../base/session.ts';
 import type { World } from '../base/world.ts';
 import { docker } from './docker.ts';
-import { decodeOwner, markerPrefix, type Owner } from './owner.ts';
+import { markedOwner, type Owner } from './owner.ts';
 import { runToExit } from '../base/process.ts';
 
 export interface Container {
@@ -48,7 +48,6 @@ export function ownedBy(sessionId: string, containers: Container[]): Container[]
 }
 
 function containerOf({ Id, Name, State, Config, Mounts, NetworkSettings }: Inspected): Container {
-  const marker = Mounts?.find(({ Destination }) => Destination.startsWith(markerPrefix))?.Destination;
   const published = Object.entries(NetworkSettings.Ports ?? {}).flatMap(([port, bindings]) =>
     port.endsWith('/tcp') && bindings?.[0] ? [[parseInt(port), Number(bindings[0].HostPort)] as const] : [],
   );
@@ -57,7 +56,7 @@ function containerOf({ Id, Name, State, Config, Mounts, NetworkSettings }: Inspe
     name: Name.replace(/^\//, ''),
     role: Config.Labels['io.x-k8s.kind.role'] ?? '',
     running: State.Running,
-    owner: marker ? decodeOwner(marker.slice(markerPrefix.length)) : undefined,
+    owner: markedOwner((Mounts ?? []).map(({ Destination }) => Destination)),
     ports: Object.fromEntries(published),
   };
 }

@@ -29,7 +29,7 @@ export function livenessOf({ host, process }: Owner): 'alive' | 'dead' | 'unknow
   return isRunning(process) ? 'alive' : 'dead';
 }
 
-export const markerPrefix = '/kindguard/';
+const markerPrefix = '/kindguard/';
 
 /** kind cannot label its containers, but it can mount things. This way a node carries its owner from its first moment. */
 export const markerMount = (owner: Owner) => ({
@@ -37,3 +37,9 @@ export const markerMount = (owner: Owner) => ({
   containerPath: markerPrefix + encodeOwner(owner),
   readOnly: true,
 });
+
+/** A user's own mount may be under the same folder. */
+export function markedOwner(mountPaths: string[]): Owner | undefined {
+  const marker = mountPaths.find((path) => new RegExp(`^${markerPrefix}\\w+\\+[^/]+$`).test(path));
+  return marker === undefined ? undefined : decodeOwner(marker.slice(markerPrefix.length));
+}

@@ -11,12 +11,13 @@ export interface PortWishes {
   asked: RegistryPorts;
 }
 
-/** `reserve` says whether a port that nothing listens on is ours to take. */
+/** `reserve` says whether no other job is about to take the port. */
 export async function choosePorts(
   { schemes, asked }: PortWishes,
   reserve: (port: number) => Promise<boolean>,
 ): Promise<RegistryPorts> {
-  const isOurs = async (port: number) => !(await isPortTaken(port)) && (await reserve(port));
+  // In this order: a job gives up its reservation once it listens, and must not find our look in its way before that.
+  const isOurs = async (port: number) => (await reserve(port)) && !(await isPortTaken(port));
   const ports: RegistryPorts = {};
   for (const scheme of schemes) {
     const port = asked[scheme];
