@@ -5,6 +5,7 @@ import { seeManual } from '../base/manual.ts';
 import { poll } from '../base/poll.ts';
 import { firstControlPlane, sessionKubeconfig, type Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
+import { ApiError } from './api.ts';
 import { onNode, shell } from './docker.ts';
 import { creationTime, kind } from './kind.ts';
 import { sessionTarget, type Target } from './target.ts';
@@ -16,8 +17,10 @@ export async function connect(world: World, session: Session, created: Promise<v
   let giveUpAt = Infinity;
   const giveUp = () => (giveUpAt = performance.now() + patienceOnceCreated);
   void created.then(giveUp, giveUp);
+  // kind's deadline comes first, since it can say more about the cause.
+  const within = creationTime + patienceOnceCreated;
   const patiently = <T>(attempt: () => Promise<T>) =>
-    poll({ within: creationTime, signal: world.signal, isFatal: () => performance.now() > giveUpAt }, attempt);
+    poll({ within, signal: world.signal, isFatal: () => performance.now() > giveUpAt }, attempt);
 
   const written = shell('until [[ -s /etc/kubernetes/admin.conf ]]; do sleep 0.2; done');
   await patiently(async () => {
@@ -28,6 +31,7 @@ export async function connect(world: World, session: Session, created: Promise<v
   try {
     await patiently(() => target.api.get('/api/v1/namespaces/kube-system', { signal: world.signal, within: 3000 }));
   } catch (error) {
+    if (error instanceof ApiError) throw new Error('the API server does not let its admin in', { cause: error });
     const remedy = existsSync('/.dockerenv')
       ? "This runs in a container, and the cluster's ports are on the loopback address of Docker's host. Give the container that host's network, or run the job outside one."
       : "The cluster's ports are on the loopback address of Docker's host, so this has to run on that host.";

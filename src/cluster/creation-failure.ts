@@ -13,7 +13,8 @@ import { withoutJoinSecrets, type CreationError } from './kind.ts';
 
 const knownCauses: [RegExp, string][] = [
   [
-    /network[^]*(ip6tables|ipv6)/i,
+    // The command that kind quotes always has --ipv6, so only Docker's answer counts.
+    /docker network[^]*Command Output:.*(ip6tables|ipv6)/i,
     'kind always asks for an IPv6 network, which this host cannot make. Create an IPv4-only one first: "docker network create kind".',
   ],
   [/no space left on device/i, 'The disk is full. Free some space, for example with "docker system prune".'],
@@ -52,7 +53,9 @@ export function tellingLines(log: string): string[] {
   const complaints = log
     .split('\n')
     .filter((line) =>
-      /^[EF]\d{4} |level=(error|fatal)|^(?![IW]\d{4} |time=).*(error|fatal|failed|invalid|unknown|cannot)/i.test(line),
+      /^[EF]\d{4} |^Command Output: (?![IW]\d{4} |\[).|level=(error|fatal)|^(?![IW]\d{4} |time=).*(error|fatal|failed|invalid|unknown|cannot)/i.test(
+        line,
+      ),
     )
     .filter(
       (line) =>

@@ -33,13 +33,20 @@ export async function pullIfMissing(world: World, image: string, input: string):
     const pause = pausesBetweenPulls[attempt];
     if (pause === undefined || isRateLimit || /not found|manifest unknown|denied|unauthorized/i.test(stderr)) {
       const remedy = isRateLimit
-        ? `That is the registry's rate limit. Log in with "docker login" first, or use a mirror, which keeps the digest: "${input}: YOUR-MIRROR/${image}".`
+        ? `That is the registry's rate limit. Log in with "docker login" first, or use a mirror, which keeps the digest: "${input}: YOUR-MIRROR/${pathOf(image)}".`
         : `Check ${input}, and that this machine can reach the registry.`;
       throw new Error(`could not pull ${image}: ${stderr.trim()}\n${remedy} ${seeManual('image-pulls')}`);
     }
     world.log.info(`${stderr.trim()}; trying again`);
     await sleep(pause, undefined, { signal: world.signal });
   }
+}
+
+/** What follows the registry's host. Docker Hub keeps its official images under `library/`. */
+function pathOf(image: string): string {
+  const path = image.replace(/^(localhost|[^/]*[.:][^/]*)\//, '');
+  const isOnHub = path === image || image.startsWith('docker.io/');
+  return isOnHub && !path.includes('/') ? `library/${path}` : path;
 }
 
 export async function saveImage(world: World, image: string, archive: string): Promise<void> {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { backgroundLog, startBackground } from '../base/background.ts';
 import { writePrivate } from '../base/files.ts';
-import { NotYet, poll } from '../base/poll.ts';
+import { DeadlineError, NotYet, poll } from '../base/poll.ts';
 import { lastLines, run } from '../base/process.ts';
 import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
@@ -68,7 +68,9 @@ export async function startCreation(
         if (!holds(text) && end !== 0) throw new NotYet(`kind is still at: ${lastLines(text.trim(), 1)}`);
         return Promise.resolve();
       },
-    );
+    ).catch((error: unknown) => {
+      throw error instanceof DeadlineError ? new CreationError(error.message, output()) : error;
+    });
 
   return {
     // Should kind reword this line, its end serves instead, and only the overlap is lost.

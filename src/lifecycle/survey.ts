@@ -31,5 +31,7 @@ export async function surveyHost(world: World, plan: Plan, session: Session): Pr
   const action = decideOnExisting(settings.existing, name, containers, nodes);
   if (action === 'create') checkDisk(engine, nodes.length);
   const warnings = action === 'reuse' ? [] : [...inotifyWarnings(nodes.length), ...proxyWarnings(world.env)];
+  // Findings are shown at the end, and these may explain why that takes so long.
+  for (const { subject, message } of warnings) world.log.info(`${subject}: ${message}`);
   return { action, containers, dockerVersion: engine.ServerVersion, warnings };
 }
