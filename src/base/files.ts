@@ -16,7 +16,12 @@ export function writeJson(path: string, value: unknown): void {
 export async function withLock<T>(path: string, change: () => T): Promise<T> {
   // Imported lazily from a bundle, a CommonJS module has only a default export.
   const { default: lock } = await import('proper-lockfile');
-  const release = await lock(path, { realpath: false, retries: { retries: 200, minTimeout: 10, maxTimeout: 100 } });
+  // The lock of a process that was killed goes stale soon enough for the post step to get past it.
+  const release = await lock(path, {
+    realpath: false,
+    stale: 5000,
+    retries: { retries: 200, minTimeout: 10, maxTimeout: 100 },
+  });
   try {
     return change();
   } finally {

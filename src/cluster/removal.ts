@@ -2,7 +2,7 @@ import { isGroupRunning, signalBackground } from '../base/background.ts';
 import { seeManual } from '../base/manual.ts';
 import { NotYet, poll } from '../base/poll.ts';
 import type { Session } from '../base/session.ts';
-import type { World } from '../base/world.ts';
+import { withDeadline, type World } from '../base/world.ts';
 import { releaseClaims } from './claims.ts';
 import { clusterContainers, ownedBy } from './containers.ts';
 import { docker, sessionLabel } from './docker.ts';
@@ -22,7 +22,7 @@ export async function removeFromDocker(world: World, session: Session, within: n
   }
   // Only a start that was cut short leaves these.
   if (session.reachable) return;
-  await removeScaffolding(world, session).catch((error: unknown) => {
+  await withDeadline(world, within / 2, (world) => removeScaffolding(world, session)).catch((error: unknown) => {
     // Docker's absence may be the very reason why nothing was made.
     if (session.ownership !== 'none') throw error;
   });

@@ -30,25 +30,24 @@ export const defaultKubeconfig = (env: Environment): string => join(stateFolder(
 export async function addContext(session: Session, file: string): Promise<void> {
   const ours = kubeconfigSchema.parse(parse(readFileSync(sessionKubeconfig(session), 'utf8')));
   mkdirSync(dirname(file), { recursive: true });
+  // Recorded before the lock is taken, which would otherwise stay if this process were killed.
+  if (!session.exported) {
+    const { contexts, 'current-context': current } = readKubeconfig(file);
+    const added = session.ownership === 'made' || !contexts.some(({ name }) => name === session.context);
+    updateSession(session, { exported: { kubeconfig: file, added, previousContext: current ?? undefined } });
+  }
   await withLock(file, () => {
     const config = readKubeconfig(file);
-    const wasThere = config.contexts.some(({ name }) => name === session.context);
-    updateSession(session, {
-      exported: session.exported ?? {
-        kubeconfig: file,
-        added: session.ownership === 'made' || !wasThere,
-        previousContext: config['current-context'] ?? undefined,
-      },
-    });
     for (const section of sections) config[section] = [...others(config[section], session), ...ours[section]];
     writePrivate(file, stringify({ ...config, 'current-context': session.context }));
   });
 }
 
 export async function removeContext(env: Environment, session: Session): Promise<void> {
-  if (!session.exported || !existsSync(session.exported.kubeconfig)) return;
+  if (!session.exported || !existsSync(dirname(session.exported.kubeconfig))) return;
   const { kubeconfig: file, added, previousContext } = session.exported;
   await withLock(file, () => {
+    if (!existsSync(file)) return;
     const config = readKubeconfig(file);
     if (added) for (const section of sections) config[section] = others(config[section], session);
     if (config['current-context'] === session.context) {

@@ -1,7 +1,7 @@
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { readdir, rm } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { run } from '../base/process.ts';
+import { temporaryFolder } from '../base/scratch.ts';
 import type { World } from '../base/world.ts';
 import { withDocker } from '../cluster/kind.ts';
 import type { Bundle } from './bundle.ts';
@@ -18,7 +18,7 @@ export interface KindExport {
 export async function collectKindLogs(world: World, request: KindExport, bundle: Bundle): Promise<void> {
   const { kind, clusterName, within, withWorkloads } = request;
   // Raw logs never touch the bundle's folder, which may be uploaded whatever happens here.
-  const raw = await mkdtemp(join(tmpdir(), 'kindguard-logs-'));
+  const raw = await temporaryFolder(world.env, 'logs');
   try {
     const [exported] = await Promise.allSettled([
       run(withDocker(world), kind, ['export', 'logs', raw, '--name', clusterName], { within }),
