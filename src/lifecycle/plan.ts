@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { InputError, type Problem } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
@@ -56,7 +57,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
   const user = settings.config ? readKindConfig(settings.config) : defaultConfig(settings.workers ?? 1);
   if (settings.registry !== 'false') refuseOldMirrors(user);
   const name = settings.cluster_name ?? checkedName(user, fallbackName);
-  const kubeconfig = settings.kubeconfig ? resolve(settings.kubeconfig) : defaultKubeconfig(world.env);
+  const kubeconfig = settings.kubeconfig ? absolutePath(settings.kubeconfig, world) : defaultKubeconfig(world.env);
   readKubeconfig(kubeconfig);
   const versions = chooseVersions(settings);
   const images = user.config.nodes.flatMap(({ image }) => settings.node_image ?? (image || versions.pinnedImage) ?? []);
@@ -84,6 +85,10 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
     warnings: nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
   };
 }
+
+// No shell stands between a workflow and an input.
+const absolutePath = (path: string, { env }: World): string =>
+  resolve(path.replace(/^~(?=\/)/, () => env.HOME || homedir()));
 
 function refuseContradictions(settings: Settings): void {
   const { config, workers, node_image: image, kubernetes_version: version } = settings;
