@@ -4,10 +4,12 @@ import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { bundleOptions } from './bundle-options.ts';
 import { isCheck, writeGenerated } from './generated-files.ts';
+import { licenseNotices } from './license-notices.ts';
 
-const { outputFiles } = await build({ ...bundleOptions, write: false });
+const { outputFiles, metafile } = await build({ ...bundleOptions, metafile: true, write: false });
 
 const files = new Map(outputFiles.map(({ path, text }) => [relative('.', path), text]));
+files.set('dist/licenses.txt', licenseNotices(metafile));
 writeGenerated(files, 'npm run bundle');
 
 for (const stray of readdirSync('dist').filter((name) => !files.has(`dist/${name}`))) {
