@@ -1,8 +1,6 @@
 // The checks file's JSON Schema and the manual's tables, from the definition that validates it.
 import { z } from 'zod';
 import { durationPattern, formatDuration } from '../src/base/duration.ts';
-import { mebibyte } from '../src/base/user-file.ts';
-import { yamlLimits } from '../src/base/yaml-source.ts';
 import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
 import { duration } from '../src/checks/file/fields.ts';
 import { sizeLimits } from '../src/checks/file/kubernetes-yaml.ts';
@@ -12,23 +10,16 @@ import { contentLimit } from '../src/checks/node-files.ts';
 import { bodyLimit } from '../src/checks/steps/http.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
 import { guardsSection } from '../src/guards/settings-schema.ts';
+import { counted, inMebibytes, table, yamlLimitRows } from './markdown.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 const placeholder = { $ref: '#/definitions/placeholder' };
 
-const inMebibytes = (bytes: number): string => `${bytes / mebibyte} MiB`;
-const counted = (count: number): string => count.toLocaleString('en');
-
 const limits = [
   ['a checks file', inMebibytes(sizeLimits.checksFile)],
   ['a manifest or a patch file', inMebibytes(sizeLimits.manifest)],
-  ['the YAML of either', `${counted(yamlLimits.tokens)} tokens, which is about 100,000 lines`],
-  ['nesting', `${yamlLimits.depth} levels`],
-  [
-    'YAML aliases',
-    `${counted(yamlLimits.aliases)} expansions, which add at most ${counted(yamlLimits.aliasedValues)} values`,
-  ],
+  ...yamlLimitRows,
   ['a CEL expression', `${counted(celLimits.maxAstNodes)} terms, ${celLimits.maxDepth} deep`],
   ['one evaluation of CEL, or of a regular expression', formatDuration(costLimit)],
   ['the content that `file` reads', inMebibytes(contentLimit)],
@@ -106,6 +97,3 @@ function keyTable(schema: z.ZodType): string {
   ]);
   return rows.length > 0 ? table(['Key', 'Meaning'], rows) : '';
 }
-
-const table = (head: string[], rows: string[][]): string =>
-  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');

@@ -9,6 +9,8 @@ import { mebibyte, readUserFile } from '../base/user-file.ts';
 import type { Environment } from '../base/world.ts';
 import { parseYaml } from '../base/yaml-source.ts';
 
+export const kubeconfigSizeLimit = 16 * mebibyte;
+
 const sections = ['clusters', 'users', 'contexts'] as const;
 
 const entries = z
@@ -60,7 +62,7 @@ export async function removeContext(env: Environment, session: Session): Promise
 
 /** A missing file is an empty one. Throws an InputError for a file that is no kubeconfig. */
 export function readKubeconfig(file: string): Kubeconfig {
-  const text = existsSync(file) ? readUserFile(file, 'kubeconfig', 16 * mebibyte) : '';
+  const text = existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
   const [source] = parseYaml(text, { subject: 'kubeconfig', file });
   const parsed = kubeconfigSchema.safeParse(source?.value ?? { apiVersion: 'v1', kind: 'Config' });
   if (parsed.success) return parsed.data;
