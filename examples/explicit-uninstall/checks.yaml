@@ -5,7 +5,7 @@ tests:
   - name: the operator starts
     steps:
       - apply: deploy
-      - webhook: nodesetups.example.com
+      - webhook: { name: nodesetups.example.com, probe: setup.yaml }
 
   - name: deletion waits for every node, and leaves only what was never uninstalled
     steps:
