@@ -59,7 +59,7 @@ export async function keepProgram(
   return (await findIntact(store, name, actual)) ?? store.keep(name, actual, file);
 }
 
-async function findIntact(store: ToolStore, name: string, sha256: string): Promise<string | undefined> {
+export async function findIntact(store: ToolStore, name: string, sha256: string): Promise<string | undefined> {
   const path = store.find(name, sha256);
   return path && (await sha256OfFile(path)) === sha256 ? path : undefined;
 }

@@ -13,7 +13,7 @@ export const nodeLabels = (cluster: string, role: string) => ({
 const flag = (args: string[], name: string): string =>
   new RegExp(`--${name}[= ](\\S+)`).exec(args.join(' '))?.[1] ?? '';
 
-export const configIn = (args: string[]) => parse(readFileSync(flag(args, 'config'), 'utf8')) as KindConfig;
+const configIn = (args: string[]) => parse(readFileSync(flag(args, 'config'), 'utf8')) as KindConfig;
 
 /** Works through `docker` and words its errors as kind does, so that one fault suits both. */
 export function performKind(args: string[], apiServer: string): string {
@@ -36,7 +36,7 @@ export function performKind(args: string[], apiServer: string): string {
   }
 }
 
-function nodeRuns(cluster: string, { nodes }: KindConfig): string[] {
+function nodeRuns(cluster: string, { nodes = [] }: KindConfig): string[] {
   return nodesOf(cluster, nodes).map(({ name, role }, index) =>
     viaDocker(
       'run',

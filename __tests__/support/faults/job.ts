@@ -77,7 +77,6 @@ export async function startJob(host: Host): Promise<Job> {
     ...sandbox.env,
     PATH: [at('bin'), process.env.PATH].join(delimiter),
     NODE_OPTIONS: `--import=${new URL('announce.js', import.meta.url).href}`,
-    NODE_COMPILE_CACHE: join(toolCache, 'compiled'),
     STUB_PORT: String(stubs.port),
     FAULT_FILE: at('fault'),
     CLOCK_FILE: at('clock'),

@@ -52,7 +52,7 @@ export const steps: Step[] = [
 export const cases = steps.flatMap((step) => (['fail', 'hang', 'kill'] as const).map((fault) => ({ ...step, fault })));
 
 /** Only the cluster itself. A test switches on what it is about. */
-export const bare = { registry: 'false', guards: 'off', diagnostics: 'never', wait: '0s' };
+export const bare = { registry: 'false', guards: 'off', diagnostics: 'never', wait: '0s', tune: 'false' };
 
 // For the healthy work around the fault, on a busy machine.
 const slack = 60;

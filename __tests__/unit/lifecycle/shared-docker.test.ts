@@ -65,6 +65,22 @@ test.concurrent('a registry port that another job is about to publish is not tak
   }),
 );
 
+test.concurrent('jobs that fill one empty tool cache at once all get their tools', () =>
+  withFakeHost(async (host, job) => {
+    const env = { RUNNER_TOOL_CACHE: `${job.sandbox.folder}/tools` };
+    const jobs = [job, await host.startJob(), await host.startJob()];
+    // Each has found the cache empty before any of them fills it.
+    const { promise: allAsked, resolve } = Promise.withResolvers<undefined>();
+    let asked = 0;
+    host.rules.push({ on: /^GET \/kind$/, act: () => (++asked === jobs.length && resolve(undefined), allAsked) });
+
+    const runs = await Promise.all(
+      jobs.map(async (job) => succeeds((await job.use({ install_only: 'true' }, env)).main())),
+    );
+    expect(runs.filter(({ log }) => log.includes('::debug::Caching tool kindguard-kind '))).toHaveLength(1);
+  }),
+);
+
 test.concurrent('a claim that its holder releases while it is being read is taken', () =>
   withFakeHost(async (host, job) => {
     host.docker.volumes.set('kindguard-claim-kind', {});

@@ -7,7 +7,7 @@ import { absent, readyNode, status, type Reply } from '../../support/faults/fake
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import { kubeconfigOf } from '../../support/faults/fake-kind.ts';
 import { listen } from '../../support/faults/loopback.ts';
-import { bare, succeeds } from '../../support/faults/steps.ts';
+import { bare, expectNothingLeft, succeeds } from '../../support/faults/steps.ts';
 import { failing, printing } from '../../support/faults/stubs.ts';
 
 const failure = (pattern: RegExp) => ({ code: 1, log: expect.stringMatching(pattern) });
@@ -72,7 +72,7 @@ test.concurrent('an image that does not fit on every node is a full disk, and no
     truncateSync(archive, 1.5e9);
     job.rules.push({ on: /^docker exec .* df /, act: () => printing('Avail\n2000000000\n') });
 
-    const use = await job.use({ ...bare, load_images: archive, tune: 'false' });
+    const use = await job.use({ ...bare, load_images: archive });
     expect(await use.main()).toMatchObject(failure(/disk full: .*1\.5 GB on each of 2 nodes, and 2(\.0)? GB is free/));
     expect(job.calls.join()).not.toContain('images import');
   }),
@@ -81,7 +81,7 @@ test.concurrent('an image that does not fit on every node is a full disk, and no
 test.concurrent('a disk that fills up during the import is named too', () =>
   withFakeHost(async (_, job) => {
     job.inject('fail', /images import/, 'ctr: write /var/lib/containerd/data: no space left on device');
-    const use = await job.use({ ...bare, load_images: 'app:1', tune: 'false' });
+    const use = await job.use({ ...bare, load_images: 'app:1' });
     expect(await use.main()).toMatchObject(failure(/disk full: kind-\S+ could not import the image/));
   }),
 );
@@ -131,6 +131,23 @@ test.concurrent('an API server that answers with an error is not blamed on the n
     const main = await (await job.use(bare)).main();
     expect(main).toMatchObject(failure(/etcd is down/));
     expect(main.log).not.toContain('loopback');
+  }),
+);
+
+test.concurrent.each(['fails', 'hangs'])('a shortcut that %s is left out, and the start goes on', (fault) =>
+  withFakeHost(async (host, job) => {
+    const { promise: tried, resolve } = Promise.withResolvers<undefined>();
+    job.rules.push(
+      { on: /kubectl create/, act: () => tried },
+      {
+        on: /^docker exec .* unpack /s,
+        act: ({ ended }) => (resolve(undefined), fault === 'fails' ? failing('no such image') : ended.then(() => '')),
+      },
+    );
+    const use = await job.use({ ...bare, tune: 'true' });
+    expect((await succeeds(use.main())).log).toContain('early-unpack is left out');
+    await succeeds(use.post());
+    await expectNothingLeft(host, job);
   }),
 );
 
