@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { silentLog, type Environment } from '../../../src/base/world.ts';
 import { findKindActionHabits } from '../../../src/github/kind-action-habits.ts';
+import { makePlan } from '../../../src/lifecycle/plan.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
 let sandbox: Sandbox;
@@ -9,16 +10,18 @@ afterEach(() => sandbox.remove());
 
 const workflow = '.github/workflows/e2e.yml';
 
+const worldWith = (env: Environment) => ({
+  env: { ...sandbox.env, GITHUB_WORKSPACE: sandbox.folder, ...env },
+  log: silentLog,
+  signal: new AbortController().signal,
+});
+
 function habitsIn(files: Record<string, string>, env: Environment = {}, clusterName = 'kind') {
   for (const [path, text] of Object.entries(files)) sandbox.write(path, text);
-  return findKindActionHabits(
-    {
-      env: { ...sandbox.env, GITHUB_WORKSPACE: sandbox.folder, ...env },
-      log: silentLog,
-      signal: new AbortController().signal,
-    },
-    { clusterName, registry: { http: { address: 'localhost:5000', service: 'unused' } } },
-  );
+  return findKindActionHabits(worldWith(env), {
+    clusterName,
+    registry: { http: { address: 'localhost:5000', service: 'unused' } },
+  });
 }
 
 test.each([
@@ -65,4 +68,10 @@ test("follows registry_name, and sees that pods lose the old name when the clust
 
 test('gives no advice, and no error, without git', async () => {
   expect(await habitsIn({ [workflow]: 'kind-chart-testing' }, { PATH: sandbox.folder })).toEqual([]);
+});
+
+test('the kubeconfig that the advice names is in the home folder', () => {
+  expect(makePlan(worldWith({ HOME: sandbox.folder }), { kubeconfig: '~/.kube/config' }).kubeconfig).toBe(
+    `${sandbox.folder}/.kube/config`,
+  );
 });
