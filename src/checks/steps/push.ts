@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { withDeadline } from '../../base/world.ts';
+import { checkImageSources } from '../../cluster/node-images.ts';
 import { pushImage } from '../../registry/push.ts';
 import { oneOf, text, textMeaning } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';
@@ -22,6 +23,9 @@ export const push = defineVerb({
     if (!session) throw new Error('only a cluster that "kindguard up" made has a registry');
     const source = files ? { files } : from ? { local: from } : { archive: besideFile(folder, archive) };
     const request = { name: image, tls, source, saveArchive: saveArchive && besideFile(folder, saveArchive) };
-    return withDeadline(world, within, (bounded) => pushImage(bounded, session, request));
+    return withDeadline(world, within, async (bounded) => {
+      if (from) await checkImageSources(bounded, [from], 'from');
+      return pushImage(bounded, session, request);
+    });
   },
 });

@@ -39,10 +39,10 @@ export const webhook = defineVerb({
     const object = typeof args.probe === 'string' ? readDocument(step, args.probe, probeSchema) : args.probe;
     if (object && isSecret(object)) step.mask.hideSecretData(object);
     const probe = object && { object, namespace: step.namespace, expect: expectation(args, step) };
-    const prove = async (within: number, signal: AbortSignal) => {
-      const findings = await waitForWebhooks({ ...step.world, signal }, step.target, {
+    const prove = async (wait: { within: number; once?: boolean }) => {
+      const findings = await waitForWebhooks(step.world, step.target, {
         names: [args.name],
-        within,
+        ...wait,
         probe,
       });
       const bad = findings.filter(failsStep);
@@ -50,8 +50,9 @@ export const webhook = defineVerb({
       if (bad.length > 0)
         throw bad.some(({ outcome }) => outcome === 'fail') ? new NotYet(message) : new Error(message);
     };
-    await prove(patience(step), step.world.signal);
-    await holdFor(step, (signal) => prove(0, signal));
+    await prove({ within: patience(step) });
+    // A whole proof takes many requests, so it has a deadline of its own, whatever is left of `holds`.
+    await holdFor(step, () => prove({ within: 30_000, once: true }));
   },
 });
 

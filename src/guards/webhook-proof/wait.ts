@@ -21,12 +21,15 @@ export interface WebhookWait {
   within: number;
   /** It replaces the generated probe of each webhook that it can reach, and must reach one. */
   probe?: UserProbe;
+  /** The first proof that does not hold ends the wait, and `within` only bounds that one attempt. */
+  once?: boolean;
 }
 
 interface Waiting {
   world: World;
   target: Target;
   within: number;
+  once?: boolean;
   /** By `performance.now()`. */
   started: number;
   /** Proofs under way, by client configuration: the webhooks of one server share them. */
@@ -35,8 +38,8 @@ interface Waiting {
 
 /** One finding a webhook. One that is not ready in time names the proof that did not hold. */
 export async function waitForWebhooks(world: World, target: Target, wait: WebhookWait): Promise<Finding[]> {
-  const waiting: Waiting = { world, target, within: wait.within, started: performance.now(), routes: new Map() };
-  const { names, probe } = wait;
+  const { names, probe, within, once } = wait;
+  const waiting: Waiting = { world, target, within, once, started: performance.now(), routes: new Map() };
   try {
     const webhooks = await until(waiting, async ({ signal }) => select(await listWebhooks(target.api, signal), names));
     const aimed = probe && (await until(waiting, ({ signal }) => aim(target, webhooks, probe, signal)));
@@ -73,9 +76,11 @@ async function waitForOne(waiting: Waiting, first: Webhook, subject: string, aim
   }
 }
 
-function until<T>({ world, within, started }: Waiting, attempt: (world: World) => Promise<T>): Promise<T> {
+function until<T>({ world, within, once, started }: Waiting, attempt: (world: World) => Promise<T>): Promise<T> {
   const left = Math.max(0, started + within - performance.now());
-  return poll({ within: left, every: 250, signal: world.signal, isFatal }, (signal) => attempt({ ...world, signal }));
+  return poll({ within: left, every: 250, signal: world.signal, isFatal: once ? () => true : isFatal }, (signal) =>
+    attempt({ ...world, signal }),
+  );
 }
 
 const isFatal = (error: unknown): boolean =>
@@ -132,7 +137,7 @@ function subjectOf(webhook: Webhook, all: Webhook[]): string {
   return `${webhook.name} (${webhook.type}${sameType ? `, in ${webhook.configuration}` : ''})`;
 }
 
-function notReady({ world, within }: Waiting, subject: string, error: unknown): Finding {
+function notReady({ world, within, once }: Waiting, subject: string, error: unknown): Finding {
   world.signal.throwIfAborted();
   const about = { check: 'webhook', subject };
   const last = error instanceof DeadlineError ? error.last : error;
@@ -140,7 +145,7 @@ function notReady({ world, within }: Waiting, subject: string, error: unknown): 
     return { ...about, outcome: 'fail', message: `the probe cannot reach it: ${last.message}` };
   }
   if (last instanceof Unproven) {
-    const advice = `Still so after ${formatDuration(within)}. ${seeManual('a-webhook-is-not-ready')}`;
+    const advice = `${once ? '' : `Still so after ${formatDuration(within)}. `}${seeManual('a-webhook-is-not-ready')}`;
     return { ...about, outcome: 'fail', message: `${last.message}\n${advice}` };
   }
   return { ...about, outcome: 'unknown', message: `could not be proven: ${messageOf(last)}` };
