@@ -1,5 +1,5 @@
 // The checks file's JSON Schema and the manual's tables, from the definition that validates it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationPattern, formatDuration } from '../src/base/duration.ts';
 import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
 import { duration } from '../src/checks/file/fields.ts';

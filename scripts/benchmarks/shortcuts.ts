@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
 import { defaultConfig, nodesOf } from '../../src/cluster/config/read.ts';
-import { shortcutsFor } from '../../src/cluster/shortcuts.ts';
+import { shortcutsFor } from '../../src/cluster/shortcuts/shortcuts.ts';
 import { bundleOptions } from '../bundle-options.ts';
 import { measure } from './start-up/measure.ts';
 import { warmSupply } from './start-up/supply.ts';
@@ -43,7 +43,7 @@ async function bundleWithout(names: string) {
       {
         name: 'without',
         setup: ({ onLoad }) =>
-          onLoad({ filter: /cluster\/shortcuts\.ts$/ }, ({ path }) => ({
+          onLoad({ filter: /shortcuts\/shortcuts\.ts$/ }, ({ path }) => ({
             contents: readFileSync(path, 'utf8') + removal,
             loader: 'ts',
           })),

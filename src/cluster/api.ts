@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text as readText } from 'node:stream/consumers';
-// The package's root would add all of its generated clients to the bundle.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
 import type { KubeObject } from './objects.ts';
@@ -59,27 +58,28 @@ const patchTypes = {
  * its models drop fields that they do not know, and its requests have no deadline.
  */
 export class Api {
-  readonly #config: KubeConfig;
-  readonly #server: string;
+  readonly #load: () => Promise<KubeConfig>;
+  #config: Promise<KubeConfig> | undefined;
   #agent: http.Agent | undefined;
 
-  constructor(config: KubeConfig) {
-    const cluster = config.getCurrentCluster();
-    if (!cluster) throw new Error(`the kubeconfig has no cluster for the context "${config.getCurrentContext()}"`);
-    this.#config = config;
-    this.#server = cluster.server.replace(/\/$/, '');
+  constructor(config: KubeConfig | (() => Promise<KubeConfig>)) {
+    this.#load = typeof config === 'function' ? config : () => Promise.resolve(config);
   }
 
+  /** The library takes longer to load than all else that a green post step does, so it waits for the first request. */
   static fromFile(kubeconfig: string, context: string): Api {
-    const config = new KubeConfig();
-    config.loadFromFile(kubeconfig);
-    config.setCurrentContext(context);
-    return new Api(config);
+    return new Api(async () => {
+      // The package's root would add all of its generated clients to the bundle.
+      const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
+      config.loadFromFile(kubeconfig);
+      config.setCurrentContext(context);
+      return config;
+    });
   }
 
   /** Requests that it sends one after another share a connection, and so reach one API server of several. */
   withOwnConnection(): Api {
-    return new Api(this.#config);
+    return new Api(this.#load);
   }
 
   async get<T>(path: string, options: RequestOptions): Promise<T> {
@@ -144,7 +144,10 @@ export class Api {
     { signal, query = {}, body, headers, within = 15_000 }: RequestOptions,
     read: (response: IncomingMessage) => Promise<T>,
   ): Promise<T> {
-    const url = new URL(this.#server + path);
+    const config = await (this.#config ??= this.#load());
+    const server = config.getCurrentCluster()?.server;
+    if (!server) throw new Error(`the kubeconfig has no cluster for the context "${config.getCurrentContext()}"`);
+    const url = new URL(server.replace(/\/$/, '') + path);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
@@ -153,7 +156,7 @@ export class Api {
     const stop = AbortSignal.any([signal, late.signal]);
     try {
       const options: https.RequestOptions = { method, signal: stop, headers: {} };
-      await this.#config.applyToHTTPSOptions(options);
+      await config.applyToHTTPSOptions(options);
       // The library makes a new agent for each request, which would cost a TLS handshake each time.
       options.agent = this.#agent ??= Object.assign(options.agent as http.Agent, { keepAlive: true });
       const request = (url.protocol === 'http:' ? http : https).request(url, options);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../base/errors.ts';
 import { withLock, writePrivate } from '../base/files.ts';
 import { sessionKubeconfig, stateFolder, updateSession, type Session } from '../base/session.ts';

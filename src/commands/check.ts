@@ -1,6 +1,6 @@
 import { loadChecksFile } from '../checks/file/load.ts';
 import { runChecks } from '../checks/runner.ts';
-import { chooseTarget } from '../cluster/target.ts';
+import { chooseTarget } from '../cluster/choose-target.ts';
 import type { Command } from './command.ts';
 
 interface Options {

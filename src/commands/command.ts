@@ -1,7 +1,7 @@
 import type { Finding } from '../base/finding.ts';
 import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import type { TargetChoice } from '../cluster/target.ts';
+import type { TargetChoice } from '../cluster/choose-target.ts';
 
 export interface CommandResult {
   findings: Finding[];

@@ -5,7 +5,8 @@ import type { Finding } from '../base/finding.ts';
 import { counted } from '../base/quantity.ts';
 import { requireSession } from '../base/session.ts';
 import { inPhase } from '../base/world.ts';
-import { chooseTarget, sessionTarget } from '../cluster/target.ts';
+import { chooseTarget } from '../cluster/choose-target.ts';
+import { sessionTarget } from '../cluster/target.ts';
 import { collectDiagnostics, newDiagnosticsFolder } from '../diagnostics/collect.ts';
 import type { Command } from './command.ts';
 

@@ -1,6 +1,6 @@
 import { InputError } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
-import { chooseTarget } from '../cluster/target.ts';
+import { chooseTarget } from '../cluster/choose-target.ts';
 import type { Guard } from '../guards/guard.ts';
 import { guards } from '../guards/guards.ts';
 import { judgeGuards } from '../guards/judge.ts';

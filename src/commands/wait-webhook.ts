@@ -1,7 +1,7 @@
 import { durationHint, parseDuration } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
 import { readProbeFile } from '../checks/file/probe-file.ts';
-import { chooseTarget } from '../cluster/target.ts';
+import { chooseTarget } from '../cluster/choose-target.ts';
 import { waitForWebhooks } from '../guards/webhook-proof/wait.ts';
 import type { Command } from './command.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const namespace = z.string().regex(/^[a-z0-9*-]+$/, 'must be a namespace, in lower case; * matches any text');
 

@@ -1,6 +1,6 @@
 import { composeConfig, configText } from '../cluster/config/compose.ts';
 import { markerMount, type Owner } from '../cluster/owner.ts';
-import { patchesOf } from '../cluster/shortcuts.ts';
+import { patchesOf } from '../cluster/shortcuts/shortcuts.ts';
 import { portMappings, type RegistryPorts } from '../registry/layout.ts';
 import { configPathPatch } from '../registry/node-hosts.ts';
 import type { Plan } from './plan.ts';

@@ -7,7 +7,7 @@ import type { World } from '../base/world.ts';
 import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
 import { refuseOldMirrors } from '../cluster/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../cluster/config/read.ts';
-import { shortcutsFor, type Shortcut } from '../cluster/shortcuts.ts';
+import { shortcutsFor, type Shortcut } from '../cluster/shortcuts/shortcuts.ts';
 import { defaultKubeconfig, readKubeconfig } from '../cluster/user-kubeconfig.ts';
 import type { PortWishes } from '../registry/choose-ports.ts';
 import type { Scheme } from '../registry/layout.ts';

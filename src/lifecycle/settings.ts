@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationHint, parseDuration } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
 import { exactVersion } from '../tools/versions.ts';

@@ -15,7 +15,7 @@ import { CreationError } from '../cluster/kind.ts';
 import { loadImages } from '../cluster/node-images.ts';
 import { proveReady } from '../cluster/proofs/readiness.ts';
 import { haltCreation } from '../cluster/removal.ts';
-import { takeShortcuts } from '../cluster/shortcuts.ts';
+import { takeShortcuts } from '../cluster/shortcuts/shortcuts.ts';
 import { sessionTarget, type Target } from '../cluster/target.ts';
 import { addContext } from '../cluster/user-kubeconfig.ts';
 import { guardSettings, handToPost } from '../guards/settings.ts';

@@ -2,7 +2,6 @@ import { InputError } from '../base/errors.ts';
 import type { Session } from '../base/session.ts';
 import { withDeadline, type World } from '../base/world.ts';
 import { clusterContainers, ownedBy } from '../cluster/containers.ts';
-import { loadUserContext } from '../cluster/target.ts';
 
 /** Tells a cluster that the job deleted from one that has stopped answering. In doubt, it was not deleted. */
 export async function wasClusterDeleted(world: World, session: Session): Promise<boolean> {
@@ -13,6 +12,7 @@ export async function wasClusterDeleted(world: World, session: Session): Promise
       return (session.ownership === 'made' ? ownedBy(session.id, containers) : containers).length === 0;
     }
     // Of a cluster that is only recorded, all that shows is that the tool that deleted it removed its context.
+    const { loadUserContext } = await import('../cluster/choose-target.ts');
     loadUserContext(world.env, session.context);
     return false;
   } catch (error) {

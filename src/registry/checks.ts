@@ -62,12 +62,15 @@ function pushProbe(world: World, { api, session }: RegistryCheckRequest, scheme:
   return poll({ within: startTime, signal: world.signal }, async (signal) => {
     const { items } = await api.list<Raw<V1Pod>>(`/api/v1/namespaces/${registryNamespace}/pods`, { signal });
     if (items.length === 0) throw new NotYet("the registry's pod has not been created");
+    const container = items
+      .flatMap(({ status }) => status?.containerStatuses ?? [])
+      .find(({ name }) => name === scheme);
+    const { reason = 'Pending', message = '' } = container?.state?.waiting ?? container?.state?.terminated ?? {};
+    if (!container?.state?.running) throw new NotYet(`the registry's pod is not running: ${reason} ${message}`.trim());
     try {
       return (await pushImage({ ...world, signal }, session, request)).ref;
     } catch (error) {
-      const waiting = items.flatMap(({ status }) => status?.containerStatuses ?? []).find(({ state }) => state?.waiting)
-        ?.state?.waiting;
-      throw new NotYet([messageOf(error), waiting?.reason, waiting?.message].filter(Boolean).join('; '));
+      throw new NotYet(messageOf(error));
     }
   });
 }

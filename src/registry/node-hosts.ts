@@ -11,35 +11,38 @@ const usualFolder = '/etc/containerd/certs.d';
 /** Newer node images read this folder anyway. Older ones need telling, and so does containerd 2.2's list of two. */
 export const configPathPatch = `[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "${usualFolder}"\n`;
 
+/** A link in the node to its hosts folder, wherever that is. */
+const hostsLink = '/var/lib/kindguard/certs.d';
+
+// A folder that is mounted from the host gets a layer over it: its files still apply, and ours stay in the node.
+const prepareFolder = `
+  layer=/var/lib/kindguard/hosts
+  mkdir --parents "$1" "$layer"/{upper,work}
+  read -r target source < <(findmnt --noheadings --output=TARGET,SOURCE --target="$1" | tail --lines=1)
+  if [[ $target != / && $target != /var && $source != kindguard ]]; then
+    mount --types=overlay kindguard --options="lowerdir=$1,upperdir=$layer/upper,workdir=$layer/work" "$1"
+  fi
+  ln --symbolic --force --no-target-directory "$1" ${hostsLink}
+  shift`;
+
+const writeFiles = `
+  cd ${hostsLink}
+  while (($#)); do mkdir --parents "\${1%/*}"; printf %s "$2" >"$1"; shift 2; done`;
+
 /** Makes the node's containerd find the registry by all of its names, without the CA. */
 export async function pointNodeAtRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
-  // A folder that is mounted from the host gets a layer over it: its files still apply, and ours stay in the node.
-  const shield = `
-    mkdir --parents "$1"
-    read -r target source < <(findmnt --noheadings --output=TARGET,SOURCE --target="$1" | tail --lines=1)
-    if [[ $target != / && $target != /var && $source != kindguard ]]; then
-      mkdir --parents /var/lib/kindguard/hosts/{upper,work}
-      mount --types=overlay kindguard --options="lowerdir=$1,upperdir=/var/lib/kindguard/hosts/upper,workdir=/var/lib/kindguard/hosts/work" "$1"
-    fi`;
-  const folder = await hostsFolder(world, node);
-  await onNode(world, node, shell(shield, folder));
-  await writeHosts(
-    world,
-    node,
-    folder,
-    schemesOf(layout.ports).flatMap((scheme) => hostFiles(layout, scheme)),
-  );
+  const files = schemesOf(layout.ports).flatMap((scheme) => hostFiles(layout, scheme));
+  await onNode(world, node, shell(prepareFolder + writeFiles, await hostsFolder(world, node), ...files.flat()));
 }
 
 export async function trustRegistry(world: World, node: string, layout: RegistryLayout, ca: string): Promise<void> {
-  await writeHosts(world, node, await hostsFolder(world, node), hostFiles(layout, 'tls', ca));
+  await onNode(world, node, shell(writeFiles, ...hostFiles(layout, 'tls', ca).flat()));
 }
 
 export async function forgetRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
   const names = schemesOf(layout.ports).flatMap((scheme) => pullNames(layout, scheme));
-  const script =
-    'cd "$1" || exit 0; ctr --namespace=k8s.io images remove "$2"; shift 2; rm --recursive --force -- "$@"';
-  await onNode(world, node, shell(script, await hostsFolder(world, node), importedImage, storageFolder, ...names));
+  const script = `cd ${hostsLink} || exit 0; ctr --namespace=k8s.io images remove "$1"; shift; rm --recursive --force -- "$@"`;
+  await onNode(world, node, shell(script, importedImage, storageFolder, ...names));
 }
 
 /** Pairs of a path inside the hosts folder and its text. */
@@ -50,12 +53,6 @@ export function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): 
     // With `server`, containerd never falls back to the name in the reference, which means nothing on a node.
     [`${name}/hosts.toml`, `${stringify({ server, ca: ca && 'ca.crt', host: {} })}\n`],
   ]);
-}
-
-async function writeHosts(world: World, node: string, folder: string, files: [string, string][]): Promise<void> {
-  const script =
-    'cd "$1"; shift; while (($#)); do mkdir --parents "$(dirname "$1")"; printf %s "$2" >"$1"; shift 2; done';
-  await onNode(world, node, shell(script, folder, ...files.flat()));
 }
 
 /** Where the node's containerd looks for hosts. On a node that was made without such a folder, it is given one. */

@@ -23,7 +23,10 @@ const objects: [RegExp, unknown][] = [
   [/\/nodes\/[^/]+$/, readyNode],
   [/\/endpointslices$/, list({ endpoints: [{ conditions: { ready: true } }] })],
   [/\/services\/[^/]+$/, { spec: { clusterIP: '10.96.0.10', ports: [{ port: 53 }] } }],
-  [/\/kindguard\/pods$/, list({ metadata: { name: 'registry' } })],
+  [
+    /\/kindguard\/pods$/,
+    list({ status: { containerStatuses: ['http', 'tls'].map((name) => ({ name, state: { running: {} } })) } }),
+  ],
   [/\/(kube-system|default|kube-root-ca\.crt)$/, {}],
   [/^\/apis?$/, { kind: 'APIGroupDiscoveryList' }],
   [/^\/(api\/v1|apis\/[^/]+\/[^/]+)(\/namespaces\/[^/]+)?\/[^/]+$/, list()],

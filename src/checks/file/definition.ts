@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { guardsSection } from '../../guards/settings-schema.ts';
 import { verbs } from '../steps/verbs.ts';
 import { duration, namespaceName, text } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { durationHint, parseDuration } from '../../base/duration.ts';
 import { messageOf } from '../../base/errors.ts';
 import { compilePattern } from '../language/text-match.ts';

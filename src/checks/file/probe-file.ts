@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { schemaProblems } from '../../base/schema-problems.ts';
 import type { ProbeObject } from '../../guards/webhook-proof/user-probe.ts';

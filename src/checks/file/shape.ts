@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { keepKnownKeys } from '../../base/schema-problems.ts';
 import type { KeyPath } from '../../base/yaml-source.ts';
 import { isMap, pathText, typeName } from '../language/values.ts';

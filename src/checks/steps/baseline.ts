@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { nodePath, textMeaning } from '../file/fields.ts';
 import { takeInventory } from '../inventory.ts';
 import { defineVerb } from '../step.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { ApiError } from '../../cluster/api.ts';
 import { UnknownKindError } from '../../cluster/discovery.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { ApiError } from '../../cluster/api.ts';
 import { resourcePath } from '../../cluster/discovery.ts';

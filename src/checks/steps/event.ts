@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { describeEvent, readEvents, versionOf } from '../events.ts';
 import { objectName, text } from '../file/fields.ts';

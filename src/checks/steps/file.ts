@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { mebibyte } from '../../base/user-file.ts';
 import { excludes, nodePath, text, textKeys, textMeaning } from '../file/fields.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import plain, { type IncomingMessage } from 'node:http';
 import secure from 'node:https';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { NotYet } from '../../base/poll.ts';
 import { lastLines } from '../../base/process.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { textMeaning } from '../file/fields.ts';
 import { takeInventory } from '../inventory.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { objectName, oneOf, text, textKeys } from '../file/fields.ts';
 import { textProblem } from '../language/text-match.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import type { Condition, KubeObject } from '../../cluster/objects.ts';
 import { anyMap, excludes, needs, objectName, oneOf, text, textMeaning } from '../file/fields.ts';

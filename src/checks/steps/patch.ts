@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { uncancellable } from '../../base/world.ts';
 import type { KubeObject } from '../../cluster/objects.ts';
 import { isWorkloadKind } from '../../cluster/rollout.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withDeadline } from '../../base/world.ts';
 import { checkImageSources } from '../../cluster/node-images.ts';
 import { pushImage } from '../../registry/push.ts';

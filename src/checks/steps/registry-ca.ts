@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../file/fields.ts';
 import { rethrowRefusal } from '../object-ref.ts';
 import { defineVerb } from '../step.ts';

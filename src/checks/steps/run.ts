@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatDuration } from '../../base/duration.ts';
 import { lastLines, runToExit, type Exit } from '../../base/process.ts';
 import { docker, onNode, onNodeToExit, shell } from '../../cluster/docker.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { failsStep } from '../../base/finding.ts';
 import { NotYet } from '../../base/poll.ts';
 import { waitForWebhooks, type ProbeReply } from '../../guards/webhook-proof/wait.ts';

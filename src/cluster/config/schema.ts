@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // kind reads its config into typed fields: `01` stays text in a label, and `yes` is true in a switch. So the file is
 // parsed with every scalar as text, and typed here. The fields: kind's pkg/apis/config/v1alpha4/types.go.

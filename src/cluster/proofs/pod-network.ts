@@ -1,3 +1,4 @@
+import { isIPv6 } from 'node:net';
 import { decode, encode, RECURSION_DESIRED } from 'dns-packet';
 import { NotYet } from '../../base/poll.ts';
 import type { World } from '../../base/world.ts';
@@ -43,59 +44,45 @@ export async function removeProbePods(api: Api, signal: AbortSignal, id: string)
   await api.send('DELETE', pods, { signal, query: { labelSelector: `${probeLabel}=${id}` } });
 }
 
-/** The addresses that a pod on the node is given for the name. */
-export async function resolveFromPod(
-  world: World,
-  node: string,
-  server: string,
-  name: string,
-  type: 'A' | 'AAAA',
-): Promise<string[]> {
-  const query = encode({ type: 'query', id: 1, flags: RECURSION_DESIRED, questions: [{ type, name }] }).toString(
-    'base64',
-  );
-  const exchange =
-    'exec 3<>"/dev/udp/$1/53"; base64 --decode <<<"$2" >&3; dd bs=512 count=1 status=none <&3 | base64 --wrap=0';
-  const reply = await fromPod(world, node, `cluster DNS at ${server}`, exchange, server, query);
-  const { answers = [] } = decode(Buffer.from(reply, 'base64'));
-  return answers.flatMap((answer) => (answer.type === type ? answer.data : []));
+export interface Peer {
+  address: string;
+  port: number;
 }
 
-export async function connectFromPod(world: World, node: string, address: string, port: number): Promise<void> {
-  await fromPod(
-    world,
-    node,
-    `${address} port ${port}`,
-    'exec 3<>"/dev/tcp/$1/$2"; echo connected',
-    address,
-    String(port),
-  );
-}
+// Asks DNS, and then names each peer that takes no connection.
+const exchange = `
+  exec 3<>"/dev/udp/$1/53"
+  base64 --decode <<<"$2" >&3
+  timeout 0.3 dd bs=512 count=1 status=none <&3 | base64 --wrap=0 | grep .
+  shift 2
+  for peer; do timeout 0.5 bash -c ': <>"/dev/tcp/$1"' bash "$peer" || echo "$peer"; done`;
 
 // Tries for a couple of seconds itself, because a `docker exec` for each try would take longer than the try.
 const inPodNetworks = `
   shopt -s nullglob
+  script=$1; shift
   last=no-pod
   while ((SECONDS < 3)); do
     for network in /run/netns/cni-*; do
-      last=no-answer
-      reply=$(timeout 0.5 nsenter --net="$network" bash -ec "$1" bash "$2" "$3" 2>/dev/null) || true
-      if [[ $reply ]]; then echo "answer $reply"; exit; fi
+      reply=$(nsenter --net="$network" bash -ec "$script" bash "$@" 2>/dev/null) || true
+      [[ $last == answer* ]] || last=no-answer
+      if [[ $reply ]]; then last="answer $reply"; fi
+      if [[ $reply && $reply != *[[:space:]]* ]]; then break 2; fi
     done
-    sleep 0.1
+    sleep 0.05
   done
   echo "$last"`;
 
-async function fromPod(
-  world: World,
-  node: string,
-  peer: string,
-  script: string,
-  ...values: [string, string]
-): Promise<string> {
-  const [result, reply] = (await onNode(world, node, shell(inPodNetworks, script, ...values))).trim().split(' ');
-  if (reply) return reply;
-  throw new NotYet(
-    result === 'no-pod' ? `no pod has got a network on ${node}` : `${peer} does not answer a pod on ${node}`,
-  );
+/** Throws unless a pod on the node is given an address for the name, and can connect to each of the peers. */
+export async function tryFromPod(world: World, node: string, dns: Peer, name: string, peers: Peer[]): Promise<void> {
+  const type = isIPv6(dns.address) ? 'AAAA' : 'A';
+  const query = encode({ type: 'query', id: 1, flags: RECURSION_DESIRED, questions: [{ type, name }] });
+  const values = [dns.address, query.toString('base64'), ...peers.map(({ address, port }) => `${address}/${port}`)];
+  const printed = await onNode(world, node, shell(inPodNetworks, exchange, ...values));
+  const [result, reply, unreached] = printed.trim().split(/\s+/);
+  if (result === 'no-pod') throw new NotYet(`no pod has got a network on ${node}`);
+  if (!reply) throw new NotYet(`cluster DNS at ${dns.address} does not answer a pod on ${node}`);
+  const { answers = [] } = decode(Buffer.from(reply, 'base64'));
+  if (!answers.some((answer) => answer.type === type)) throw new NotYet(`cluster DNS has no address for ${name}`);
+  if (unreached) throw new NotYet(`a pod on ${node} cannot connect to ${unreached.replace('/', ' port ')}`);
 }

@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import type { Finding } from '../../base/finding.ts';
 import { seeManual } from '../../base/manual.ts';
@@ -7,11 +6,17 @@ import type { Session } from '../../base/session.ts';
 import { forEach, together } from '../../base/together.ts';
 import type { World } from '../../base/world.ts';
 import type { Api } from '../api.ts';
+import { watchChanges } from '../changes.ts';
 import type { KindConfig } from '../config/schema.ts';
 import type { Raw } from '../objects.ts';
 import { whyNotReady } from './node-ready.ts';
-import { connectFromPod, pauseImageOf, removeProbePods, resolveFromPod, startProbePod } from './pod-network.ts';
+import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './pod-network.ts';
 import { proof } from './proof.ts';
+
+interface Service {
+  namespace: string;
+  name: string;
+}
 
 export interface ReadinessRequest {
   api: Api;
@@ -19,7 +24,7 @@ export interface ReadinessRequest {
   networking: KindConfig['networking'];
   domain: string;
   /** Services that pods must be able to connect to, besides DNS. */
-  services: { namespace: string; name: string }[];
+  services: Service[];
   within: number;
 }
 
@@ -39,9 +44,11 @@ const skipped = (subject: string, message: string): Finding => ({
 export async function proveReady(world: World, request: ReadinessRequest): Promise<Finding[]> {
   if (request.within === 0) return [skipped('cluster', 'not proven, because wait is 0s')];
   const end = performance.now() + request.within;
+  using changes = watchChanges(request.api, ['/api/v1/nodes', '/apis/discovery.k8s.io/v1/endpointslices']);
   const wait: Wait = (attempt) =>
-    poll({ within: Math.max(end - performance.now(), 0), every: 100, signal: world.signal }, (signal) =>
-      attempt({ ...world, signal }),
+    poll(
+      { within: Math.max(end - performance.now(), 0), every: 400, changed: changes.next, signal: world.signal },
+      (signal) => attempt({ ...world, signal }),
     );
   const [account, nodes] = await together(world, [
     (world) => proveServiceAccount(world, request.api, wait),
@@ -74,6 +81,9 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
       skipped(subject, 'needs a CNI, and the config disables the default one'),
     );
   }
+  // Looked up while the node is still on its way. A failure counts only once the image is needed.
+  const image = pauseImageOf(world, node);
+  image.catch(() => undefined);
   const ready = await proof(world, { check: 'ready', subject: readySubject }, help, () =>
     wait(async ({ signal }) => {
       const object = await api.find<Raw<V1Node>>(`/api/v1/nodes/${node}`, { signal });
@@ -87,30 +97,27 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
     return [ready, skipped(dnsSubject, 'needs kube-proxy, and the config disables it')];
   return [
     ready,
-    await proof(world, { check: 'ready', subject: dnsSubject }, help, () => proveDns(world, request, node, wait)),
+    await proof(world, { check: 'ready', subject: dnsSubject }, help, async () =>
+      proveDns(request, node, await image, wait),
+    ),
   ];
 }
 
-async function proveDns(world: World, request: ReadinessRequest, node: string, wait: Wait): Promise<string> {
+async function proveDns(request: ReadinessRequest, node: string, image: string, wait: Wait): Promise<string> {
   const { api, session, domain, services } = request;
-  const image = await pauseImageOf(world, node);
+  const peerOf = (service: Service) => wait(({ signal }) => servedAddress(api, signal, service));
   await wait(({ signal }) => startProbePod(api, signal, session.id, node, image));
-  const dns = await wait(({ signal }) => servedAddress(api, signal, { namespace: 'kube-system', name: 'kube-dns' }));
+  const peers: Peer[] = [];
+  for (const service of services) peers.push(await peerOf(service));
+  const dns = await peerOf({ namespace: 'kube-system', name: 'kube-dns' });
   const name = `kubernetes.default.svc.${domain}`;
-  await wait(async (world) => {
-    const addresses = await resolveFromPod(world, node, dns.address, name, isIPv6(dns.address) ? 'AAAA' : 'A');
-    if (addresses.length === 0) throw new NotYet(`cluster DNS has no address for ${name}`);
-  });
-  await forEach(world, services, async (_, service) => {
-    const { address, port } = await wait(({ signal }) => servedAddress(api, signal, service));
-    await wait((world) => connectFromPod(world, node, address, port));
-  });
-  const reached = services.map(({ namespace, name }) => `, reaches ${namespace}/${name}`).join('');
-  return `a pod resolves ${name} through its Service${reached}`;
+  await wait((world) => tryFromPod(world, node, dns, name, peers));
+  const reached = services.map(({ namespace, name }) => `${namespace}/${name}`).join(' and ');
+  return `a pod resolves ${name}${reached && `, and reaches ${reached}`}`;
 }
 
 /** The Service's address, once something is ready behind it. Asking the API is far cheaper than trying from a pod. */
-async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }: ReadinessRequest['services'][number]) {
+async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }: Service): Promise<Peer> {
   const { items } = await api.list<Raw<V1EndpointSlice>>(
     `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`,
     {

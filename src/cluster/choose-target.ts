@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { InputError } from '../base/errors.ts';
+import { listSessions, requireSession } from '../base/session.ts';
+import type { Environment } from '../base/world.ts';
+import { Api } from './api.ts';
+import { sessionTarget, type Target } from './target.ts';
+
+export interface TargetChoice {
+  clusterName?: string;
+  context?: string;
+}
+
+/** Never follows the current context: a stray KUBECONFIG must not aim a test at production. */
+export function chooseTarget(env: Environment, { clusterName, context }: TargetChoice): Target {
+  if (!context) return sessionTarget(requireSession(env, clusterName));
+  const session = listSessions(env).find((each) => each.context === context);
+  if (session) return sessionTarget(session);
+  const api = new Api(loadUserContext(env, context));
+  return { api, context, kubeconfig: userKubeconfigs(env).join(delimiter), kubectl: 'kubectl' };
+}
+
+/** The user's own kubeconfig, merged as kubectl would, with that context selected. */
+export function loadUserContext(env: Environment, context: string): KubeConfig {
+  const files = userKubeconfigs(env).filter((file) => existsSync(file));
+  const configs = files.map((file) => {
+    const config = new KubeConfig();
+    config.loadFromFile(file);
+    return config;
+  });
+  // Look-ups take the first entry of a name, which is kubectl's rule too.
+  const merged = new KubeConfig();
+  merged.loadFromOptions({
+    clusters: configs.flatMap((config) => config.clusters),
+    users: configs.flatMap((config) => config.users),
+    contexts: configs.flatMap((config) => config.contexts),
+    currentContext: context,
+  });
+  if (merged.getContextObject(context)) return merged;
+  const known = merged.contexts.map(({ name }) => name).join(', ') || 'none';
+  throw new InputError({
+    subject: '--context',
+    message: `there is no context "${context}" in ${userKubeconfigs(env).join(', ')}. Its contexts: ${known}.`,
+  });
+}
+
+const userKubeconfigs = (env: Environment): string[] =>
+  env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : [join(env.HOME || homedir(), '.kube', 'config')];

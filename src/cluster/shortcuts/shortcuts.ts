@@ -1,0 +1,93 @@
+import { stringify } from 'yaml';
+import { messageOf } from '../../base/errors.ts';
+import type { ClusterNode } from '../../base/session.ts';
+import type { World } from '../../base/world.ts';
+import type { Api } from '../api.ts';
+import { quickenDnsProbe } from './dns-probe.ts';
+import { expectEarlyJoin, joinEarly } from './early-join.ts';
+import { signClusterInfo } from './early-signature.ts';
+import { unpackNetworkImages } from './early-unpack.ts';
+
+export interface Shortcut {
+  name: string;
+  appliesTo?: (nodes: ClusterNode[]) => boolean;
+  /** Without an apiVersion and with flags as a map: kind applies that to v1beta3, and converts it for v1beta4. */
+  kubeadmPatch?: object;
+  containerdPatch?: string;
+  /** Runs as soon as the node is there, while kubeadm works. */
+  onNode?: (world: World, node: ClusterNode) => Promise<unknown>;
+  /** Runs as soon as the API server answers. */
+  onApi?: (world: World, api: Api, nodes: ClusterNode[]) => Promise<unknown>;
+}
+
+const clusterConfiguration = (fields: object) => ({ kind: 'ClusterConfiguration', ...fields });
+
+const hasOneControlPlane = (nodes: ClusterNode[]) => nodes.filter(({ role }) => role === 'control-plane').length === 1;
+
+/** Each removes a wait from the start, and none changes how the API behaves. docs/performance.md has their gains. */
+const shortcuts: Shortcut[] = [
+  {
+    name: 'leader-election',
+    appliesTo: hasOneControlPlane,
+    kubeadmPatch: clusterConfiguration({
+      controllerManager: { extraArgs: { 'leader-elect': 'false' } },
+      scheduler: { extraArgs: { 'leader-elect': 'false' } },
+    }),
+  },
+  {
+    name: 'controller-rate',
+    kubeadmPatch: clusterConfiguration({
+      controllerManager: { extraArgs: { 'kube-api-qps': '200', 'kube-api-burst': '300' } },
+    }),
+  },
+  {
+    name: 'etcd-fsync',
+    kubeadmPatch: clusterConfiguration({ etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } } }),
+  },
+  {
+    name: 'containerd-fsync',
+    containerdPatch: '[plugins."io.containerd.metadata.v1.bolt"]\n  no_sync = true\n',
+  },
+  { name: 'early-unpack', onNode: unpackNetworkImages },
+  {
+    name: 'dns-probe',
+    // kubeadm fails on a folder that is missing, and passes over the other files in one that is there.
+    kubeadmPatch: { kind: 'InitConfiguration', patches: { directory: '/kind' } },
+    onNode: quickenDnsProbe,
+  },
+  { name: 'early-signature', appliesTo: (nodes) => nodes.length > 1, onApi: signClusterInfo },
+  {
+    name: 'early-join',
+    appliesTo: (nodes) => nodes.length > 1 && hasOneControlPlane(nodes),
+    onNode: expectEarlyJoin,
+    onApi: joinEarly,
+  },
+];
+
+export const shortcutsFor = (nodes: ClusterNode[]): Shortcut[] =>
+  shortcuts.filter(({ appliesTo }) => appliesTo?.(nodes) ?? true);
+
+export const patchesOf = (chosen: Shortcut[]) => ({
+  kubeadm: chosen.flatMap(({ kubeadmPatch }) => (kubeadmPatch ? stringify(kubeadmPatch, { version: '1.1' }) : [])),
+  containerd: chosen.flatMap(({ containerdPatch }) => containerdPatch ?? []),
+});
+
+/** Runs the shortcuts' work until the cluster has been created. One that fails is left out: it never fails the start. */
+export async function takeShortcuts(
+  world: World,
+  chosen: Shortcut[],
+  { nodes, target, created }: { nodes: ClusterNode[]; target: Promise<{ api: Api }>; created: Promise<unknown> },
+): Promise<void> {
+  const tooLate = new AbortController();
+  const bounded = { ...world, signal: AbortSignal.any([world.signal, tooLate.signal]) };
+  const stop = () => tooLate.abort(new Error('the cluster is there already'));
+  void created.then(stop, stop);
+  await Promise.all(
+    chosen.map(({ name, onNode, onApi }) =>
+      Promise.all([
+        ...nodes.map(async (node) => onNode?.(bounded, node)),
+        onApi && target.then(({ api }) => onApi(bounded, api, nodes)),
+      ]).catch((error: unknown) => world.log.info(`${name} is left out: ${messageOf(error)}`)),
+    ),
+  );
+}
