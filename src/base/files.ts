@@ -15,9 +15,9 @@ export function writeJson(path: string, value: unknown): void {
 /** For files that several processes change, as parallel Ginkgo workers do. */
 export async function withLock<T>(path: string, change: () => T | Promise<T>): Promise<T> {
   // Imported lazily from a bundle, a CommonJS module has only a default export.
-  const { default: lock } = await import('proper-lockfile');
+  const { default: lockfile } = await import('proper-lockfile');
   // The lock of a process that was killed goes stale soon enough for the post step to get past it.
-  const release = await lock(path, {
+  const release = await lockfile.lock(path, {
     realpath: false,
     stale: 5000,
     retries: { retries: 200, minTimeout: 10, maxTimeout: 100 },

@@ -71,6 +71,6 @@ async function hostsFolder(world: World, node: string): Promise<string> {
     config.version === 2 ? 'io.containerd.grpc.v1.cri' : 'io.containerd.cri.v1.images'
   ] ??= {});
   plugin.registry = { ...plugin.registry, config_path: usualFolder };
-  await onNode(world, node, shell('cat >"$1"; systemctl restart containerd', configFile), { input: stringify(config) });
+  await onNode(world, node, shell('printf %s "$2" >"$1"; systemctl restart containerd', configFile, stringify(config)));
   return usualFolder;
 }

@@ -1,5 +1,11 @@
 import type { World } from '../base/world.ts';
-import { onNode } from '../cluster/docker.ts';
+import { onNode, shell } from '../cluster/docker.ts';
+
+const callPullImage = String.raw`
+  base64 --decode <<<"$1" | curl --silent --show-error --noproxy '*' --dump-header - --output /dev/null \
+    --http2-prior-knowledge --unix-socket /run/containerd/containerd.sock \
+    --header content-type:application/grpc --header te:trailers --data-binary @- \
+    http://localhost/runtime.v1.ImageService/PullImage`;
 
 /**
  * Pulls through the CRI, as the kubelet does, and returns the reason if that is refused. It needs neither a pod nor a
@@ -7,20 +13,8 @@ import { onNode } from '../cluster/docker.ts';
  * call with one field is within curl's reach.
  */
 export async function whyPullFails(world: World, node: string, image: string): Promise<string | undefined> {
-  const headers = await onNode(
-    world,
-    node,
-    [
-      ...'curl --silent --show-error --noproxy * --http2-prior-knowledge --unix-socket /run/containerd/containerd.sock'.split(
-        ' ',
-      ),
-      ...'--header content-type:application/grpc --header te:trailers --data-binary @- --dump-header - --output /dev/null'.split(
-        ' ',
-      ),
-      'http://localhost/runtime.v1.ImageService/PullImage',
-    ],
-    { input: grpcFrame(firstField(firstField(Buffer.from(image)))) },
-  );
+  const request = grpcFrame(firstField(firstField(Buffer.from(image))));
+  const headers = await onNode(world, node, shell(callPullImage, request.toString('base64')));
   const header = (name: string) => new RegExp(`^grpc-${name}: ?(.*?)\\r?$`, 'im').exec(headers)?.[1];
   if (header('status') === undefined) throw new Error(`containerd on ${node} gave no answer to a pull`);
   return header('status') === '0' ? undefined : decodeURIComponent(header('message') ?? 'no reason given');
