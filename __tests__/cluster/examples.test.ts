@@ -26,6 +26,8 @@ const copyOf = (name: string) => copyExample(name, mkdtempSync(join(cluster.sand
 describe('side by side', () => {
   const agentTurn = pLimit(1);
   const webhookTurn = pLimit(1);
+  // `guard` also judges what earlier runs handed to the post step, so the healthy run goes first.
+  const fluxTurn = pLimit(1);
 
   beforeAll(async () => {
     await Promise.all([publish(copyOf('node-agent')), installHelmReleaseCrd(cluster.target().api)]);
@@ -70,9 +72,11 @@ describe('side by side', () => {
 
   test.concurrent('the Flux releases pass, and an add-on that had to retry only warns', async () => {
     const example = copyOf('flux-releases');
-    const guard = await playReleases(example, 'demo', { 'cluster-demo-dns': 'retry-on-failure-then-success' });
+    const guard = await fluxTurn(() =>
+      playReleases(example, 'demo', { 'cluster-demo-dns': 'retry-on-failure-then-success' }),
+    );
 
-    expect(outcomesOf(guard, 'demo')).toEqual({
+    expect(Object.fromEntries(guard.findings.map(({ subject, outcome }) => [subject, outcome]))).toEqual({
       'tenant/cluster-demo': 'pass',
       'tenant/cluster-demo-dns': 'warn',
       'tenant/cluster-demo-storage': 'pass',
@@ -86,7 +90,7 @@ describe('side by side', () => {
     const pool = 'values: { role: workers }\n';
     example.edit('releases.yaml', `${pool}  install: { strategy: { name: RetryOnFailure } }\n`, pool);
 
-    expectFailures(await playReleases(example, 'lax'), {
+    expectFailures(await fluxTurn(() => playReleases(example, 'lax')), {
       subject: 'tenant/nodes-lax-md0',
       line: example.lineOf('- nodes-${{ env.CLUSTER }}-md0'),
       message: expect.stringContaining('strategy'),
@@ -96,10 +100,13 @@ describe('side by side', () => {
   test.concurrent('the Flux releases fail when an add-on is reinstalled from outside', async () => {
     const example = copyOf('flux-releases');
 
-    expectFailures(await playReleases(example, 'torn', { 'cluster-torn-dns': 'outside-helm-uninstall' }), {
-      subject: 'tenant/cluster-torn-dns',
-      line: example.lineOf('# its add-ons'),
-    });
+    expectFailures(
+      await fluxTurn(() => playReleases(example, 'torn', { 'cluster-torn-dns': 'outside-helm-uninstall' })),
+      {
+        subject: 'tenant/cluster-torn-dns',
+        line: example.lineOf('# its add-ons'),
+      },
+    );
   });
 });
 
@@ -183,10 +190,6 @@ async function playReleases(example: ExampleCopy, parent: string, recordings: Re
   }
   const env = { CLUSTER: parent };
   expectPassed(example, await check(example, env));
-  return cluster.kindguard(['guard', 'helmreleases', `--checks=${example.checksFile}`], { env });
+  const guard = await cluster.kindguard(['guard', 'helmreleases', `--checks=${example.checksFile}`], { env });
+  return { ...guard, findings: guard.findings.filter(({ subject }) => subject.includes(`-${parent}`)) };
 }
-
-const outcomesOf = ({ findings }: Call, parent: string) =>
-  Object.fromEntries(
-    findings.filter(({ subject }) => subject.includes(parent)).map((each) => [each.subject, each.outcome]),
-  );
