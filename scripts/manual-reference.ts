@@ -1,6 +1,7 @@
 // The tables of inputs, outputs and commands, from the definitions that the action and the command run on.
 import type { Command, Option } from 'commander';
 import { mebibyte } from '../src/base/user-file.ts';
+import { configLimits } from '../src/cluster/config/read.ts';
 import { kubeconfigSizeLimit } from '../src/cluster/user-kubeconfig.ts';
 import { defineProgram } from '../src/commands/program.ts';
 import { flagOf, inputNames, inputs } from '../src/lifecycle/inputs.ts';
@@ -33,7 +34,11 @@ export function commandTables(): Record<string, string> {
     limits: table(
       ['Of', 'Limit'],
       [
-        ['a kind config, or a `version_file`', inMebibytes(mebibyte)],
+        [
+          'a kind config',
+          `${configLimits.bytes / 1024} KiB, with its aliases expanded too, and ${configLimits.nodes} nodes`,
+        ],
+        ['a `version_file`', inMebibytes(mebibyte)],
         ['a kubeconfig', inMebibytes(kubeconfigSizeLimit)],
         ...yamlLimitRows,
       ],

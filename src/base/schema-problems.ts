@@ -26,14 +26,17 @@ export const keepKnownKeys: z.core.ParseContext<z.core.$ZodIssue> = {
       : undefined,
 };
 
-/** Places each issue in the user's file. The issues come from a parse with `keepKnownKeys` of the value at `base`. */
+// Finding a key's line takes a walk through its map, so placing every issue of a huge file would take minutes.
+const mostProblems = 100;
+
+/** Places the first issues in the user's file. The issues come from a parse with `keepKnownKeys` of the value at `base`. */
 export function schemaProblems(issues: z.core.$ZodIssue[], source: YamlSource, base: KeyPath = []): Problem[] {
-  return issues.flatMap((issue): Problem[] => {
+  return issues.slice(0, mostProblems).flatMap((issue): Problem[] => {
     const path = [...base, ...issue.path];
     if (issue.code !== 'unrecognized_keys') {
       return [{ subject: formatPath(path) || 'the file', message: issue.message, ...source.locate(path) }];
     }
-    return issue.keys.map((key) => ({
+    return issue.keys.slice(0, mostProblems).map((key) => ({
       subject: formatPath([...path, key]),
       message: `unknown key "${key}". ${suggest(key, issue.message.split(' '))}`,
       ...source.locate([...path, key], 'key'),

@@ -19,7 +19,7 @@ export interface Summary {
 }
 
 // GitHub drops a whole summary that is over 1 MiB. With these, even text that is all escapes stays under it.
-const limits = { inFull: 20, evidence: 4000, rows: 150, cell: 300 };
+const limits = { inFull: 20, evidence: 4000, rows: 100, cell: 300 };
 
 const marks: Record<Outcome, string> = { fail: '❌', unknown: '❓', warn: '⚠️', skipped: '⏭️', pass: '✅' };
 
