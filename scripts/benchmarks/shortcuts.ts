@@ -15,7 +15,8 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '3' } },
   allowPositionals: true,
 });
-const all = shortcutsFor(nodesOf('any', defaultConfig(1).config.nodes)).map(({ name }) => name);
+const { config } = defaultConfig(1);
+const all = shortcutsFor(nodesOf('any', config.nodes), config).map(({ name }) => name);
 const folder = mkdtempSync(join(tmpdir(), 'kindguard-shortcuts-'));
 const variants = await Promise.all(['nothing', ...(positionals.length > 0 ? positionals : all)].map(bundleWithout));
 const supply = await warmSupply();

@@ -49,9 +49,14 @@ function pathOf(image: string): string {
   return isOnHub && !path.includes('/') ? `library/${path}` : path;
 }
 
+/** Whether it names an image by ID or digest. Docker saves such an image without any name. */
+export const isByHash = (image: string): boolean => /^(sha256:)?[\da-f]{12,64}$|@/.test(image);
+
 export async function saveImage(world: World, image: string, archive: string): Promise<void> {
+  // To `docker save` alone, a name without a tag means every tag.
+  const one = isByHash(image) || /:[^/]+$/.test(image) ? image : `${image}:latest`;
   try {
-    await docker(world, ['save', `--output=${archive}`, '--', image], { within: transferTime });
+    await docker(world, ['save', `--output=${archive}`, '--', one], { within: transferTime });
   } catch (error) {
     throw explainFullDisk(error);
   }

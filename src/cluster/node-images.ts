@@ -9,7 +9,7 @@ import type { ClusterNode } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { onNode, shell, withSnapshotter } from './docker.ts';
-import { explainFullDisk, hasImage, saveImage } from './host-images.ts';
+import { explainFullDisk, hasImage, isByHash, saveImage } from './host-images.ts';
 
 export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
 
@@ -21,6 +21,14 @@ export async function checkImageSources(world: World, sources: string[], subject
       : { subject, message: `"${source}" is neither a file nor an image in Docker. Build or pull it first.` },
   );
   if (problems.flat().length > 0) throw new InputError(...problems.flat());
+}
+
+/** containerd imports an image that has no name without complaint, and then discards it. */
+export function refuseNameless(sources: string[], subject: string): void {
+  const remedy = 'would have no name on the nodes. Give it one with "docker tag", or use "kindguard push".';
+  const nameless = sources.filter((source) => isByHash(source) && !isArchive(source));
+  if (nameless.length > 0)
+    throw new InputError(...nameless.map((each) => ({ subject, message: `"${each}" ${remedy}` })));
 }
 
 /** Puts local images or archives on every node. */

@@ -1,10 +1,11 @@
 import { requireSession } from '../base/session.ts';
 import { inPhase } from '../base/world.ts';
-import { checkImageSources, loadImages } from '../cluster/node-images.ts';
+import { checkImageSources, loadImages, refuseNameless } from '../cluster/node-images.ts';
 import type { Command } from './command.ts';
 
 export const run: Command = async (world, sources, { clusterName }) => {
   const session = requireSession(world.env, clusterName);
+  refuseNameless(sources, 'image');
   await checkImageSources(world, sources, 'image');
   return { findings: await inPhase(world, 'Load the images', (world) => loadImages(world, session.nodes, sources)) };
 };

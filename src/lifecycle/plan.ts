@@ -5,8 +5,9 @@ import type { Finding } from '../base/finding.ts';
 import type { ClusterNode } from '../base/session.ts';
 import type { World } from '../base/world.ts';
 import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
-import { refuseOldMirrors } from '../cluster/config/patches.ts';
+import { refuseOldMirrors, skippedPatchWarnings } from '../cluster/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../cluster/config/read.ts';
+import { refuseNameless } from '../cluster/node-images.ts';
 import { shortcutsFor, type Shortcut } from '../cluster/shortcuts/shortcuts.ts';
 import { defaultKubeconfig, readKubeconfig } from '../cluster/user-kubeconfig.ts';
 import type { PortWishes } from '../registry/choose-ports.ts';
@@ -54,6 +55,7 @@ const schemes: Record<Settings['registry'], Scheme[]> = {
 export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): Plan {
   const settings = parseSettings(raw);
   refuseContradictions(settings);
+  refuseNameless(settings.load_images, 'load_images');
   const user = settings.config ? readKindConfig(settings.config) : defaultConfig(settings.workers ?? 1);
   if (settings.registry !== 'false') refuseOldMirrors(user);
   const name = settings.cluster_name ?? checkedName(user, fallbackName);
@@ -68,7 +70,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
     name,
     user,
     nodes,
-    shortcuts: settings.tune ? shortcutsFor(nodes) : [],
+    shortcuts: settings.tune ? shortcutsFor(nodes, user.config) : [],
     ...versions,
     nodeImages,
     kubeconfig,
@@ -82,7 +84,10 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
             alias: settings.registry_name ?? `${name}-registry`,
           },
     checks: settings.checks ? loadChecksFile(world.env, settings.checks, { subject: 'checks' }) : undefined,
-    warnings: nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
+    warnings: [
+      ...nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
+      ...skippedPatchWarnings(user, versions.kind.version, nodeImages),
+    ],
   };
 }
 
@@ -128,7 +133,7 @@ function checkedName({ config, locate }: UserConfig, fallbackName: string): stri
 }
 
 function chooseVersions(settings: Settings): Pick<Plan, 'kind' | 'kubectl' | 'pinnedImage'> {
-  const file = settings.version_file ? readVersionFile(settings.version_file) : undefined;
+  const file = settings.version_file ? readVersionFile(settings.version_file, !settings.kubectl_version) : undefined;
   const kind = file?.kind ?? settings.version ?? pins.kind;
   const wanted = settings.kubernetes_version;
   const pinnedImage = wanted && !settings.node_image ? pinnedNodeImage(kind, wanted) : pins.nodeImages[kind]?.[0];

@@ -50,7 +50,8 @@ async function unpack(archive: string, folder: string): Promise<Entries> {
       const content = join(folder, String(count++));
       await pipeline(entry, createWriteStream(content));
       // Older Docker versions link a layer that occurs twice.
-      if (linkname) links.set(posix.normalize(name), posix.join(posix.dirname(name), linkname));
+      if (linkname)
+        links.set(posix.normalize(name), posix.join(type === 'symlink' ? posix.dirname(name) : '', linkname));
       if (type === 'file')
         entries.set(posix.normalize(name), { digest: `sha256:${await sha256OfFile(content)}`, size, content });
     }

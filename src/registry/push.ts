@@ -48,7 +48,8 @@ export function parseImageName(name: string): { repository: string; tag: string 
     /^(?:(?:localhost|[^/]*[.:][^/]*)\/)?([a-z\d][a-z\d._/-]*)(?::(\w[\w.-]{0,127}))?(?:@sha256:[\da-f]{64})?$/.exec(
       name,
     );
-  if (parts?.[1] && !/[./]{2}|[._/-]$/.test(parts[1])) return { repository: parts[1], tag: parts[2] ?? 'latest' };
+  if (parts?.[1]?.split('/').every((word) => /^[a-z\d]+(([._]|__|-+)[a-z\d]+)*$/.test(word)))
+    return { repository: parts[1], tag: parts[2] ?? 'latest' };
   throw new InputError({
     subject: 'image',
     message: `"${name}" is not an image's name. Write one such as team/app:1.0, in lower case.`,

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
 import { counted } from '../base/quantity.ts';
@@ -60,7 +61,7 @@ async function fetchOnce<T>(
     headersTimeout: silenceLimit,
     bodyTimeout: silenceLimit,
   });
-  const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
+  const login = Buffer.from(unescape(`${url.username}:${url.password}`)).toString('base64');
   const headers = url.username ? { authorization: `Basic ${login}` } : undefined;
   try {
     const response = await fetch(url.origin + url.pathname + url.search, { dispatcher, headers, signal });

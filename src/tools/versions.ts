@@ -14,7 +14,7 @@ export const minorOf = (version: string): number => Number(version.split('.')[1]
 export const versionOfImage = (image: string): string | undefined => /:(v1\.\d+\.\d+)(@|$)/.exec(image)?.[1];
 
 /** Reads a `.tool-versions` file, or one that holds nothing but kind's version. */
-export function readVersionFile(file: string): { kind: string; kubectl?: string } {
+export function readVersionFile(file: string, wantsKubectl: boolean): { kind: string; kubectl?: string } {
   const rows = readUserFile(file, 'version_file')
     .split('\n')
     .map((text, index) => ({ line: index + 1, words: text.replace(/#.*/, '').trim().split(/\s+/) }))
@@ -32,7 +32,7 @@ export function readVersionFile(file: string): { kind: string; kubectl?: string 
   const [first] = rows;
   const kind = versionOf('kind') ?? (first?.words.length === 1 ? versionIn(first.line, first.words[0]) : undefined);
   if (!kind) throw refuse(`it gives no version of kind. Add the line "kind ${pins.kind.slice(1)}".`, first?.line);
-  return { kind, kubectl: versionOf('kubectl') };
+  return { kind, kubectl: wantsKubectl ? versionOf('kubectl') : undefined };
 }
 
 /** The pinned image for `1.36` or `1.36.4`. */

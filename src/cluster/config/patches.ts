@@ -1,7 +1,7 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
-import { parse as parseYaml } from 'yaml';
 import { InputError, messageOf } from '../../base/errors.ts';
-import type { Location } from '../../base/finding.ts';
+import type { Finding, Location } from '../../base/finding.ts';
+import { minorOf, versionOfImage } from '../../tools/versions.ts';
 import type { UserConfig } from './read.ts';
 
 export interface ContainerdRegistry {
@@ -11,7 +11,9 @@ export interface ContainerdRegistry {
 
 /** The `registry` tables of a containerd config or patch, under whichever plugin its version puts them. */
 export function registryTables(toml: string): ContainerdRegistry[] {
-  const { plugins = {} } = parseToml(toml) as { plugins?: Record<string, { registry?: ContainerdRegistry }> };
+  const { plugins = {} } = parseToml(toml, { integersAsBigInt: 'asNeeded' }) as {
+    plugins?: Record<string, { registry?: ContainerdRegistry }>;
+  };
   return Object.values(plugins).flatMap(({ registry }) => registry ?? []);
 }
 
@@ -39,12 +41,39 @@ export function refuseOldMirrors(user: UserConfig): void {
 /** The cluster's DNS domain, which only a kubeadm patch can change. */
 export function clusterDomain({ config }: UserConfig): string {
   const controlPlane = config.nodes.find(({ role }) => role !== 'worker');
-  const domains = [...(config.kubeadmConfigPatches ?? []), ...(controlPlane?.kubeadmConfigPatches ?? [])]
-    .filter((patch) => patch.includes('dnsDomain'))
-    .flatMap(
-      (patch) => (parseYaml(patch) as { networking?: { dnsDomain?: string } } | null)?.networking?.dnsDomain ?? [],
-    );
+  const domains = [...(config.kubeadmConfigPatches ?? []), ...(controlPlane?.kubeadmConfigPatches ?? [])].flatMap(
+    (patch) => /^[^#\n]*\bdnsDomain["']?: *["']?([\w.-]+)/m.exec(patch)?.[1] ?? [],
+  );
   return domains.at(-1) ?? 'cluster.local';
+}
+
+/** kind skips, without a word, a kubeadm patch that names another API version than the one that it writes. */
+export function skippedPatchWarnings(user: UserConfig, kindVersion: string, nodeImages: string[]): Finding[] {
+  const written = nodeImages.map((image) => kubeadmApiVersion(kindVersion, versionOfImage(image)));
+  if (written.length === 0 || written.includes(undefined)) return [];
+  const { config } = user;
+  const owners = [{ owner: config, at: [] }, ...config.nodes.map((owner, index) => ({ owner, at: ['nodes', index] }))];
+  const versioned = owners.flatMap(({ owner, at }) => [
+    ...(owner.kubeadmConfigPatches ?? []).map((patch, index) => ({
+      version: /^apiVersion: *["']?kubeadm\.k8s\.io\/(\w+)/m.exec(patch)?.[1],
+      path: [...at, 'kubeadmConfigPatches', index],
+    })),
+    ...(owner.kubeadmConfigPatchesJSON6902 ?? []).map(({ group, version }, index) => ({
+      version: group === 'kubeadm.k8s.io' ? version : undefined,
+      path: [...at, 'kubeadmConfigPatchesJSON6902', index, 'version'],
+    })),
+  ]);
+  return versioned.flatMap(({ version, path }): Finding[] => {
+    if (!version || written.includes(version)) return [];
+    const message = `kind will skip this patch: it is for kubeadm's ${version}, and these nodes use ${written[0]}. Rewrite it for that version.`;
+    return [{ check: 'input', subject: 'config', outcome: 'warn', message, ...user.locate(path) }];
+  });
+}
+
+function kubeadmApiVersion(kindVersion: string, kubernetesVersion: string | undefined): string | undefined {
+  if (!kubernetesVersion || minorOf(kubernetesVersion) < 23) return undefined;
+  const isOldKind = kindVersion.startsWith('v0.') && minorOf(kindVersion) < 32;
+  return isOldKind || minorOf(kubernetesVersion) < 36 ? 'v1beta3' : 'v1beta4';
 }
 
 function readPatch(user: UserConfig, path: PropertyKey[], patch: string): ContainerdRegistry[] {

@@ -12,9 +12,10 @@ export async function quickenDnsProbe(world: World, { name, role }: ClusterNode)
       },
     },
   };
+  // Written elsewhere first: kubeadm fails on half a patch, and on a file that goes away while it lists the folder.
   await onNode(
     world,
     name,
-    shell('printf %s "$1" >/kind/.patch; mv /kind/.patch /kind/corednsdeployment.json', JSON.stringify(patch)),
+    shell('printf %s "$1" >/.patch; mv /.patch /kind/corednsdeployment.json', JSON.stringify(patch)),
   );
 }

@@ -9,7 +9,7 @@ export async function unpackNetworkImages(world: World, { name, role }: ClusterN
   const notNeeded = `^(sha256:|import-|kindguard)|/(${startsAtOnce}|local-path-helper)`;
   const script = `
     ctr --namespace=k8s.io images list | tail --lines=+2 | grep --extended-regexp --invert-match "$1" | while read -r _ _ digest _; do
-      ctr --namespace=k8s.io snapshots --snapshotter="$snapshotter" unpack "$digest"
+      ctr --namespace=k8s.io snapshots unpack --snapshotter="$snapshotter" "$digest"
     done`;
   await onNode(world, name, shell(withSnapshotter(script), notNeeded));
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { ClusterNode } from '../../base/session.ts';
 import type { World } from '../../base/world.ts';
 import type { Api } from '../api.ts';
+import type { KindConfig } from '../config/schema.ts';
 import { quickenDnsProbe } from './dns-probe.ts';
 import { expectEarlyJoin, joinEarly } from './early-join.ts';
 import { signClusterInfo } from './early-signature.ts';
@@ -10,7 +11,7 @@ import { unpackNetworkImages } from './early-unpack.ts';
 
 export interface Shortcut {
   name: string;
-  appliesTo?: (nodes: ClusterNode[]) => boolean;
+  appliesTo?: (nodes: ClusterNode[], config: KindConfig) => boolean;
   /** Without an apiVersion and with flags as a map: kind applies that to v1beta3, and converts it for v1beta4. */
   kubeadmPatch?: object;
   containerdPatch?: string;
@@ -42,6 +43,8 @@ const shortcuts: Shortcut[] = [
   },
   {
     name: 'etcd-fsync',
+    // kubeadm refuses settings for a local etcd beside an external one.
+    appliesTo: (_, config) => !/\bexternal:|etcd\/external/.test(JSON.stringify(config)),
     kubeadmPatch: clusterConfiguration({ etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } } }),
   },
   {
@@ -64,8 +67,8 @@ const shortcuts: Shortcut[] = [
   },
 ];
 
-export const shortcutsFor = (nodes: ClusterNode[]): Shortcut[] =>
-  shortcuts.filter(({ appliesTo }) => appliesTo?.(nodes) ?? true);
+export const shortcutsFor = (nodes: ClusterNode[], config: KindConfig): Shortcut[] =>
+  shortcuts.filter(({ appliesTo }) => appliesTo?.(nodes, config) ?? true);
 
 export const patchesOf = (chosen: Shortcut[]) => ({
   kubeadm: chosen.flatMap(({ kubeadmPatch }) => (kubeadmPatch ? stringify(kubeadmPatch, { version: '1.1' }) : [])),
