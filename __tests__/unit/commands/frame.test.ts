@@ -1,0 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from '@jest/globals';
+import { execa } from 'execa';
+import { parse } from 'yaml';
+import { createSession, updateSession } from '../../../src/base/session.ts';
+import { useSandbox } from '../../support/inputs.ts';
+
+const sandbox = useSandbox();
+const { kindguard } = sandbox;
+const noPrograms = { PATH: join(sandbox.folder, 'empty') };
+
+function withClusters(home: string, names: string[], kubeconfig = '/kubeconfig') {
+  const env = { KINDGUARD_HOME: join(sandbox.folder, home) };
+  for (const clusterName of names) {
+    const session = createSession(env, {
+      clusterName,
+      context: `kind-${clusterName}`,
+      ownership: 'made',
+      guards: 'off',
+      helmreleases: [],
+      diagnostics: 'never',
+      ignoreFailedClean: false,
+    });
+    const tools = { kind: `${kubeconfig}/kind`, kubectl: '/tools/kubectl' };
+    updateSession(session, { exported: { kubeconfig, added: true }, tools });
+  }
+  return env;
+}
+
+describe('the exit status', () => {
+  test('is 2 for bad input, with nothing but JSON on stdout, on a runner too', async () => {
+    const config = sandbox.write('bad.yaml', 'kind: Cluster\nnodse: []\n');
+    const summary = sandbox.write('summary.md', '');
+    const env = { GITHUB_ACTIONS: 'true', GITHUB_WORKSPACE: sandbox.folder, GITHUB_STEP_SUMMARY: summary };
+    const { code, stdout, stderr } = await kindguard(['up', `--config=${config}`], { env });
+    expect(code).toBe(2);
+    expect(JSON.parse(stdout)).toMatchObject({ version: 1, findings: [{ outcome: 'fail', file: config, line: 2 }] });
+    expect(stderr).toMatch(/^::error .*file=bad.yaml,line=2,.*Did you mean "nodes"/m);
+    expect(readFileSync(summary, 'utf8')).toContain('1 failed');
+  });
+
+  test('is 2 for a flag that does not exist', async () => {
+    const call = await kindguard(['up', '--worker=2']);
+    expect(call).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('Did you mean --workers?') });
+  });
+
+  test('is 1 for a failure, which keeps out of a stdout that is meant for a value', async () => {
+    const env = { ...withClusters('failure', ['a']), ...noPrograms };
+    const call = await kindguard(['push', 'app:1'], { env, format: 'text' });
+    expect(call).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('docker was not found') });
+  });
+
+  test('is 0 for down with nothing to do', async () => {
+    const call = await kindguard(['down']);
+    expect([call.code, JSON.parse(call.stdout)]).toEqual([0, { version: 1, findings: [] }]);
+  });
+});
+
+test('up --dry-run needs no Docker, takes every form of flag, and prints only the config', async () => {
+  const flags = ['--kind-version=0.31.0', '--node-image', 'kindest/node:v1.36.1', '--no-tune', '--registry', 'false'];
+  const env = { ...noPrograms, KIND_CLUSTER_NAME: 'variable' };
+  const { code, stdout, stderr } = await kindguard(['up', '--dry-run', ...flags], { env, format: 'text' });
+  const node = { image: 'kindest/node:v1.36.1', extraMounts: expect.any(Array) };
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/^WARN /)]);
+  expect(parse(stdout)).toEqual({
+    kind: 'Cluster',
+    apiVersion: 'kind.x-k8s.io/v1alpha4',
+    name: 'variable',
+    nodes: ['control-plane', 'worker'].map((role) => ({ role, ...node })),
+  });
+});
+
+describe('env', () => {
+  test('survives eval with any path, and empties what another cluster set', async () => {
+    const path = `/it's "$HOME" \`pwd\` \\ é\n*`;
+    const { stdout } = await kindguard(['env'], { env: withClusters('odd', ['a'], path), format: 'github' });
+    const script = `eval "$1"; printf '%s|' "$KUBECONFIG" "$KIND_CLUSTER_NAME" "$KINDGUARD_REGISTRY" "$PATH"`;
+    const shell = await execa('/bin/sh', ['-c', script, 'sh', stdout], {
+      env: { PATH: '/b', KINDGUARD_REGISTRY: 'old' },
+    });
+    expect(shell.stdout).toBe(`${path}|a||${path}:/tools:/b|`);
+  });
+
+  test('lists the clusters when several are up, and takes the flag before the variable', async () => {
+    const env = withClusters('several', ['a', 'b']);
+    const named = { env: { ...env, KIND_CLUSTER_NAME: 'a' }, format: 'text' } as const;
+    const [unnamed, byVariable, byFlag] = await Promise.all([
+      kindguard(['env'], { env, format: 'text' }),
+      kindguard(['env'], named),
+      kindguard(['env', '--cluster-name=b'], named),
+    ]);
+    expect(unnamed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('clusters are up: a, b') });
+    expect(byVariable.stdout).toContain("KIND_CLUSTER_NAME='a'");
+    expect(byFlag.stdout).toContain("KIND_CLUSTER_NAME='b'");
+  });
+});
