@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-MIU4R3AZ.mjs";import"./chunk-IYULIX5F.mjs";import"./chunk-B4MK6LQZ.mjs";import"./chunk-SHXXXLMT.mjs";import"./chunk-YATJHHY6.mjs";import"./chunk-5IF43HXH.mjs";import"./chunk-VR6BOXWX.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-VPTU4HWX.mjs";export{exportLines,run};
