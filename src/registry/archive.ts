@@ -46,7 +46,7 @@ async function unpack(archive: string, folder: string): Promise<Entries> {
   const read = async () => {
     let count = 0;
     for await (const entry of tar) {
-      const { name, type, size = 0, linkname } = entry.header;
+      const { name, type, size, linkname } = entry.header;
       const content = join(folder, String(count++));
       await pipeline(entry, createWriteStream(content));
       // Older Docker versions link a layer that occurs twice.

@@ -1,4 +1,3 @@
-import { PassThrough } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
@@ -38,7 +37,7 @@ test('a runner gets one group a phase, although phases overlap', async () => {
 
 test('a terminal shows what is running with its latest line, and keeps what has ended', async () => {
   const onTerminal = (write: Write) =>
-    liveDisplay({ ...new PassThrough(), isTTY: true, columns: 80, rows: 24, write } as unknown as NodeJS.WriteStream);
+    liveDisplay({ isTTY: true, columns: 80, rows: 24, write } as unknown as NodeJS.WriteStream);
   const output = stripVTControlCharacters(await shown(onTerminal, overlapping));
   expect(output).toMatch(/Outer \(time\) {2}one[^]*✗ Inner \(time\)[^]*three[^]*✓ Outer \(time\)\n$/);
 });
@@ -50,7 +49,7 @@ test('phases are timed in the order that they end', async () => {
 });
 
 test('no title or line becomes a command to the runner', async () => {
-  const property = fc.asyncProperty(awkwardText, async (text) => {
+  const property = fc.property(awkwardText, async (text) => {
     const work = (log: Log) => {
       log.info(text);
       return log.phase(text, (log) => Promise.try(() => log.info(text)));

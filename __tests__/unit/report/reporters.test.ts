@@ -134,7 +134,7 @@ describe('any text stays text', () => {
     await holdsFor((finding) => {
       const xml = renderJunit([{ ...finding, outcome: 'fail', message: `a${finding.message}` }]);
       const testcase = { '@_name': printable(finding.subject), failure: { '#text': printable(`a${finding.message}`) } };
-      expect(parser.parse(xml, true)).toMatchObject({ testsuites: { testsuite: { testcase } } });
+      expect(parser.parse(xml)).toMatchObject({ testsuites: { testsuite: { testcase } } });
       expect(xml).not.toMatch(/[^\P{Cc}\n\t]|\p{Cs}/u);
     });
   });
