@@ -43,8 +43,8 @@ async function bundleWithout(names: string) {
     plugins: [
       {
         name: 'without',
-        setup: ({ onLoad }) =>
-          onLoad({ filter: /shortcuts\/shortcuts\.ts$/ }, ({ path }) => ({
+        setup: (plugin) =>
+          plugin.onLoad({ filter: /shortcuts\/shortcuts\.ts$/ }, ({ path }) => ({
             contents: readFileSync(path, 'utf8') + removal,
             loader: 'ts',
           })),
