@@ -21,7 +21,7 @@ export interface Host {
 /** Steps in on the calls that match. What it returns is the answer; without one, the call goes on as usual. */
 export interface Rule {
   on: RegExp;
-  act: (call: Call) => Promise<string | undefined> | string | undefined;
+  act: ((call: Call) => Promise<string | undefined> | string | undefined) | ((call: Call) => void);
 }
 
 export type Fault = 'fail' | 'hang' | 'kill';
@@ -166,7 +166,7 @@ export async function startJob(host: Host): Promise<Job> {
 }
 
 export const applyRules = async (rules: Rule[], call: Call): Promise<string | undefined> =>
-  rules.find(({ on }) => on.test(call.line))?.act(call);
+  (await rules.find(({ on }) => on.test(call.line))?.act(call)) ?? undefined;
 
 /** All that the job started: they inherit a variable that no other process has. Reads Linux's /proc. */
 export function processesOf({ env }: Sandbox): { pid: number; command: string }[] {

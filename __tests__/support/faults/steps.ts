@@ -82,7 +82,8 @@ export async function expectCleanEnd(
 }
 
 function expectExplained(run: StepRun, { fault, within, fail, hang, isOptional }: Step & { fault: Fault }): void {
-  if (fault === 'kill') return expect(run.signal).toBe('SIGKILL');
+  expect(run.signal).toBe(fault === 'kill' ? 'SIGKILL' : undefined);
+  if (fault === 'kill') return;
   expect(run.log).toMatch(fault === 'hang' ? hang : (fail ?? injectedFailure));
   expect(run).toMatchObject({ code: isOptional ? 0 : 1 });
   expect(run.took).toBeLessThan((within + slack) * 1000);

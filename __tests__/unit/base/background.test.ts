@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import {
   backgroundLog,
@@ -22,7 +23,7 @@ afterAll(remove);
 async function start(name: string, script: string) {
   const child = await startBackground(world, folder, name, ['sh', '-c', script]);
   await poll({ within: 30_000, every: 10, signal: world.signal }, () =>
-    Promise.resolve(expect(readFileSync(backgroundLog(folder, name), 'utf8')).toBe('up\n')),
+    expect(readFile(backgroundLog(folder, name), 'utf8')).resolves.toBe('up\n'),
   );
   return child;
 }

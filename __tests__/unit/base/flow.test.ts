@@ -25,7 +25,7 @@ describe('a flow', () => {
     const { promise: unblocked, resolve } = Promise.withResolvers<number>();
     const slow = step('slow', [], () => unblocked);
     const quick = step('quick', [], () => Promise.resolve(1));
-    void step('overlaps with slow', [quick], (_, one) => Promise.resolve(resolve(one + 1)));
+    void step('overlaps with slow', [quick], (_, one) => Promise.resolve(one + 1).then(resolve));
     const sum = step('sum', [slow, quick], (_, two, one) => Promise.resolve(two + one));
     await finish();
     expect(await sum).toBe(3);

@@ -17,7 +17,7 @@ test('repeats through any error until the attempt returns', async () => {
   expect(await poll({ within: forever, every: 1, signal }, failingWith(new NotYet(), new Error()))).toBe('done');
 });
 
-test.each([
+test.each<[Error, string]>([
   [new NotYet('1 of 2 nodes'), 'fail'],
   [new Error('Forbidden'), 'unknown'],
 ])('at the deadline it has looked once, and says what it saw: %s', async (error, outcome) => {

@@ -85,7 +85,7 @@ test.concurrent('a claim that its holder releases while it is being read is take
   withFakeHost(async (host, job) => {
     host.docker.volumes.set('kindguard-claim-kind', {});
     const releases = [() => host.docker.volumes.clear()];
-    job.rules.push({ on: /^docker volume inspect/, act: () => void releases.shift()?.() });
+    job.rules.push({ on: /^docker volume inspect/, act: () => releases.shift()?.() });
 
     await succeeds((await job.use(bare)).main());
     expect(releases).toEqual([]);
@@ -97,7 +97,7 @@ test.concurrent.each([
   { when: 'between the check and the creation', on: /^kind create/, cause: /chart-testing-control-plane is in use/ },
 ])('a cluster that plain kind made $when fails main, and post leaves it', ({ on, cause }) =>
   withFakeHost(async (host, job) => {
-    job.rules.push({ on, act: () => void host.addCluster('chart-testing') });
+    job.rules.push({ on, act: () => host.addCluster('chart-testing') });
     const use = await job.use({ ...bare, cluster_name: 'chart-testing' });
 
     expect(await use.main()).toMatchObject({ code: 1, log: expect.stringMatching(cause) });
