@@ -105,7 +105,7 @@ describe('load', () => {
 });
 
 describe('the registry', () => {
-  beforeAll(async () => void (await cluster.publish(await build('team/app:1'))));
+  beforeAll(async () => cluster.publish(await build('team/app:1')));
 
   test('serves one push under every name that it has, and under one from a mounted certs.d', async () => {
     const { http, tls } = cluster.session().registry!;

@@ -17,6 +17,11 @@ export interface RequestOptions {
   within?: number;
 }
 
+export interface Listed<T> {
+  items: T[];
+  resourceVersion: string;
+}
+
 export interface WatchEvent<T> {
   type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
   object: T;
@@ -99,7 +104,7 @@ export class Api {
   async list<T = KubeObject>(
     path: string,
     options: RequestOptions & { firstPageOnly?: boolean },
-  ): Promise<{ items: T[]; resourceVersion: string }> {
+  ): Promise<Listed<T>> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
       const page = await this.get<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>(

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { connect, createServer as createTcpServer, type AddressInfo, type Server } from 'node:net';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -40,7 +41,7 @@ export async function warmSupply(): Promise<Supply> {
   return {
     inputs,
     reset: () => Promise.resolve(cache),
-    close: () => Promise.resolve(rmSync(folder, { recursive: true })),
+    close: () => rm(folder, { recursive: true }),
   };
 }
 
