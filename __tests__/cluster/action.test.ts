@@ -88,17 +88,17 @@ test('a job pushes an image and runs it on both nodes at once, and nothing is le
 
 test('a node that never gets Ready fails main with its reason, and nothing is left', async () => {
   const remains = await watchForRemains(sandbox, 'unready');
-  // The network agent cannot write its configuration on this worker.
-  const hostPath = sandbox.write('empty/.keep', '').replace('/.keep', '');
+  // containerd loads only the first network configuration, and this worker's is broken.
+  const hostPath = sandbox.write('broken.conflist', '{');
   const nodes = [
     { role: 'control-plane' },
-    { role: 'worker', extraMounts: [{ hostPath, containerPath: '/etc/cni/net.d', readOnly: true }] },
+    { role: 'worker', extraMounts: [{ hostPath, containerPath: '/etc/cni/net.d/00-broken.conflist', readOnly: true }] },
   ];
   const { steps, annotations } = await runWorkflow(sandbox, [
     actionStep({
       cluster_name: 'unready',
       config: JSON.stringify({ nodes }),
-      wait: '8s',
+      wait: '5s',
       registry: 'false',
       diagnostics: 'never',
     }),
@@ -109,7 +109,7 @@ test('a node that never gets Ready fails main with its reason, and nothing is le
     expect.objectContaining({
       level: 'error',
       title: 'ready node unready-worker',
-      message: expect.stringMatching(/unready-worker is not Ready: .*cni plugin not initialized/),
+      message: expect.stringMatching(/after 5s: unready-worker is not Ready: .*cni plugin not initialized/),
     }),
   );
   expect(await remains()).toEqual(nothing);

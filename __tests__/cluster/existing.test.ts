@@ -12,7 +12,7 @@ const cluster = describeCluster('plain');
 const kubeconfig = join(cluster.sandbox.folder, 'their-kubeconfig');
 let exports: string;
 const theirs = async (command: string) =>
-  (await execa('sh', ['-c', `${exports}${command}`], { env: { KUBECONFIG: kubeconfig } })).stdout;
+  (await execa('sh', ['-c', `${exports}\n${command}`], { env: { KUBECONFIG: kubeconfig } })).stdout;
 
 beforeAll(async () => {
   exports = succeeded(await cluster.up(['--install-only'], { format: 'text' })).stdout;

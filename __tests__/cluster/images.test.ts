@@ -130,7 +130,7 @@ describe('the registry', () => {
   test('push --tls prints a reference by digest, and verifies the server', async () => {
     const { stdout } = succeeded(await kindguard(['push', 'team/app:1', '--tls'], { format: 'text' }));
     const { address, ca } = cluster.session().registry!.tls!;
-    expect(stdout).toMatch(new RegExp(`^${address}/team/app@sha256:[0-9a-f]{64}\n$`));
+    expect(stdout).toMatch(new RegExp(`^${address}/team/app@sha256:[0-9a-f]{64}$`));
 
     const ours = readFileSync(ca, 'utf8');
     const write = (text: string) => sandbox.write(ca.slice(sandbox.folder.length), text);

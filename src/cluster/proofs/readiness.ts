@@ -1,7 +1,7 @@
 import type { V1EndpointSlice, V1Node, V1Service } from '@kubernetes/client-node';
 import type { Finding } from '../../base/finding.ts';
 import { seeManual } from '../../base/manual.ts';
-import { NotYet, poll } from '../../base/poll.ts';
+import { DeadlineError, NotYet, poll } from '../../base/poll.ts';
 import type { Session } from '../../base/session.ts';
 import { forEach, together } from '../../base/together.ts';
 import type { World } from '../../base/world.ts';
@@ -45,11 +45,14 @@ export async function proveReady(world: World, request: ReadinessRequest): Promi
   if (request.within === 0) return [skipped('cluster', 'not proven, because wait is 0s')];
   const end = performance.now() + request.within;
   using changes = watchChanges(request.api, ['/api/v1/nodes', '/apis/discovery.k8s.io/v1/endpointslices']);
-  const wait: Wait = (attempt) =>
-    poll(
-      { within: Math.max(end - performance.now(), 0), every: 400, changed: changes.next, signal: world.signal },
-      (signal) => attempt({ ...world, signal }),
+  const wait: Wait = (attempt) => {
+    const options = { within: Math.max(end - performance.now(), 0), every: 400, changed: changes.next };
+    return poll({ ...options, signal: world.signal }, (signal) => attempt({ ...world, signal })).catch(
+      (error: unknown) => {
+        throw error instanceof DeadlineError ? new DeadlineError(request.within, error.last) : error;
+      },
     );
+  };
   const [account, nodes] = await together(world, [
     (world) => proveServiceAccount(world, request.api, wait),
     (world) => forEach(world, request.session.nodes, (world, { name }) => proveNode(world, request, name, wait)),
