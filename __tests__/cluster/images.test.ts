@@ -168,6 +168,19 @@ describe('the registry', () => {
   });
 });
 
+test('kubectl_image takes kubectl from an image named by digest, and leaves no container', async () => {
+  const dockerfile = sandbox.write('tool/Dockerfile', 'FROM scratch\nCOPY kubectl /bin/kubectl\n');
+  sandbox.write('tool/kubectl', '#!/bin/sh\necho Client Version: v1.2.3\n', 0o755);
+  await docker(['build', '--quiet', '--tag=tool:1', dirname(dockerfile)]);
+  const image = await cluster.publish('tool:1');
+  built.push('tool:1', image);
+  const flags = ['--install-only', `--kubectl-image=${image}`, '--kubectl-url=', '--kubectl-sha256='];
+  const { stdout: exports } = succeeded(await cluster.up(flags, { format: 'text' }));
+
+  expect((await execa('sh', ['-ec', `${exports}\nkubectl version`])).stdout).toBe('Client Version: v1.2.3');
+  expect(await docker(['ps', '--all', '--quiet', '--filter=name=kindguard-kubectl'])).toBe('');
+});
+
 test("after `env`, kind's and kubectl's own commands work on the cluster", async () => {
   const { stdout: exports } = succeeded(await kindguard(['env'], { format: 'text' }));
   await docker(['save', `--output=${join(sandbox.folder, 'kind.tar')}`, await build('by-kind:1')]);
