@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { InputError } from '../base/errors.ts';
+import { InputError, messageOf } from '../base/errors.ts';
 import { listSessions, requireSession } from '../base/session.ts';
 import type { Environment } from '../base/world.ts';
 import { Api } from './api.ts';
@@ -25,11 +25,7 @@ export function chooseTarget(env: Environment, { clusterName, context }: TargetC
 /** The user's own kubeconfig, merged as kubectl would, with that context selected. */
 export function loadUserContext(env: Environment, context: string): KubeConfig {
   const files = userKubeconfigs(env).filter((file) => existsSync(file));
-  const configs = files.map((file) => {
-    const config = new KubeConfig();
-    config.loadFromFile(file);
-    return config;
-  });
+  const configs = files.flatMap((file) => loadFile(file) ?? []);
   // Look-ups take the first entry of a name, which is kubectl's rule too.
   const merged = new KubeConfig();
   merged.loadFromOptions({
@@ -44,6 +40,20 @@ export function loadUserContext(env: Environment, context: string): KubeConfig {
     subject: '--context',
     message: `there is no context "${context}" in ${userKubeconfigs(env).join(', ')}. Its contexts: ${known}.`,
   });
+}
+
+/** kubectl takes an empty file, which the library does not. */
+function loadFile(file: string): KubeConfig | undefined {
+  try {
+    if (readFileSync(file, 'utf8').trim() === '') return undefined;
+    const config = new KubeConfig();
+    config.loadFromFile(file);
+    return config;
+  } catch (error) {
+    // The rest of a syntax error quotes the file, with any token or key in it.
+    const message = `${file} cannot be used as a kubeconfig: ${messageOf(error).split('\n', 1).join()}. Mend it, or set KUBECONFIG.`;
+    throw new InputError({ subject: '--context', message });
+  }
 }
 
 const userKubeconfigs = (env: Environment): string[] =>

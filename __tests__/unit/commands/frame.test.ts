@@ -95,3 +95,18 @@ describe('env', () => {
     expect(byFlag.stdout).toContain("KIND_CLUSTER_NAME='b'");
   });
 });
+
+describe('--context', () => {
+  test('refuses a damaged kubeconfig without quoting it', async () => {
+    const env = { KUBECONFIG: sandbox.write('damaged', 'users:\n- user:\n    token: hunter2\n   name: a\n') };
+    const { code, stdout, stderr } = await kindguard(['guard', '--context=a'], { env });
+    expect([code, stdout]).toEqual([2, expect.stringContaining('damaged cannot be used as a kubeconfig')]);
+    expect(stdout + stderr).not.toContain('hunter2');
+  });
+
+  test('passes over an empty kubeconfig', async () => {
+    const files = [sandbox.write('blank', ''), sandbox.write('other', 'contexts: [{name: b, context: {cluster: b}}]')];
+    const { code, stdout } = await kindguard(['guard', '--context=a'], { env: { KUBECONFIG: files.join(':') } });
+    expect([code, stdout]).toEqual([2, expect.stringContaining('Its contexts: b.')]);
+  });
+});
