@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, InputError, messageOf } from './errors.ts';
 
@@ -9,10 +9,9 @@ export function readUserFile(file: string, subject: string, limit = mebibyte): s
   const refuse = (message: string, line?: number) => new InputError({ subject, message, file, line });
   let bytes: Buffer;
   try {
-    const stats = statSync(file);
-    if (stats.isDirectory()) throw new Error('it is a folder');
-    if (stats.size > limit) throw new Error(`it is larger than the limit of ${limit / mebibyte} MiB; split it`);
-    bytes = readFileSync(file);
+    if (statSync(file).isDirectory()) throw new Error('it is a folder');
+    bytes = readAtMost(file, limit + 1);
+    if (bytes.length > limit) throw new Error(`it is larger than the limit of ${limit / mebibyte} MiB; split it`);
   } catch (error) {
     throw refuse(
       codeOf(error) === 'ENOENT'
@@ -25,4 +24,22 @@ export function readUserFile(file: string, subject: string, limit = mebibyte): s
   if (damaged >= 0)
     throw refuse('this is not UTF-8 text. Save the file as UTF-8.', text.slice(0, damaged).split('\n').length);
   return text;
+}
+
+// A pipe or a device has no size to check beforehand.
+function readAtMost(file: string, most: number): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const chunks: Buffer[] = [];
+    for (let length = 0; length < most; ) {
+      const chunk = Buffer.allocUnsafe(64 * 1024);
+      const count = readSync(descriptor, chunk);
+      if (count === 0) break;
+      chunks.push(chunk.subarray(0, count));
+      length += count;
+    }
+    return Buffer.concat(chunks);
+  } finally {
+    closeSync(descriptor);
+  }
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import * as z from 'zod';
@@ -62,6 +62,9 @@ export async function removeContext(env: Environment, session: Session): Promise
 
 /** A missing file is an empty one. Throws an InputError for a file that is no kubeconfig. */
 export function readKubeconfig(file: string): Kubeconfig {
+  // It is written by renaming another file over it, which would replace a device such as /dev/null.
+  if (existsSync(file) && statSync(file).isCharacterDevice())
+    throw new InputError({ subject: 'kubeconfig', message: `${file} is a device. Name a file, or leave kubeconfig out.` });
   const text = existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
   const [source] = parseYaml(text, { subject: 'kubeconfig', file });
   const parsed = kubeconfigSchema.safeParse(source?.value ?? { apiVersion: 'v1', kind: 'Config' });

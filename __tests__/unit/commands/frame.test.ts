@@ -110,3 +110,11 @@ describe('--context', () => {
     expect([code, stdout]).toEqual([2, expect.stringContaining('Its contexts: b.')]);
   });
 });
+
+test.each([
+  ['--config=/dev/zero', 'larger than the limit'],
+  ['--kubeconfig=/dev/null', 'is a device'],
+])('up refuses %s', async (flag, cause) => {
+  const { code, stdout } = await kindguard(['up', '--dry-run', flag], { env: noPrograms });
+  expect([code, stdout]).toEqual([2, expect.stringContaining(cause)]);
+});
