@@ -11,8 +11,12 @@ export function addToSummary(env: Environment, summary: Summary): void {
   const file = env.GITHUB_STEP_SUMMARY;
   if (!file) return;
   const text = renderSummary(summary);
-  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  if (size + Buffer.byteLength(text) <= summaryLimit) appendFileSync(file, text);
+  try {
+    const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    if (size + Buffer.byteLength(text) <= summaryLimit) appendFileSync(file, text);
+  } catch {
+    // A call in a container, or as another user, inherits the variable without the file. The log has the findings.
+  }
 }
 
 /**

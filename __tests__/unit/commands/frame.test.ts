@@ -118,3 +118,9 @@ test.each([
   const { code, stdout } = await kindguard(['up', '--dry-run', flag], { env: noPrograms });
   expect([code, stdout]).toEqual([2, expect.stringContaining(cause)]);
 });
+
+test('a job summary that cannot be written changes no status', async () => {
+  const env = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: join(sandbox.folder, 'missing', 'summary.md') };
+  const { code, stderr } = await kindguard(['up', '--dry-run', '--workers=many'], { env });
+  expect([code, stderr]).toEqual([2, expect.not.stringContaining('ENOENT')]);
+});
