@@ -156,14 +156,15 @@ export function chooseSession(env: Environment, clusterName?: string): Session |
 export function requireSession(env: Environment, clusterName?: string): Session {
   const session = chooseSession(env, clusterName);
   if (session) return session;
+  const remedy = 'Run "kindguard up" first; a cluster that something else made needs --context.';
+  throw new InputError({ subject: '--cluster-name', message: `${whyNoSession(env, clusterName)}. ${remedy}` });
+}
+
+/** For when `chooseSession` finds none. */
+export function whyNoSession(env: Environment, clusterName?: string): string {
   const name = clusterName || env.KIND_CLUSTER_NAME;
   const others = listSessions(env).map((each) => each.clusterName);
-  throw new InputError({
-    subject: '--cluster-name',
-    message:
-      `kindguard has no cluster${name ? ` named "${name}"` : ''} up${others.length > 0 ? `, only: ${others.join(', ')}` : ''}. ` +
-      'Run "kindguard up" first; a cluster that something else made needs --context.',
-  });
+  return `kindguard has no cluster${name ? ` named "${name}"` : ''} up${others.length > 0 ? `, only: ${others.join(', ')}` : ''}`;
 }
 
 export function removeSession(session: Session): void {

@@ -1,4 +1,4 @@
-import { chooseSession } from '../base/session.ts';
+import { chooseSession, whyNoSession } from '../base/session.ts';
 import { down } from '../lifecycle/down.ts';
 import { hasJobFailed } from '../lifecycle/job-status.ts';
 import { isOnlyAReport } from '../lifecycle/judge-guards.ts';
@@ -11,8 +11,6 @@ export const run: Command<{ jobStatus?: string }> = async (world, _, { clusterNa
     const findings = await down(world, session, jobFailed);
     return { findings, reportOnly: isOnlyAReport(findings, jobFailed) };
   }
-  world.log.info(
-    `kindguard has no cluster${clusterName ? ` named "${clusterName}"` : ''} up, so there is nothing to do`,
-  );
+  world.log.info(`${whyNoSession(world.env, clusterName)}, so there is nothing to do`);
   return { findings: [] };
 };

@@ -10,8 +10,9 @@ interface Options {
   diagnostics?: string;
 }
 
-export const run: Command<Options> = async (world, _, { context, clusterName = context, ...flags }) => {
-  const { guards, helmreleases, diagnostics } = flags;
+export const run: Command<Options> = async (world, _, options) => {
+  const { context, guards, helmreleases, diagnostics } = options;
+  const clusterName = options.clusterName || context;
   const session = await recordContext(
     world,
     { context, clusterName },

@@ -124,3 +124,9 @@ test('a job summary that cannot be written changes no status', async () => {
   const { code, stderr } = await kindguard(['up', '--dry-run', '--workers=many'], { env });
   expect([code, stderr]).toEqual([2, expect.not.stringContaining('ENOENT')]);
 });
+
+test('down names the clusters that stay up when $KIND_CLUSTER_NAME is none of them', async () => {
+  const env = { ...withClusters('stale', ['a']), ...noPrograms, KIND_CLUSTER_NAME: 'gone' };
+  const { code, stderr } = await kindguard(['down'], { env });
+  expect([code, stderr]).toEqual([0, expect.stringContaining('no cluster named "gone" up, only: a')]);
+});
