@@ -1,6 +1,7 @@
 import { Command as Commander, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { flagOf, inputNames, inputs, type InputName } from '../lifecycle/inputs.ts';
+import { inert } from '../report/inert.ts';
 import type { Command } from './command.ts';
 
 const formats = ['text', 'json', 'github'];
@@ -19,6 +20,7 @@ export function defineProgram(): Commander {
     .description('A proven kind cluster with a registry, watched while your tests run, and always cleaned up.')
     .version(manifest.version)
     .showHelpAfterError('Add --help for the usage.')
+    .configureOutput({ outputError: (text, write) => write(inert(text)) })
     .exitOverride();
 
   // Each command's code is loaded when it runs, which keeps --help quick.

@@ -130,3 +130,8 @@ test('down names the clusters that stay up when $KIND_CLUSTER_NAME is none of th
   const { code, stderr } = await kindguard(['down'], { env });
   expect([code, stderr]).toEqual([0, expect.stringContaining('no cluster named "gone" up, only: a')]);
 });
+
+test('an argument that a usage error quotes is no command to the runner', async () => {
+  const { code, stderr } = await kindguard(['down', '--job-status=x\n::error::forged']);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('\n: :error::forged')]);
+});
