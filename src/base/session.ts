@@ -117,7 +117,7 @@ export function createSession(env: Environment, start: SessionStart, id = newSes
   return session;
 }
 
-export function saveSession({ folder, ...record }: Session): void {
+function saveSession({ folder, ...record }: Session): void {
   writeJson(recordOf(folder), { version: formatVersion, ...record });
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
-import { docker, sessionLabel } from './docker.ts';
+import { docker, listByLabel, sessionLabel } from './docker.ts';
 import { decodeOwner, encodeOwner, livenessOf, ownerFor } from './owner.ts';
 
 // Between seeing that a name or a port is free and kind taking it, another job on the same Docker may see the same.
@@ -34,7 +34,6 @@ export async function claim(world: World, sessionId: string, what: string): Prom
 }
 
 export async function releaseClaims(world: World, sessionId: string): Promise<void> {
-  const listed = await docker(world, ['volume', 'ls', '--quiet', `--filter=label=${sessionLabel}=${sessionId}`]);
-  const volumes = listed.split('\n').filter(Boolean);
+  const volumes = await listByLabel(world, ['volume', 'ls'], sessionLabel, sessionId);
   if (volumes.length > 0) await docker(world, ['volume', 'rm', '--force', ...volumes]);
 }

@@ -1,8 +1,8 @@
+import { runToExit } from '../base/process.ts';
 import type { ClusterNode } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import { docker } from './docker.ts';
+import { listByLabel } from './docker.ts';
 import { markedOwner, type Owner } from './owner.ts';
-import { runToExit } from '../base/process.ts';
 
 export interface Container {
   id: string;
@@ -27,8 +27,7 @@ interface Inspected {
 
 /** The containers of the kind cluster with exactly this name, running or not. */
 export async function clusterContainers(world: World, clusterName: string): Promise<Container[]> {
-  const listed = await docker(world, ['ps', '--all', '--quiet', `--filter=label=io.x-k8s.kind.cluster=${clusterName}`]);
-  const ids = listed.split('\n').filter(Boolean);
+  const ids = await listByLabel(world, ['ps', '--all'], 'io.x-k8s.kind.cluster', clusterName);
   if (ids.length === 0) return [];
   const { code, stdout, stderr } = await runToExit(world, 'docker', ['container', 'inspect', ...ids]);
   // One that was removed in between is simply not listed.

@@ -7,6 +7,12 @@ export const sessionLabel = 'kindguard.session';
 export const docker = (world: World, args: string[], options?: RunOptions): Promise<string> =>
   run(world, 'docker', args, options);
 
+/** The IDs or names that a listing such as `docker ps` gives for what has the label. */
+export async function listByLabel(world: World, listing: string[], label: string, value: string): Promise<string[]> {
+  const listed = await docker(world, [...listing, '--quiet', `--filter=label=${label}=${value}`]);
+  return listed.split('\n').filter(Boolean);
+}
+
 /** Runs a program in a node and returns its stdout. Throws unless it exits with 0. */
 export const onNode = (world: World, node: string, command: string[], options?: RunOptions): Promise<string> =>
   docker(world, execArguments(node, command, options), options);

@@ -5,7 +5,7 @@ import type { Session } from '../base/session.ts';
 import { withDeadline, type World } from '../base/world.ts';
 import { releaseClaims } from './claims.ts';
 import { clusterContainers, ownedBy } from './containers.ts';
-import { docker, sessionLabel } from './docker.ts';
+import { docker, listByLabel, sessionLabel } from './docker.ts';
 import { creationProcess } from './kind.ts';
 
 /** Leaves the `docker run` calls that kind has started: Docker would finish those unseen if they were killed. */
@@ -30,8 +30,7 @@ export async function removeFromDocker(world: World, session: Session, within: n
 
 async function removeScaffolding(world: World, session: Session): Promise<void> {
   await releaseClaims(world, session.id);
-  const listed = await docker(world, ['ps', '--all', '--quiet', `--filter=label=${sessionLabel}=${session.id}`]);
-  await removeContainers(world, listed.split('\n').filter(Boolean));
+  await removeContainers(world, await listByLabel(world, ['ps', '--all'], sessionLabel, session.id));
 }
 
 /** Tries until none is left: Docker sometimes misses a node's exit, and fails a removal that works the next time. */

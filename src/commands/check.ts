@@ -1,3 +1,4 @@
+import { counted } from '../base/quantity.ts';
 import { loadChecksFile } from '../checks/file/load.ts';
 import { runChecks } from '../checks/runner.ts';
 import { chooseTarget } from '../cluster/choose-target.ts';
@@ -11,7 +12,7 @@ interface Options {
 export const run: Command<Options> = async (world, [path = ''], options) => {
   const file = loadChecksFile(world.env, path, { subject: 'check', only: options.test });
   if (options.dryRun) {
-    const message = `valid, with ${file.tests.length} test${file.tests.length === 1 ? '' : 's'}; nothing was run`;
+    const message = `valid, with ${counted(file.tests.length, 'test')}; nothing was run`;
     return { findings: [{ check: 'checks', subject: path, outcome: 'pass', message, file: path }] };
   }
   const target = chooseTarget(world.env, options);

@@ -117,13 +117,8 @@ interface Milestones {
 async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, report: Report): Promise<void> {
   const flow = startFlow(world);
   const { settings, user } = plan;
-  const { nodes, api, joined } = (survey.action === 'reuse' ? reuseSteps : createSteps)(
-    flow,
-    plan,
-    session,
-    survey,
-    report,
-  );
+  const clusterSteps = survey.action === 'reuse' ? reuseSteps : createSteps;
+  const { nodes, api, joined } = clusterSteps(flow, plan, session, survey, report);
   if (session.guards !== 'off') {
     void flow.step('Start the recorder', [api], (world) => {
       // A session that is continued has the patterns of its first use, and these are added.

@@ -6,7 +6,7 @@ import { createGunzip } from 'node:zlib';
 import { extract } from 'tar-stream';
 import { readJson } from '../base/files.ts';
 import { sha256OfFile } from '../base/sha256.ts';
-import type { Blob, Image } from './image.ts';
+import { blobPath, type Blob, type Image } from './image.ts';
 
 type Entries = Map<string, Blob & { content: string }>;
 
@@ -70,10 +70,9 @@ function ociImages(
   entries: Entries,
   { manifests = [], config, layers = [] }: OciDocument,
 ): { Config: string; Layers: string[] }[] {
-  const pathOf = ({ digest }: { digest: string }) => `blobs/${digest.replace(':', '/')}`;
-  if (config) return [{ Config: pathOf(config), Layers: layers.map(pathOf) }];
+  if (config) return [{ Config: blobPath(config), Layers: layers.map(blobPath) }];
   return manifests.flatMap((manifest) => {
-    const blob = entries.get(pathOf(manifest));
+    const blob = entries.get(blobPath(manifest));
     return blob && manifest.platform?.os !== 'unknown' ? ociImages(entries, readJson(blob.content) as OciDocument) : [];
   });
 }

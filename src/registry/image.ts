@@ -29,6 +29,9 @@ export const blobOf = (content: Buffer): Blob => ({
 export const streamOf = ({ content }: Blob): Readable =>
   typeof content === 'string' ? createReadStream(content) : Readable.from([content]);
 
+/** Its place in an OCI layout. */
+export const blobPath = ({ digest }: Pick<Blob, 'digest'>): string => `blobs/${digest.replace(':', '/')}`;
+
 /** An image of one layer. The same files always give the same digest. */
 export async function imageOfFiles(files: Record<string, string>): Promise<Image> {
   const tar = pack();
@@ -65,12 +68,11 @@ export function manifestOf({ config, layers }: Image): Blob {
 /** Writes what `docker save` would: an OCI layout that has Docker's own manifest.json too. */
 export async function writeArchive(image: Image, reference: string, file: string): Promise<void> {
   const manifest = manifestOf(image);
-  const pathOf = ({ digest }: Blob) => `blobs/${digest.replace(':', '/')}`;
   const tar = pack();
   const json = (name: string, value: unknown) => tar.entry({ name }, JSON.stringify(value));
   const fill = async () => {
     for (const blob of [manifest, image.config, ...image.layers]) {
-      await pipeline(streamOf(blob), tar.entry({ name: pathOf(blob), size: blob.size }));
+      await pipeline(streamOf(blob), tar.entry({ name: blobPath(blob), size: blob.size }));
     }
     const annotations = { 'io.containerd.image.name': reference };
     json('oci-layout', { imageLayoutVersion: '1.0.0' });
@@ -78,7 +80,7 @@ export async function writeArchive(image: Image, reference: string, file: string
       schemaVersion: 2,
       manifests: [{ mediaType: manifestType, digest: manifest.digest, size: manifest.size, annotations }],
     });
-    json('manifest.json', [{ Config: pathOf(image.config), RepoTags: [reference], Layers: image.layers.map(pathOf) }]);
+    json('manifest.json', [{ Config: blobPath(image.config), RepoTags: [reference], Layers: image.layers.map(blobPath) }]);
     tar.finalize();
   };
   await Promise.all([fill(), pipeline(tar, createWriteStream(file))]);

@@ -46,7 +46,7 @@ export async function forgetRegistry(world: World, node: string, layout: Registr
 }
 
 /** Pairs of a path inside the hosts folder and its text. */
-export function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): [string, string][] {
+function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): [string, string][] {
   const server = `${scheme === 'tls' ? 'https' : 'http'}://${layout.node}:${nodePorts[scheme]}`;
   return pullNames(layout, scheme).flatMap((name): [string, string][] => [
     ...(ca ? [[`${name}/ca.crt`, ca] as [string, string]] : []),
