@@ -31,7 +31,7 @@ function readAtMost(file: string, most: number): Buffer {
   const descriptor = openSync(file, 'r');
   try {
     const chunks: Buffer[] = [];
-    for (let length = 0; length < most; ) {
+    for (let length = 0; length < most;) {
       const chunk = Buffer.allocUnsafe(64 * 1024);
       const count = readSync(descriptor, chunk);
       if (count === 0) break;

@@ -64,7 +64,10 @@ export async function removeContext(env: Environment, session: Session): Promise
 export function readKubeconfig(file: string): Kubeconfig {
   // It is written by renaming another file over it, which would replace a device such as /dev/null.
   if (existsSync(file) && statSync(file).isCharacterDevice())
-    throw new InputError({ subject: 'kubeconfig', message: `${file} is a device. Name a file, or leave kubeconfig out.` });
+    throw new InputError({
+      subject: 'kubeconfig',
+      message: `${file} is a device. Name a file, or leave kubeconfig out.`,
+    });
   const text = existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
   const [source] = parseYaml(text, { subject: 'kubeconfig', file });
   const parsed = kubeconfigSchema.safeParse(source?.value ?? { apiVersion: 'v1', kind: 'Config' });

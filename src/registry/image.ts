@@ -80,7 +80,9 @@ export async function writeArchive(image: Image, reference: string, file: string
       schemaVersion: 2,
       manifests: [{ mediaType: manifestType, digest: manifest.digest, size: manifest.size, annotations }],
     });
-    json('manifest.json', [{ Config: blobPath(image.config), RepoTags: [reference], Layers: image.layers.map(blobPath) }]);
+    json('manifest.json', [
+      { Config: blobPath(image.config), RepoTags: [reference], Layers: image.layers.map(blobPath) },
+    ]);
     tar.finalize();
   };
   await Promise.all([fill(), pipeline(tar, createWriteStream(file))]);
