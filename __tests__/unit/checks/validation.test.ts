@@ -164,3 +164,19 @@ describe('past a limit', () => {
     expect(problemsOf(text)).toMatchObject([{ message: expect.stringContaining(message) }]);
   });
 });
+
+describe('a file with more mistakes than can be listed', () => {
+  const repeated = (step: string, times: number) => `tests: [{ name: a, steps: [${`${step},`.repeat(times)}] }]`;
+
+  test('is refused as a whole when the schema cannot report them all', () => {
+    expect(problemsOf(repeated('1', 240_000))).toMatchObject([
+      { subject: 'the file', message: 'has too many mistakes to list. Check that it is the right file.' },
+    ]);
+  }, 60_000);
+
+  test('gets the first thousand, and a count of the rest', () => {
+    const problems = problemsOf(repeated('{}', 1200));
+    expect(problems).toHaveLength(1001);
+    expect(problems.at(-1)?.message).toBe('has 200 more problems. Mend these first.');
+  });
+});

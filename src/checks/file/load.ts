@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { InputError, type Problem } from '../../base/errors.ts';
 import type { Location } from '../../base/finding.ts';
+import { counted } from '../../base/quantity.ts';
 import { suggest } from '../../base/schema-problems.ts';
 import type { Environment } from '../../base/world.ts';
 import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
@@ -48,7 +49,9 @@ export interface LoadOptions {
   only?: string[];
 }
 
-/** Throws an InputError with every problem of the file, and of the files that it names. */
+const listedProblems = 1000;
+
+/** Throws an InputError with the problems of the file, and of the files that it names. */
 export function loadChecksFile(env: Environment, path: string, { subject, only }: LoadOptions): ChecksFile {
   const source = onlyDocument(path, subject);
   const inspection = startInspection(env);
@@ -116,10 +119,13 @@ function inspectTests(inspection: Inspection, source: YamlSource, only?: string[
 function worded(problems: Problem[], path: string, mask: Mask): Problem[] {
   const distinct = Map.groupBy(problems, ({ file, line, column, message }) => `${file}:${line}:${column}:${message}`);
   const rank = ({ file = path }: Problem) => (file === path ? '' : file);
-  return [...distinct.values()]
+  const sorted = [...distinct.values()]
     .flatMap((same) => same.slice(0, 1))
-    .map((problem) => ({ ...problem, message: mask.apply(problem.message) }))
     .sort(
       (a, b) => rank(a).localeCompare(rank(b)) || (a.line ?? 0) - (b.line ?? 0) || (a.column ?? 0) - (b.column ?? 0),
     );
+  const listed = sorted.slice(0, listedProblems).map((each) => ({ ...each, message: mask.apply(each.message) }));
+  if (listed.length === sorted.length) return listed;
+  const message = `has ${counted(sorted.length - listed.length, 'more problem')}. Mend these first.`;
+  return [...listed, { subject: 'the file', file: path, message }];
 }

@@ -10,7 +10,13 @@ type Issue = z.core.$ZodIssue;
 export class ShapeError extends Error {}
 
 export function shapeIssues(schema: z.ZodType, value: unknown): Issue[] {
-  return schema.safeParse(value, wording).error?.issues.flatMap(narrowed) ?? [];
+  try {
+    return schema.safeParse(value, wording).error?.issues.flatMap(narrowed) ?? [];
+  } catch (error) {
+    // Zod passes a list's issues on as arguments, of which a call takes some 100,000.
+    if (!(error instanceof RangeError)) throw error;
+    return [{ code: 'custom', path: [], message: 'has too many mistakes to list. Check that it is the right file.' }];
+  }
 }
 
 export function parseShape<T>(schema: z.ZodType<T>, value: unknown): T {
