@@ -1,5 +1,5 @@
 import type { V1Deployment, V1Pod, V1Service } from '@kubernetes/client-node';
-import type { Api } from '../cluster/api.ts';
+import { ApiError, type Api } from '../cluster/api.ts';
 import { selectorText } from '../cluster/label-selector.ts';
 import type { KubeObject, Raw } from '../cluster/objects.ts';
 import { pathOf, type ObjectRef } from './object-ref.ts';
@@ -10,6 +10,8 @@ export interface ContainerLog {
   container: string;
   text: string;
 }
+
+class LogGone extends Error {}
 
 export const listPods = async (api: Api, namespace: string, labelSelector: string, signal: AbortSignal) =>
   (await api.list<Pod>(`/api/v1/namespaces/${namespace}/pods`, { signal, query: { labelSelector } })).items;
@@ -43,14 +45,20 @@ export async function readLogs(
     const path = `/api/v1/namespaces/${pod.metadata.namespace}/pods/${pod.metadata.name}/log`;
     const text = await api.text('GET', path, { signal, query: { container, previous, tailLines } });
     // The kubelet has sent its status line before it finds that the log is gone.
-    if (/^unable to retrieve container logs for \S+$/.test(text)) throw new Error(text);
+    if (/^unable to retrieve container logs for \S+$/.test(text)) throw new LogGone(text);
     return text;
   };
   return Promise.all(
     started.map(async ({ name, state, lastState }): Promise<ContainerLog> => {
-      // The kubelet removes old containers when it likes. While one waits, its "current" log is the previous one.
-      const earlier = lastState?.terminated && !state?.waiting ? read(name, true).catch(() => '') : '';
+      // While a container waits, its "current" log is the previous one.
+      const earlier = lastState?.terminated && !state?.waiting ? read(name, true).catch(emptyIfGone) : '';
       return { container: name, text: (await Promise.all([earlier, read(name, false)])).join('') };
     }),
   );
+}
+
+/** The kubelet removes old containers when it likes, and then answers 400. Any other failure leaves a log unread. */
+function emptyIfGone(error: unknown): string {
+  if (error instanceof LogGone || (error instanceof ApiError && error.code === 400)) return '';
+  throw error;
 }
