@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { ApiError } from '../cluster/api.ts';
+import { ApiError, metadataOnly } from '../cluster/api.ts';
 import { qualifiedPlural, resourcePath, type Resource } from '../cluster/discovery.ts';
 import type { Metadata } from '../cluster/objects.ts';
 import { listNodePaths } from './node-files.ts';
@@ -27,8 +27,6 @@ export interface Inventory {
   paths: string[];
 }
 
-const metadataOnly = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
-
 /** Throws if any part cannot be read: what was not listed could be a leftover. */
 export async function takeInventory(step: Step, paths: string[], signal: AbortSignal): Promise<Inventory> {
   const [objects, marks, files] = await Promise.all([
@@ -53,7 +51,7 @@ async function readObjects({ kinds, target }: Step, signal: AbortSignal): Promis
   const preferred = [...Map.groupBy(stored, qualifiedPlural).values()].flatMap((versions) => versions.slice(0, 1));
   const lists = await pLimit(8).map(preferred, async (resource) => {
     try {
-      const { items } = await target.api.list(resourcePath(resource), { signal, headers: { accept: metadataOnly } });
+      const { items } = await target.api.list(resourcePath(resource), { signal, headers: metadataOnly });
       return items.map(({ metadata }) => ({
         resource,
         metadata: { ...metadata, annotations: undefined, managedFields: undefined },

@@ -2,6 +2,7 @@ import { formatDuration } from '../base/duration.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { DeadlineError, NotYet } from '../base/poll.ts';
+import { counted } from '../base/quantity.ts';
 import type { World } from '../base/world.ts';
 import { readEventsVersion } from './events.ts';
 import { gatherEvidence } from './evidence.ts';
@@ -61,10 +62,9 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
   for (const written of test.finally) await performAtEnd(taskOf(written, 'finally '));
   await revert();
 
-  const count = `${test.steps.length} step${test.steps.length === 1 ? '' : 's'}`;
   verdict ??= {
     outcome: 'pass',
-    message: `${count} in ${formatDuration(performance.now() - began)}`,
+    message: `${counted(test.steps.length, 'step')} in ${formatDuration(performance.now() - began)}`,
     ...test.location,
   };
   return [verdict, ...cleanUp].map((each) => ({ check: 'checks', subject: test.name, ...each }));

@@ -51,6 +51,11 @@ export class ApiError extends Error {
   }
 }
 
+/** Headers for a list whose objects are not needed whole. An aggregated API that cannot do that sends them whole. */
+export const metadataOnly = {
+  accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json',
+};
+
 const patchTypes = {
   merge: 'application/merge-patch+json',
   strategic: 'application/strategic-merge-patch+json',
@@ -101,10 +106,7 @@ export class Api {
     }
   }
 
-  async list<T = KubeObject>(
-    path: string,
-    options: RequestOptions & { firstPageOnly?: boolean },
-  ): Promise<Listed<T>> {
+  async list<T = KubeObject>(path: string, options: RequestOptions & { firstPageOnly?: boolean }): Promise<Listed<T>> {
     const items: T[] = [];
     for (let next: string | undefined; ;) {
       const page = await this.get<{ items: T[] | null; metadata: { resourceVersion: string; continue?: string } }>(

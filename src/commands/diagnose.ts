@@ -3,11 +3,12 @@ import { resolve } from 'node:path';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { counted } from '../base/quantity.ts';
+import { temporaryFolder } from '../base/scratch.ts';
 import { requireSession } from '../base/session.ts';
 import { inPhase } from '../base/world.ts';
 import { chooseTarget } from '../cluster/choose-target.ts';
 import { sessionTarget } from '../cluster/target.ts';
-import { collectDiagnostics, newDiagnosticsFolder } from '../diagnostics/collect.ts';
+import { collectDiagnostics } from '../diagnostics/collect.ts';
 import type { Command } from './command.ts';
 
 const within = 90_000;
@@ -17,7 +18,8 @@ export const run: Command<{ out?: string }> = async (world, _, options) => {
   const session = chosen ? chosen.session : requireSession(world.env, options.clusterName);
   // A cluster that never came up has no API to ask, but its nodes have logs.
   const target = chosen ?? (session?.reachable ? sessionTarget(session) : undefined);
-  const folder = options.out === undefined ? newDiagnosticsFolder(world.env) : makeFolder(resolve(options.out));
+  const folder =
+    options.out === undefined ? await temporaryFolder(world.env, 'diagnostics') : makeFolder(resolve(options.out));
 
   const { files, missing } = await inPhase(world, 'Collect diagnostics', (world) =>
     collectDiagnostics(world, { folder, within, session, target }),

@@ -1,11 +1,10 @@
-import { mkdtempSync, readdirSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { V1Pod } from '@kubernetes/client-node';
 import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Session } from '../base/session.ts';
-import { withDeadline, type Environment, type World } from '../base/world.ts';
+import { withDeadline, type World } from '../base/world.ts';
 import type { Raw } from '../cluster/objects.ts';
 import type { Target } from '../cluster/target.ts';
 import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
@@ -32,9 +31,6 @@ export interface Diagnostics {
   /** Each part that is missing or incomplete, with the reason. */
   missing: string[];
 }
-
-export const newDiagnosticsFolder = (env: Environment): string =>
-  mkdtempSync(join(env.RUNNER_TEMP || tmpdir(), 'kindguard-diagnostics-'));
 
 /** Collects all parts side by side. One that fails or runs out of time is named, and costs no other. */
 export async function collectDiagnostics(world: World, request: DiagnosticsRequest): Promise<Diagnostics> {

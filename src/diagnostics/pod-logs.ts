@@ -6,7 +6,7 @@ import type { Raw } from '../cluster/objects.ts';
 import { isPodReady } from '../cluster/rollout.ts';
 import { sizeLimits, type Bundle } from './bundle.ts';
 
-export interface PodLog {
+interface PodLog {
   namespace: string;
   pod: string;
   container: string;
@@ -36,7 +36,7 @@ export async function collectPodLogs(api: Api, pods: Raw<V1Pod>[], bundle: Bundl
 }
 
 /** Those of pods in trouble come first and the cluster's own last, in case time or space runs out. */
-export function logsOf(pods: Raw<V1Pod>[]): PodLog[] {
+function logsOf(pods: Raw<V1Pod>[]): PodLog[] {
   const rank = (pod: Raw<V1Pod>) => (isInTrouble(pod) ? 0 : pod.metadata.namespace === 'kube-system' ? 2 : 1);
   return pods
     .toSorted((a, b) => rank(a) - rank(b))

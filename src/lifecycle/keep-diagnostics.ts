@@ -2,10 +2,11 @@ import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { counted } from '../base/quantity.ts';
+import { temporaryFolder } from '../base/scratch.ts';
 import type { Session } from '../base/session.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { sessionTarget } from '../cluster/target.ts';
-import { collectDiagnostics, newDiagnosticsFolder, type Diagnostics } from '../diagnostics/collect.ts';
+import { collectDiagnostics, type Diagnostics } from '../diagnostics/collect.ts';
 import { artifactName, canUpload, uploadArtifact } from '../github/artifact.ts';
 import { addResults } from '../report/results.ts';
 
@@ -30,7 +31,8 @@ export async function collectIfWanted(
   return inPhase(world, 'Collect diagnostics', async (world) => {
     await addResults(session, { findings, heard: true });
     const target = session.reachable ? sessionTarget(session) : undefined;
-    return collectDiagnostics(world, { folder: newDiagnosticsFolder(world.env), within, session, target });
+    const folder = await temporaryFolder(world.env, 'diagnostics');
+    return collectDiagnostics(world, { folder, within, session, target });
   }).catch((error: unknown) => ({ failure: messageOf(error) }));
 }
 

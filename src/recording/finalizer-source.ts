@@ -1,10 +1,9 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
-import { ApiError, type Api } from '../cluster/api.ts';
+import { ApiError, metadataOnly, type Api } from '../cluster/api.ts';
 import { Discovery, qualifiedPlural, resourcePath, type Resource } from '../cluster/discovery.ts';
 import type { KubeObject } from '../cluster/objects.ts';
 import { sampledSource } from './sampled-source.ts';
-import { metadataOnly } from './watched-source.ts';
 
 export type Finalizing =
   /** The key is `[namespace/]kind/name`. `due` is when the object should have gone. */

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
-import { ApiError, type Api } from '../cluster/api.ts';
+import { ApiError, metadataOnly, type Api } from '../cluster/api.ts';
 import type { KubeObject } from '../cluster/objects.ts';
 import type { Notes, Reader, Source } from './source.ts';
 
@@ -24,8 +24,6 @@ const retryPause = 1000;
 
 // A connection can die without a sign. A watch that is behind for this long is opened anew.
 const silenceLimit = 2000;
-
-export const metadataOnly = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 
 /** A source that sees every change of a kind's objects. Their keys are their uids. */
 export function watchedSource<Watched extends KubeObject, Data>(watching: Watching<Watched, Data>): Source<Data> {

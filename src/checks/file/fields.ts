@@ -38,7 +38,7 @@ export const nodePath = z.string().regex(/^\//, 'must be an absolute path on the
 
 export const anyMap = z.record(z.string(), z.unknown());
 
-export const oneOrMore = <Schema extends z.ZodType>(item: Schema) => z.union([item, z.array(item).min(1)]);
+const oneOrMore = <Schema extends z.ZodType>(item: Schema) => z.union([item, z.array(item).min(1)]);
 
 export const manifests = oneOrMore(z.union([textMeaning({ is: 'manifests' }), manifestSchema]));
 

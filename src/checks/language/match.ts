@@ -12,7 +12,7 @@ export interface Mismatch {
  * Where `seen` does not hold all of `expected`. Maps may have more keys, and `null` asks for no such key. Each item of
  * a list needs an item of its own, in any order; an empty list asks for no items.
  */
-export function* mismatches(expected: unknown, seen: unknown, path: KeyPath = []): Generator<Mismatch> {
+function* mismatches(expected: unknown, seen: unknown, path: KeyPath = []): Generator<Mismatch> {
   const here = { path, expected, seen };
   const isMissing = seen === undefined || seen === null;
   if (Array.isArray(expected)) {

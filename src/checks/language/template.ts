@@ -68,7 +68,7 @@ export function parseTemplate(text: string): (string | Reference)[] {
   return [...parts, text.slice(from)].filter((part) => part !== '');
 }
 
-export function lookUp(reference: Reference, scope: Scope): unknown {
+function lookUp(reference: Reference, scope: Scope): unknown {
   let value = readName(scope, reference[0]);
   for (const [index, key] of reference.slice(1).entries()) {
     const next = fieldOf(value, key);

@@ -1,9 +1,8 @@
-import type { Api } from '../../cluster/api.ts';
+import { metadataOnly, type Api } from '../../cluster/api.ts';
 import { Discovery, qualifiedPlural, resourcePath, type Resource } from '../../cluster/discovery.ts';
 import { selectorText, selects } from '../../cluster/label-selector.ts';
 import type { KubeObject } from '../../cluster/objects.ts';
 import type { Webhook } from '../../cluster/webhooks.ts';
-import { metadataOnly } from '../../recording/watched-source.ts';
 import { builtInSample } from './built-in-samples.ts';
 import type { Probe } from './probe.ts';
 import { covers, describeRules, isNamespace, labelsFor, type Operation } from './rules.ts';

@@ -37,7 +37,7 @@ export async function proveHandshake(world: World, node: string, peer: Peer): Pr
   judgeHandshake(await onNode(world, node, command, { input: Buffer.from(caBundle, 'base64'), within: 15_000 }), peer);
 }
 
-export function judgeHandshake(output: string, { address, serverName, caBundle }: Peer): void {
+function judgeHandshake(output: string, { address, serverName, caBundle }: Peer): void {
   const where = `${address.label} (${hostAndPort(address)})`;
   const refusal = /verify error:num=(\d+):(.*)/.exec(output);
   if (refusal) {
