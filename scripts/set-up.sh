@@ -48,7 +48,7 @@ need_docker() {
     trap '"$lab" down' EXIT
   fi
   docker_wrapper=("$lab" exec node scripts/lab/with-test-inputs.ts)
-  "$lab" up
+  LAB_NODE_DISK=memory "$lab" up
 }
 
 reaches_pins() {

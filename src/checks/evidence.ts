@@ -1,6 +1,6 @@
 import type { Api } from '../cluster/api.ts';
 import { isPodReady } from '../cluster/rollout.ts';
-import { readSecretValues, secretEnv } from '../diagnostics/known-secrets.ts';
+import { readSecretValues } from '../diagnostics/known-secrets.ts';
 import { describeEvent, readEvents } from './events.ts';
 import { labelOf, type ObjectRef } from './object-ref.ts';
 import { podsOf, readLogs, type Pod } from './pod-logs.ts';
@@ -9,18 +9,22 @@ import type { Step } from './step.ts';
 const shown = { subjects: 2, events: 5, logLines: 10 };
 const within = 2000;
 
-/** The recent events and logs of what a failed step was about. What cannot be read quickly is left out. */
-export async function gatherEvidence({ target: { api }, subjects, mask, world }: Step): Promise<string[]> {
+/**
+ * The recent events and logs of what a failed step was about. What cannot be read quickly is left out, and so is
+ * everything when the Secrets that it may repeat cannot be.
+ */
+export async function gatherEvidence({ target: { api }, subjects, mask }: Step): Promise<string[]> {
   const signal = AbortSignal.timeout(within);
   const sections = subjects
     .slice(0, shown.subjects)
     .flatMap((subject) => [eventsSection(api, subject, signal), podSection(api, subject, signal)]);
   // A log, a command or the server may repeat a secret that no step has touched.
   const [secrets, read] = await Promise.all([
-    readSecretValues(api, signal).catch(() => []),
+    readSecretValues(api, signal).catch(() => undefined),
     Promise.allSettled(sections),
   ]);
-  for (const value of [...secrets, ...secretEnv(world.env)]) mask.hide(value);
+  if (!secrets) return [];
+  for (const value of secrets) mask.hide(value);
   return read.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
 }
 

@@ -5,6 +5,7 @@ import { withScratchFolder } from '../base/scratch.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { Discovery } from '../cluster/discovery.ts';
 import type { Target } from '../cluster/target.ts';
+import { secretEnv } from '../diagnostics/known-secrets.ts';
 import { handToPost } from '../guards/settings.ts';
 import type { ChecksFile, Test } from './file/load.ts';
 import { nodeNames, registryNames } from './language/scope.ts';
@@ -65,6 +66,7 @@ async function startRun(
   { folder, namespace, mask }: ChecksFile,
   scratch: string,
 ): Promise<Run> {
+  for (const value of secretEnv(world.env)) mask.hide(value);
   const kinds = new Discovery(target.api);
   // A server that does not answer now is for the steps to report. Kinds that it has now may be removed later.
   const signal = AbortSignal.any([world.signal, AbortSignal.timeout(3000)]);
