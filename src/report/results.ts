@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf } from '../base/errors.ts';
 import { readJson, withLock, writeJson, writePrivate } from '../base/files.ts';
 import { needsAttention, type Finding } from '../base/finding.ts';
 import type { Session } from '../base/session.ts';
@@ -29,8 +30,15 @@ export async function addResults(session: Session, batch: Batch): Promise<void> 
 }
 
 /** What calls found while their output went somewhere other than the runner, as it does inside Ginkgo. */
-export const unheardFindings = (session: Session): Finding[] =>
-  readBatches(session).flatMap(({ findings, heard }) => (heard ? [] : findings.filter(needsAttention)));
+export function unheardFindings(session: Session): Finding[] {
+  try {
+    return readBatches(session).flatMap(({ findings, heard }) => (heard ? [] : findings.filter(needsAttention)));
+  } catch (error) {
+    // The post step asks before it deletes the cluster, which no error may skip.
+    const message = `what earlier calls found could not be read: ${messageOf(error)}`;
+    return [{ check: 'results', subject: session.clusterName, outcome: 'unknown', message }];
+  }
+}
 
 const readBatches = (session: Session): Batch[] =>
   existsSync(batchesFile(session)) ? (readJson(batchesFile(session)) as Batch[]) : [];

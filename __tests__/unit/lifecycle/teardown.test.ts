@@ -142,3 +142,14 @@ test.concurrent.each([
     await expectNothingLeft(host, job, ['kind-control-plane', 'kind-worker']);
   }),
 );
+
+test.concurrent('results that cannot be read do not keep the cluster from being deleted', () =>
+  withFakeHost(async (host, job) => {
+    const use = await job.use(bare);
+    const { results = '' } = (await succeeds(use.main())).outputs;
+    writeFileSync(results.replace(/results\.json$/, 'findings.json'), '[{');
+
+    expect((await use.post()).log).toMatch(/::error .*what earlier calls found could not be read/);
+    await expectNothingLeft(host, job);
+  }),
+);
