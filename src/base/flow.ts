@@ -1,3 +1,4 @@
+import { startGroup } from './together.ts';
 import { inPhase, type World } from './world.ts';
 
 type Results<Needs extends readonly unknown[]> = { -readonly [Index in keyof Needs]: Awaited<Needs[Index]> };
@@ -15,27 +16,20 @@ export interface Flow {
 
 /** Steps that overlap as far as their needs allow. */
 export function startFlow(world: World): Flow {
-  const failed = new AbortController();
-  const shared = { ...world, signal: AbortSignal.any([world.signal, failed.signal]) };
+  const group = startGroup(world);
   const ends: Promise<unknown>[] = [];
-  const errors: unknown[] = [];
   return {
     step(title, needs, work) {
       const result = Promise.all(needs).then((results) => {
-        shared.signal.throwIfAborted();
-        return inPhase(shared, title, (world) => work(world, ...results));
+        group.world.signal.throwIfAborted();
+        return inPhase(group.world, title, (world) => work(world, ...results));
       });
-      ends.push(
-        result.catch((error: unknown) => {
-          errors.push(error);
-          failed.abort(new Error('another step failed'));
-        }),
-      );
+      ends.push(group.settle(result));
       return result;
     },
     async finish() {
       await Promise.all(ends);
-      if (errors.length > 0) throw errors[0];
+      group.throwFirstFailure();
     },
   };
 }

@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
 import { randomBytes } from 'node:crypto';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { identify, type ProcessId } from './background.ts';
 import { codeOf, InputError } from './errors.ts';
 import { readJson, writeJson } from './files.ts';
-import type { Environment } from './world.ts';
+import { homeOf, type Environment } from './world.ts';
 
 const formatVersion = 1;
 
@@ -82,7 +81,7 @@ export type SessionStart = Pick<
 /** On a runner it is inside the job's own temporary folder, so jobs never see each other's sessions. */
 export function stateFolder(env: Environment): string {
   if (env.KINDGUARD_HOME) return resolve(env.KINDGUARD_HOME);
-  return resolve(env.RUNNER_TEMP || env.XDG_STATE_HOME || join(env.HOME || homedir(), '.local', 'state'), 'kindguard');
+  return resolve(env.RUNNER_TEMP || env.XDG_STATE_HOME || join(homeOf(env), '.local', 'state'), 'kindguard');
 }
 
 const sessionsFolder = (env: Environment): string => join(stateFolder(env), 'sessions');

@@ -8,19 +8,28 @@ export async function together<const Tasks extends readonly Task[]>(
   world: World,
   tasks: Tasks,
 ): Promise<Results<Tasks>> {
+  const group = startGroup(world);
+  const results = await Promise.all(tasks.map((task) => group.settle(task(group.world))));
+  group.throwFirstFailure();
+  return results as Results<Tasks>;
+}
+
+/** Work that shares a world, whose signal the first failure aborts. */
+export function startGroup(world: World) {
   const failed = new AbortController();
-  const shared = { ...world, signal: AbortSignal.any([world.signal, failed.signal]) };
   const errors: unknown[] = [];
-  const results = await Promise.all(
-    tasks.map((task) =>
-      task(shared).catch((error: unknown) => {
+  return {
+    world: { ...world, signal: AbortSignal.any([world.signal, failed.signal]) },
+    /** Never rejects. */
+    settle: (work: Promise<unknown>): Promise<unknown> =>
+      work.catch((error: unknown) => {
         errors.push(error);
         failed.abort(new Error('another step failed'));
       }),
-    ),
-  );
-  if (errors.length > 0) throw errors[0];
-  return results as Results<Tasks>;
+    throwFirstFailure(): void {
+      if (errors.length > 0) throw errors[0];
+    },
+  };
 }
 
 export const forEach = <Item, T>(

@@ -1,6 +1,9 @@
+import { homedir } from 'node:os';
 import { formatDuration } from './duration.ts';
 
 export type Environment = Record<string, string | undefined>;
+
+export const homeOf = (env: Environment): string => env.HOME || homedir();
 
 /** Progress for people. Any text may be passed: each implementation keeps it from being read as a command. */
 export interface Log {

@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError, messageOf } from '../base/errors.ts';
 import { listSessions, requireSession } from '../base/session.ts';
-import type { Environment } from '../base/world.ts';
+import { homeOf, type Environment } from '../base/world.ts';
 import { Api } from './api.ts';
 import { sessionTarget, type Target } from './target.ts';
 
@@ -57,4 +56,4 @@ function loadFile(file: string): KubeConfig | undefined {
 }
 
 const userKubeconfigs = (env: Environment): string[] =>
-  env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : [join(env.HOME || homedir(), '.kube', 'config')];
+  env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : [join(homeOf(env), '.kube', 'config')];

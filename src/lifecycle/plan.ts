@@ -1,9 +1,8 @@
-import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { InputError, type Problem } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import type { ClusterNode } from '../base/session.ts';
-import type { World } from '../base/world.ts';
+import { homeOf, type World } from '../base/world.ts';
 import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
 import { refuseOldMirrors, skippedPatchWarnings } from '../cluster/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../cluster/config/read.ts';
@@ -92,8 +91,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
 }
 
 // No shell stands between a workflow and an input.
-const absolutePath = (path: string, { env }: World): string =>
-  resolve(path.replace(/^~(?=\/)/, () => env.HOME || homedir()));
+const absolutePath = (path: string, { env }: World): string => resolve(path.replace(/^~(?=\/)/, () => homeOf(env)));
 
 function refuseContradictions(settings: Settings): void {
   const { config, workers, node_image: image, kubernetes_version: version } = settings;

@@ -1,7 +1,6 @@
 import { copyFileSync, existsSync, mkdirSync, renameSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Environment } from '../base/world.ts';
+import { homeOf, type Environment } from '../base/world.ts';
 
 /** Keeps programs between runs, each in a folder of its own that can go on PATH. It vouches for nothing. */
 export interface ToolStore {
@@ -12,7 +11,7 @@ export interface ToolStore {
 
 /** The command's store. The action uses the runner's tool cache instead. */
 export function userToolStore(env: Environment): ToolStore {
-  const root = resolve(env.XDG_CACHE_HOME || join(env.HOME || homedir(), '.cache'), 'kindguard');
+  const root = resolve(env.XDG_CACHE_HOME || join(homeOf(env), '.cache'), 'kindguard');
   const pathOf = (name: string, sha256: string) => join(root, `${name}-${sha256.slice(0, 16)}`, name);
   return {
     find: (name, sha256) => [pathOf(name, sha256)].find((path) => existsSync(path)),
