@@ -56,6 +56,11 @@ export const metadataOnly = {
   accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json',
 };
 
+/** For `catch`: lets one answer of the server's pass, such as 409 for an object that is there already. */
+export const unlessCode = (code: number) => (error: unknown) => {
+  if (!(error instanceof ApiError && error.code === code)) throw error;
+};
+
 const patchTypes = {
   merge: 'application/merge-patch+json',
   strategic: 'application/strategic-merge-patch+json',

@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import * as z from 'zod';
-import { InputError } from '../base/errors.ts';
+import { InputError, messageOf } from '../base/errors.ts';
 import { withLock, writePrivate } from '../base/files.ts';
 import { sessionKubeconfig, stateFolder, updateSession, type Session } from '../base/session.ts';
 import { mebibyte, readUserFile } from '../base/user-file.ts';
@@ -68,12 +68,29 @@ export function readKubeconfig(file: string): Kubeconfig {
       subject: 'kubeconfig',
       message: `${file} is a device. Name a file, or leave kubeconfig out.`,
     });
+  const blocked = whyUnwritable(dirname(file));
+  if (blocked)
+    throw new InputError({
+      subject: 'kubeconfig',
+      message: `${file} cannot be written: ${blocked}. Name another file.`,
+    });
   const text = existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
   const [source] = parseYaml(text, { subject: 'kubeconfig', file });
   const parsed = kubeconfigSchema.safeParse(source?.value ?? { apiVersion: 'v1', kind: 'Config' });
   if (parsed.success) return parsed.data;
   const place = source?.locate(parsed.error.issues[0]?.path ?? []);
   throw new InputError({ subject: 'kubeconfig', message: 'this is not a kubeconfig. Name another file.', ...place });
+}
+
+function whyUnwritable(folder: string): string | undefined {
+  if (!existsSync(folder)) return whyUnwritable(dirname(folder));
+  try {
+    // The dot makes this fail for a file too.
+    accessSync(`${folder}/.`, constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 // kind gives the cluster, the user and the context one name.

@@ -39,9 +39,10 @@ const lines = z.string().transform((text) =>
     .filter((line) => line && !line.startsWith('#')),
 );
 
+// With "-control-plane" after it, it has to be a node's name and fit the 63 characters of a label.
 export const clusterName = matching(
-  /^[a-z\d][a-z\d.-]{0,49}$/,
-  'up to 50 lower-case letters, digits, dots and dashes, starting with a letter or digit',
+  /^(?!.*(\.[.-]|-\.|\.$))[a-z\d][a-z\d.-]{0,48}$/,
+  'up to 49 lower-case letters, digits, dots and dashes, with a letter or digit first and on both sides of a dot',
 );
 
 const schema = z.object({

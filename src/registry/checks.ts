@@ -8,7 +8,7 @@ import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import type { Api } from '../cluster/api.ts';
 import type { Raw } from '../cluster/objects.ts';
-import { proof } from '../cluster/proofs/proof.ts';
+import { proof, skippedProof } from '../cluster/proofs/proof.ts';
 import type { InstalledRegistry } from './install.ts';
 import { registryNamespace, schemesOf, type Scheme } from './layout.ts';
 import { trustRegistry } from './node-hosts.ts';
@@ -31,12 +31,7 @@ const help = seeManual('a-registry-check-fails');
 const labels: Record<Scheme, string> = { http: 'HTTP', tls: 'TLS' };
 const unknownAuthority = /unknown authority/;
 
-const skipped = (subject: string, message: string): Finding => ({
-  check: 'registry',
-  subject,
-  outcome: 'skipped',
-  message,
-});
+const skipped = skippedProof('registry');
 
 /** Pushes a generated image to each face of the registry, and pulls it on every node. */
 export async function checkRegistry(world: World, request: RegistryCheckRequest): Promise<Finding[]> {

@@ -3,7 +3,7 @@ import { poll } from '../base/poll.ts';
 import type { ClusterNode } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { ApiError, type Api } from '../cluster/api.ts';
+import { unlessCode, type Api } from '../cluster/api.ts';
 import type { Raw } from '../cluster/objects.ts';
 import { schemesOf, serviceHost, type RegistryLayout } from './layout.ts';
 import { hostingNotice, recordPath, registryManifests } from './manifests.ts';
@@ -37,7 +37,7 @@ export async function installRegistry(
     );
   }
   await patiently((signal) =>
-    api.send('POST', publicConfigMaps, { signal, body: noticeFor(layout) }).catch(unless(409)),
+    api.send('POST', publicConfigMaps, { signal, body: noticeFor(layout) }).catch(unlessCode(409)),
   );
   return { layout, ca: tls?.ca };
 }
@@ -64,13 +64,9 @@ export async function uninstallRegistry(
     await api.send('DELETE', noticePath, { signal });
   // The namespace alone would take its objects along, but too late for a use that follows at once.
   for (const [path] of registryManifests({ layout, allowDelete: false }).toReversed()) {
-    await api.send('DELETE', path, { signal }).catch(unless(404));
+    await api.send('DELETE', path, { signal }).catch(unlessCode(404));
   }
   await forEach(world, nodes, (world, { name }) => forgetRegistry(world, name, layout));
 }
 
 const noticeFor = ({ ports }: RegistryLayout) => hostingNotice(`localhost:${ports[schemesOf(ports)[0] ?? 'http']}`);
-
-const unless = (code: number) => (error: unknown) => {
-  if (!(error instanceof ApiError && error.code === code)) throw error;
-};

@@ -12,7 +12,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   kubectl_version: ['v1.38.0-rc.1', 'v1.38.0-rc.1', 'stable'],
   node_image: ['mirror.test:5000/node:v1.35.0', 'mirror.test:5000/node:v1.35.0', '--privileged', 'a b'],
   config: ['  kind: Cluster\n  name: a\n', '  kind: Cluster\n  name: a\n'],
-  cluster_name: ['e2e-1.a', 'e2e-1.a', 'E2E', 'a_b', '-a', 'a'.repeat(51)],
+  cluster_name: ['e2e-1.a', 'e2e-1.a', 'E2E', 'a_b', '-a', 'a.', 'a..b', 'a'.repeat(50)],
   kubeconfig: ['my config', 'my config'],
   wait: ['1m30s', 90_000, '60', '-1s', '5 minutes', '999h'],
   verbosity: ['3', 3, '-1', 'high'],

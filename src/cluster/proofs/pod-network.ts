@@ -2,7 +2,7 @@ import { isIPv6 } from 'node:net';
 import { decode, encode, RECURSION_DESIRED } from 'dns-packet';
 import { NotYet } from '../../base/poll.ts';
 import type { World } from '../../base/world.ts';
-import { ApiError, type Api } from '../api.ts';
+import { unlessCode, type Api } from '../api.ts';
 import { onNode, shell } from '../docker.ts';
 
 // A node's own network proves too little: the way back to a pod's address is routed later than that. So each node gets
@@ -35,9 +35,7 @@ export async function startProbePod(
       containers: [{ name: 'pause', image, imagePullPolicy: 'Never' }],
     },
   };
-  await api.send('POST', pods, { signal, body }).catch((error: unknown) => {
-    if (!(error instanceof ApiError && error.code === 409)) throw error;
-  });
+  await api.send('POST', pods, { signal, body }).catch(unlessCode(409));
 }
 
 export async function removeProbePods(api: Api, signal: AbortSignal, id: string): Promise<void> {

@@ -20,3 +20,7 @@ export async function proof(
     return { ...about, outcome, message: `${messageOf(error)}\n${help}` };
   }
 }
+
+export const skippedProof =
+  (check: string) =>
+  (subject: string, message: string): Finding => ({ check, subject, outcome: 'skipped', message });

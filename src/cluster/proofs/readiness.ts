@@ -11,7 +11,7 @@ import type { KindConfig } from '../config/schema.ts';
 import type { Raw } from '../objects.ts';
 import { whyNotReady } from './node-ready.ts';
 import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './pod-network.ts';
-import { proof } from './proof.ts';
+import { proof, skippedProof } from './proof.ts';
 
 interface Service {
   namespace: string;
@@ -33,12 +33,7 @@ type Wait = <T>(attempt: (world: World) => Promise<T>) => Promise<T>;
 
 const help = seeManual('the-cluster-does-not-get-ready');
 
-const skipped = (subject: string, message: string): Finding => ({
-  check: 'ready',
-  subject,
-  outcome: 'skipped',
-  message,
-});
+const skipped = skippedProof('ready');
 
 /** Proves what the job's first pod needs, on every node. */
 export async function proveReady(world: World, request: ReadinessRequest): Promise<Finding[]> {
