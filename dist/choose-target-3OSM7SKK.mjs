@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{chooseTarget,loadUserContext}from"./chunk-YUSLWZBL.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-JYQKYRGC.mjs";import"./chunk-AN6VFBBA.mjs";import"./chunk-FZIXQOTD.mjs";import"./chunk-ASZZOBDF.mjs";import"./chunk-WI6KUSWO.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-7BMHMQ75.mjs";export{chooseTarget,loadUserContext};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-async function together(world,tasks){let failed=new AbortController,shared={...world,signal:AbortSignal.any([world.signal,failed.signal])},errors=[],results=await Promise.all(tasks.map(task=>task(shared).catch(error=>{errors.push(error),failed.abort(new Error("another step failed"))})));if(errors.length>0)throw errors[0];return results}var forEach=(world,items,work)=>together(world,items.map(item=>world2=>work(world2,item)));export{together,forEach};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-F2TRILAA.mjs";import"./chunk-CYBRPBAG.mjs";import"./chunk-B4MK6LQZ.mjs";import"./chunk-6AH3JWQV.mjs";import"./chunk-YATJHHY6.mjs";import"./chunk-ASZZOBDF.mjs";import"./chunk-WI6KUSWO.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};
