@@ -14,8 +14,11 @@ export interface Peer {
 
 // Not curl: a request that is no AdmissionReview could upset the webhook. Like Go, -partial_chain trusts any
 // certificate of the bundle, not only a root. A dropped packet is not waited for, since the next attempt is quicker.
+// The port gets a second to open first, since waiting in the node is far cheaper than another `docker exec`.
 const script = `
 bundle=$(cat)
+timeout 1 bash -c 'until true <"/dev/tcp/$0/$1"; do sleep 0.1; done' "$1" "$2" 2>/dev/null || true
+shift 2
 connect() { timeout "$1" openssl s_client -brief -verify_return_error -partial_chain "\${@:2}" </dev/null 2>&1; }
 status=0
 if [[ $bundle ]]; then
@@ -33,7 +36,8 @@ export async function proveHandshake(world: World, node: string, peer: Peer): Pr
   const identity = isIP(serverName)
     ? ['-verify_ip', serverName]
     : ['-verify_hostname', serverName, '-servername', serverName];
-  const command = shell(script, String(patienceSeconds), '-connect', hostAndPort(address), ...identity);
+  const connect = [String(patienceSeconds), '-connect', hostAndPort(address), ...identity];
+  const command = shell(script, address.host, String(address.port), ...connect);
   judgeHandshake(await onNode(world, node, command, { input: Buffer.from(caBundle, 'base64'), within: 15_000 }), peer);
 }
 
