@@ -5,6 +5,7 @@ import type { Finding } from '../../src/base/finding.ts';
 import { NotYet, poll } from '../../src/base/poll.ts';
 import { run } from '../../src/base/process.ts';
 import { silentLog } from '../../src/base/world.ts';
+import type { Target } from '../../src/cluster/target.ts';
 import { waitForWebhooks, type WebhookWait } from '../../src/guards/webhook-proof/wait.ts';
 import { startArtifactService } from '../support/artifact-service.ts';
 import { useCluster } from '../support/cluster.ts';
@@ -36,7 +37,7 @@ const configMap = (name: string, hook: string) => ({
 
 async function waitFor(name: string, options: HookOptions, wait: Partial<WebhookWait> = {}): Promise<Finding> {
   await register(configuration(name, caBundle, options));
-  const findings = await waitForWebhooks(world, cluster.target(), { names: [name], within: 30_000, ...wait });
+  const findings = await waitForWebhooks(world, target, { names: [name], within: 30_000, ...wait });
   expect(findings).toHaveLength(1);
   return findings[0]!;
 }
@@ -44,14 +45,19 @@ async function waitFor(name: string, options: HookOptions, wait: Partial<Webhook
 function register(object: object) {
   const plural = `${(object as { kind: string }).kind.toLowerCase()}s`;
   const path = `/apis/admissionregistration.k8s.io/v1/${plural}`;
-  return cluster.target().api.send('POST', path, { signal: world.signal, body: object });
+  return target.api.send('POST', path, { signal: world.signal, body: object });
 }
 
 const through = (service: string, trusting: string) => ({
   clientConfig: { service: { namespace, name: service, path: '/allow' }, caBundle: trusting },
 });
 
+let target: Target;
+
 beforeAll(async () => {
+  target = cluster.target();
+  // The first request imports the client library, which Jest refuses among concurrent tests.
+  await target.api.get('/version', { signal: world.signal });
   const image = await cluster.publish(testImages.nodejs);
   const onControlPlane = { hostNetwork: true, nodeName: cluster.nodes.controlPlane };
   await cluster.kubectl(['apply', '--filename', join(import.meta.dirname, '../fixtures/webhooks/widgets.yaml')]);
@@ -156,7 +162,7 @@ describe("a user's probe", () => {
   test('that the server finds invalid is refused without waiting', async () => {
     const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { labels: { hook: 'widgets' } } };
     const wait = { names: ['widgets'], within: 3_600_000, probe: { object } };
-    expect(await waitForWebhooks(world, cluster.target(), wait)).toMatchObject([
+    expect(await waitForWebhooks(world, target, wait)).toMatchObject([
       { outcome: 'fail', message: expect.stringMatching(/^the probe cannot reach it: .*spec: Required value/) },
     ]);
   });
@@ -166,7 +172,7 @@ describe("a user's probe", () => {
     ['mutating', /"admitted":.*"mutated":"yes"/],
   ])('shows the reply of "%s" to its expectation', async (name, reply) => {
     const probe = { object: configMap('asked', name), expect: (seen: object) => JSON.stringify(seen) };
-    expect(await waitForWebhooks(world, cluster.target(), { names: [name], within: 0, probe })).toMatchObject([
+    expect(await waitForWebhooks(world, target, { names: [name], within: 0, probe })).toMatchObject([
       { outcome: 'fail', message: expect.stringMatching(reply) },
     ]);
   });

@@ -94,7 +94,7 @@ export class Api {
 
   /** Requests that it sends one after another share a connection, and so reach one API server of several. */
   withOwnConnection(): Api {
-    return new Api(this.#load);
+    return new Api(() => (this.#config ??= this.#load()));
   }
 
   async get<T>(path: string, options: RequestOptions): Promise<T> {
