@@ -25,6 +25,11 @@ export async function collectPodLogs(api: Api, pods: Raw<V1Pod>[], bundle: Bundl
       signal.throwIfAborted();
       const query = { container, previous, timestamps: true, tailLines, limitBytes: 4 * sizeLimits.file };
       const text = await api.text('GET', `/api/v1/namespaces/${namespace}/pods/${pod}/log`, { signal, query });
+      // The kubelet keeps one dead container, and reports the loss of an older one as a success.
+      if (text.startsWith('unable to retrieve container logs')) {
+        bundle.notes.push(`${path.join('/')}: the node no longer has it`);
+        return;
+      }
       // A limit in bytes ends the text in the middle of a line.
       bundle.add(path, Buffer.byteLength(text) < query.limitBytes ? text : text.slice(0, text.lastIndexOf('\n') + 1));
     } catch (error) {
