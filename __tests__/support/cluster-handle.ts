@@ -1,5 +1,7 @@
 import { execa } from 'execa';
 import { requireSession, type Session } from '../../src/base/session.ts';
+import { Api } from '../../src/cluster/api.ts';
+import { loadUserContext } from '../../src/cluster/choose-target.ts';
 import { sessionTarget, type Target } from '../../src/cluster/target.ts';
 import { docker, ensureImage } from './docker.ts';
 import { flagsFor, testInputs } from './environment.ts';
@@ -23,7 +25,11 @@ export interface TestCluster {
 /** For tests and benchmarks that bring the cluster up and down themselves. It needs no Jest. */
 export function describeCluster(name: string, sandbox = createSandbox()): TestCluster {
   const session = () => requireSession(sandbox.env, name);
-  const target = () => sessionTarget(session());
+  const target = (): Target => {
+    const lazy = sessionTarget(session());
+    // Its own client imports the library at the first request, which Jest forbids between concurrent tests.
+    return { ...lazy, api: new Api(loadUserContext({ KUBECONFIG: lazy.kubeconfig }, lazy.context)) };
+  };
   return {
     name,
     nodes: { controlPlane: `${name}-control-plane`, worker: `${name}-worker` },
