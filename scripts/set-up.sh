@@ -35,8 +35,13 @@ need_test_tools() {
     { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint=1.7.12; }
 }
 
+need_docker() { choose_docker && start_docker; }
+
+start_docker() { ! uses_lab || LAB_NODE_DISK=memory "$lab" up; }
+
 # Chooses where `with_docker` runs its commands.
-need_docker() {
+choose_docker() {
+  if uses_lab; then return; fi
   if docker info &>/dev/null && { [[ -n ${TEST_INPUTS:-} ]] || reaches_pins; }; then return; fi
   if ! "$lab" supported; then
     say "clusters need a running Docker engine that can reach Docker Hub and GitHub: https://docs.docker.com/engine/install/"
@@ -48,7 +53,6 @@ need_docker() {
     trap '"$lab" down' EXIT
   fi
   docker_wrapper=("$lab" exec node scripts/lab/with-test-inputs.ts)
-  LAB_NODE_DISK=memory "$lab" up
 }
 
 reaches_pins() {

@@ -6,7 +6,10 @@ import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './l
 
 export const forwarderProcess = 'port-forward';
 
-/** For a cluster whose node publishes no registry port. kubectl ends when the pod or one connection breaks, so it loops. */
+/**
+ * For a cluster whose node publishes no registry port. kubectl ends when the pod or one connection breaks, so it loops
+ * for as long as the session is there.
+ */
 export async function forwardPorts(
   world: World,
   session: Session,
@@ -16,8 +19,8 @@ export async function forwardPorts(
   await startBackground(world, session.folder, forwarderProcess, [
     '/bin/sh',
     '-c',
-    'while :; do "$@" >/dev/null; /bin/sleep 0.5; done',
-    'sh',
+    'while [ -d "$0" ]; do "$@" >/dev/null; /bin/sleep 0.5; done',
+    session.folder,
     target.kubectl,
     `--kubeconfig=${target.kubeconfig}`,
     `--namespace=${registryNamespace}`,
