@@ -12,21 +12,33 @@ import { sessionTarget, type Target } from './target.ts';
 
 const patienceOnceCreated = 15_000;
 
-/** Resolves once the API server lets the admin in, which is some seconds before kind ends and hands out a kubeconfig. */
-export async function connect(world: World, session: Session, created: Promise<void>): Promise<Target> {
+/** Tries for as long as kind is at work, and a little longer. */
+function patience({ signal }: World, created: Promise<void>) {
   let giveUpAt = Infinity;
   const giveUp = () => (giveUpAt = performance.now() + patienceOnceCreated);
   void created.then(giveUp, giveUp);
   // kind's deadline comes first, since it can say more about the cause.
   const within = creationTime + patienceOnceCreated;
-  const patiently = <T>(attempt: () => Promise<T>) =>
-    poll({ within, signal: world.signal, isFatal: () => performance.now() > giveUpAt }, attempt);
+  return <T>(attempt: () => Promise<T>) =>
+    poll({ within, signal, isFatal: () => performance.now() > giveUpAt }, attempt);
+}
 
-  const written = shell('until [[ -s /etc/kubernetes/admin.conf ]]; do sleep 0.2; done');
-  await patiently(async () => {
-    await onNode(world, firstControlPlane(session), written, { within: patienceOnceCreated });
-    writePrivate(sessionKubeconfig(session), await kind(world, session, ['get', 'kubeconfig']));
-  });
+/**
+ * Resolves once the API server's process listens. Until then the start is short of CPU. The server then takes some
+ * seconds to get ready, on one core, which is the time for work that is needed later.
+ */
+export async function apiServerListens(world: World, session: Session, created: Promise<void>): Promise<void> {
+  const listens = shell('until true 2>/dev/null <"/dev/tcp/$HOSTNAME/6443"; do sleep 0.2; done');
+  await patience(
+    world,
+    created,
+  )(() => onNode(world, firstControlPlane(session), listens, { within: patienceOnceCreated }));
+}
+
+/** Resolves once the API server lets the admin in, which is some seconds before kind ends and hands out a kubeconfig. */
+export async function connect(world: World, session: Session, created: Promise<void>): Promise<Target> {
+  const patiently = patience(world, created);
+  writePrivate(sessionKubeconfig(session), await patiently(() => kind(world, session, ['get', 'kubeconfig'])));
   const target = sessionTarget(session);
   try {
     await patiently(() => target.api.get('/api/v1/namespaces/kube-system', { signal: world.signal, within: 3000 }));

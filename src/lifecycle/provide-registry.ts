@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { isBackgroundRunning } from '../base/background.ts';
 import { InputError } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
-import { firstControlPlane, updateSession, type Session } from '../base/session.ts';
+import { firstControlPlane, updateSession, type ClusterNode, type Session } from '../base/session.ts';
 import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { clusterDomain } from '../cluster/config/patches.ts';
@@ -12,11 +12,12 @@ import type { Container } from '../cluster/containers.ts';
 import { saveImage } from '../cluster/host-images.ts';
 import { importArchive } from '../cluster/node-images.ts';
 import type { Target } from '../cluster/target.ts';
+import type { ServerCertificate } from '../registry/certificates.ts';
 import { checkRegistry } from '../registry/checks.ts';
 import { choosePorts, portInputs } from '../registry/choose-ports.ts';
-import { findRegistry, installRegistry, type InstalledRegistry } from '../registry/install.ts';
+import { certificateFor, findRegistry, installRegistry, type InstalledRegistry } from '../registry/install.ts';
 import { addressesOf, nodePorts, schemesOf, type RegistryLayout, type RegistryPorts } from '../registry/layout.ts';
-import { importedImage } from '../registry/manifests.ts';
+import { importedImage, type Deployment } from '../registry/manifests.ts';
 import { pointNodeAtRegistry } from '../registry/node-hosts.ts';
 import { forwarderProcess, forwardPorts } from '../registry/port-forward.ts';
 import type { Plan } from './plan.ts';
@@ -25,28 +26,47 @@ export type PlanWithRegistry = Plan & Required<Pick<Plan, 'registry'>>;
 
 export const hasRegistry = (plan: Plan): plan is PlanWithRegistry => plan.registry !== undefined;
 
+interface Parts {
+  names: Omit<RegistryLayout, 'ports'>;
+  archive: string;
+  tls?: ServerCertificate;
+}
+
+type Prepared = Omit<Deployment, 'allowDelete'>;
+
+/** Needs nothing of the cluster, so it can run while the nodes boot. */
+export async function packRegistry(
+  world: World,
+  plan: PlanWithRegistry,
+  nodes: ClusterNode[],
+  folder: string,
+): Promise<Parts> {
+  const names = {
+    alias: plan.registry.alias,
+    node: firstControlPlane({ nodes, clusterName: plan.name }),
+    domain: clusterDomain(plan.user),
+  };
+  const archive = join(folder, 'registry.tar');
+  const [tls] = await together(world, [
+    async () => (plan.registry.schemes.includes('tls') ? certificateFor(names) : undefined),
+    (world) => saveImage(world, plan.registry.image, archive),
+  ]);
+  return { names, archive, tls };
+}
+
 /** Needs only the nodes' containerd, so it can run while kubeadm does. */
 export async function prepareNodes(
   world: World,
-  plan: PlanWithRegistry,
   session: Session,
   ports: RegistryPorts,
-): Promise<RegistryLayout> {
-  const layout = {
-    ports,
-    alias: plan.registry.alias,
-    node: firstControlPlane(session),
-    domain: clusterDomain(plan.user),
-  };
+  { names, archive, tls }: Parts,
+): Promise<Prepared> {
+  const layout = { ports, ...names };
   if (session.ownership === 'borrowed') updateSession(session, { lentRegistry: layout });
-  const archive = join(session.folder, 'registry.tar');
-  await together(world, [
-    (world) => saveImage(world, plan.registry.image, archive),
-    (world) => forEach(world, session.nodes, (world, { name }) => pointNodeAtRegistry(world, name, layout)),
-  ]);
+  await forEach(world, session.nodes, (world, { name }) => pointNodeAtRegistry(world, name, layout));
   await importArchive(world, layout.node, archive, importedImage);
   await rm(archive);
-  return layout;
+  return { layout, tls };
 }
 
 export async function startRegistry(
@@ -54,9 +74,12 @@ export async function startRegistry(
   plan: Plan,
   session: Session,
   target: Target,
-  layout: RegistryLayout,
+  prepared: Prepared,
 ): Promise<Finding[]> {
-  const installed = await installRegistry(world, target.api, layout, plan.settings.registry_enable_delete);
+  const installed = await installRegistry(world, target.api, {
+    ...prepared,
+    allowDelete: plan.settings.registry_enable_delete,
+  });
   return publishAndCheck(world, plan, session, target, { ...installed, isAdopted: false });
 }
 
@@ -71,9 +94,10 @@ export async function reachRegistry(
   const found = await findRegistry(world, target.api);
   if (!found) {
     const ports = await choosePorts(plan.registry, () => Promise.resolve(true));
-    const layout = await prepareNodes(world, plan, session, ports);
+    const parts = await packRegistry(world, plan, session.nodes, session.folder);
+    const prepared = await prepareNodes(world, session, ports, parts);
     await forwardPorts(world, session, target, ports);
-    return startRegistry(world, plan, session, target, layout);
+    return startRegistry(world, plan, session, target, prepared);
   }
   const { ports, node } = found.layout;
   refuseOtherPorts(plan, ports);

@@ -7,7 +7,7 @@ import { inPhase, type World } from '../base/world.ts';
 import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../cluster/claims.ts';
 import { clusterDomain } from '../cluster/config/patches.ts';
-import { connect } from '../cluster/connect.ts';
+import { apiServerListens, connect } from '../cluster/connect.ts';
 import { nodesAmong } from '../cluster/containers.ts';
 import { explainFailedCreation } from '../cluster/creation-failure.ts';
 import { pullIfMissing } from '../cluster/host-images.ts';
@@ -27,7 +27,7 @@ import { launchKind } from './create-nodes.ts';
 import { installTools, type Tools } from './install-tools.ts';
 import { exportsOf } from './outputs.ts';
 import type { Plan } from './plan.ts';
-import { hasRegistry, prepareNodes, reachRegistry, startRegistry } from './provide-registry.ts';
+import { hasRegistry, packRegistry, prepareNodes, reachRegistry, startRegistry } from './provide-registry.ts';
 import { surveyHost, type Survey } from './survey.ts';
 
 /** What differs between the action and the command. */
@@ -155,18 +155,20 @@ function createSteps({ step }: Flow, plan: Plan, session: Session, { containers 
     return launched;
   });
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
-  const api = step('Connect', [nodes], (world) => connectAndExport(world, plan, session, joined));
+  const lull = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
+  const api = step('Connect', [lull], (world) => connectAndExport(world, plan, session, joined));
   if (plan.shortcuts.length > 0) {
     void step('Take shortcuts', [nodes], (world) =>
-      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, target: api, created: joined }),
+      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, lull, target: api, created: joined }),
     );
   }
   if (hasRegistry(plan)) {
-    const layout = step('Prepare the registry', [nodes], (world, { ports }) =>
-      prepareNodes(world, plan, session, ports),
+    const parts = step('Pack the registry', [], (world) => packRegistry(world, plan, plan.nodes, session.folder));
+    const prepared = step('Prepare the registry', [nodes, parts, lull], (world, { ports }, parts) =>
+      prepareNodes(world, session, ports, parts),
     );
-    void step('Start and check the registry', [api, layout], (world, target, layout) =>
-      startRegistry(world, plan, session, target, layout).then(report),
+    void step('Start and check the registry', [api, prepared], (world, target, prepared) =>
+      startRegistry(world, plan, session, target, prepared).then(report),
     );
   }
   return { nodes, api, joined };

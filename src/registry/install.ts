@@ -5,8 +5,9 @@ import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { unlessCode, type Api } from '../cluster/api.ts';
 import type { Raw } from '../cluster/objects.ts';
+import type { ServerCertificate } from './certificates.ts';
 import { schemesOf, serviceHost, type RegistryLayout } from './layout.ts';
-import { hostingNotice, recordPath, registryManifests } from './manifests.ts';
+import { hostingNotice, recordPath, registryManifests, type Deployment } from './manifests.ts';
 import { forgetRegistry } from './node-hosts.ts';
 
 export interface InstalledRegistry {
@@ -16,22 +17,25 @@ export interface InstalledRegistry {
 
 const publicConfigMaps = '/api/v1/namespaces/kube-public/configmaps';
 
-/** Creates the registry's objects. Its image must be on its node already. */
-export async function installRegistry(
-  world: World,
-  api: Api,
-  layout: RegistryLayout,
-  allowDelete: boolean,
-): Promise<InstalledRegistry> {
-  const service = serviceHost('tls', layout.domain);
+export async function certificateFor({
+  node,
+  alias,
+  domain,
+}: Omit<RegistryLayout, 'ports'>): Promise<ServerCertificate> {
+  const service = serviceHost('tls', domain);
   // Pods may shorten a Service's name down to NAME.NAMESPACE.
   const shortNames = [2, 3].map((length) => service.split('.').slice(0, length).join('.'));
-  const hosts = ['localhost', '127.0.0.1', '::1', layout.node, layout.alias, service, ...shortNames];
-  const tls = layout.ports.tls ? await (await import('./certificates.ts')).issueCertificate(hosts) : undefined;
+  const { issueCertificate } = await import('./certificates.ts');
+  return issueCertificate(['localhost', '127.0.0.1', '::1', node, alias, service, ...shortNames]);
+}
+
+/** Creates the registry's objects. Its image must be on its node already. */
+export async function installRegistry(world: World, api: Api, deployment: Deployment): Promise<InstalledRegistry> {
+  const { layout, tls } = deployment;
   const patiently = (attempt: (signal: AbortSignal) => Promise<unknown>) =>
     // A namespace from an earlier use may still be terminating, and a new API server is not ready for everything at once.
     poll({ within: 60_000, signal: world.signal }, attempt);
-  for (const [path, body] of registryManifests({ layout, allowDelete, tls })) {
+  for (const [path, body] of registryManifests(deployment)) {
     await patiently((signal) =>
       api.patch('apply', path, { signal, body, query: { fieldManager: 'kindguard', force: true } }),
     );

@@ -7,7 +7,7 @@ import type { KindConfig } from '../config/schema.ts';
 import { quickenDnsProbe } from './dns-probe.ts';
 import { expectEarlyJoin, joinEarly } from './early-join.ts';
 import { signClusterInfo } from './early-signature.ts';
-import { unpackNetworkImages } from './early-unpack.ts';
+import { unpackControlPlane, unpackNetwork } from './early-unpack.ts';
 
 export interface Shortcut {
   name: string;
@@ -17,6 +17,8 @@ export interface Shortcut {
   containerdPatch?: string;
   /** Runs as soon as the node is there, while kubeadm works. */
   onNode?: (world: World, node: ClusterNode) => Promise<unknown>;
+  /** Runs for each node while the API server gets ready. */
+  inLull?: (world: World, node: ClusterNode) => Promise<unknown>;
   /** Runs as soon as the API server answers. */
   onApi?: (world: World, api: Api, nodes: ClusterNode[]) => Promise<unknown>;
 }
@@ -51,18 +53,24 @@ const shortcuts: Shortcut[] = [
     name: 'containerd-fsync',
     containerdPatch: '[plugins."io.containerd.metadata.v1.bolt"]\n  no_sync = true\n',
   },
-  { name: 'early-unpack', onNode: unpackNetworkImages },
+  { name: 'early-unpack', onNode: unpackControlPlane, inLull: unpackNetwork },
+  {
+    name: 'kubelet-restart',
+    // The list replaces kind's, which has a second entry without kube-proxy.
+    appliesTo: (_, { networking }) => networking?.kubeProxyMode !== 'none',
+    kubeadmPatch: { kind: 'InitConfiguration', skipPhases: ['preflight', 'kubelet-finalize'] },
+  },
   {
     name: 'dns-probe',
     // kubeadm fails on a folder that is missing, and passes over the other files in one that is there.
     kubeadmPatch: { kind: 'InitConfiguration', patches: { directory: '/kind' } },
-    onNode: quickenDnsProbe,
+    inLull: quickenDnsProbe,
   },
   { name: 'early-signature', appliesTo: (nodes) => nodes.length > 1, onApi: signClusterInfo },
   {
     name: 'early-join',
     appliesTo: (nodes) => nodes.length > 1 && hasOneControlPlane(nodes),
-    onNode: expectEarlyJoin,
+    inLull: expectEarlyJoin,
     onApi: joinEarly,
   },
 ];
@@ -75,20 +83,28 @@ export const patchesOf = (chosen: Shortcut[]) => ({
   containerd: chosen.flatMap(({ containerdPatch }) => containerdPatch ?? []),
 });
 
+interface Progress {
+  nodes: ClusterNode[];
+  lull: Promise<unknown>;
+  target: Promise<{ api: Api }>;
+  created: Promise<unknown>;
+}
+
 /** Runs the shortcuts' work until the cluster has been created. One that fails is left out: it never fails the start. */
 export async function takeShortcuts(
   world: World,
   chosen: Shortcut[],
-  { nodes, target, created }: { nodes: ClusterNode[]; target: Promise<{ api: Api }>; created: Promise<unknown> },
+  { nodes, lull, target, created }: Progress,
 ): Promise<void> {
   const tooLate = new AbortController();
   const bounded = { ...world, signal: AbortSignal.any([world.signal, tooLate.signal]) };
   const stop = () => tooLate.abort(new Error('the cluster is there already'));
   void created.then(stop, stop);
   await Promise.all(
-    chosen.map(({ name, onNode, onApi }) =>
+    chosen.map(({ name, onNode, inLull, onApi }) =>
       Promise.all([
         ...nodes.map(async (node) => onNode?.(bounded, node)),
+        ...nodes.map((node) => inLull && lull.then(() => inLull(bounded, node))),
         onApi && target.then(({ api }) => onApi(bounded, api, nodes)),
       ]).catch((error: unknown) => world.log.info(`${name} is left out: ${messageOf(error)}`)),
     ),
