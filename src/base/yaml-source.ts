@@ -20,6 +20,7 @@ import {
 } from 'yaml';
 import { InputError, messageOf } from './errors.ts';
 import type { Location } from './finding.ts';
+import { firstLine } from './first-line.ts';
 
 export const yamlLimits = { depth: 100, tokens: 750_000, aliases: 10_000, aliasedValues: 500_000 };
 
@@ -89,7 +90,7 @@ export function parseYaml(
       value = document.toJS({ maxAliasCount: yamlLimits.aliases });
       if (text.includes('*')) requireWalkable(value, text.length);
     } catch (error) {
-      const cause = messageOf(error).split('\n', 1).join();
+      const cause = firstLine(messageOf(error));
       const remedy = `An alias needs an earlier anchor outside itself, and the limit is ${yamlLimits.aliases} expansions.`;
       throw new InputError(problem(document.range[0], `its aliases cannot be expanded (${cause}). ${remedy}`));
     }

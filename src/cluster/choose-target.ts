@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { InputError, messageOf } from '../base/errors.ts';
+import { firstLine } from '../base/first-line.ts';
 import { listSessions, requireSession } from '../base/session.ts';
 import { homeOf, type Environment } from '../base/world.ts';
 import { Api } from './api.ts';
@@ -50,7 +51,7 @@ function loadFile(file: string): KubeConfig | undefined {
     return config;
   } catch (error) {
     // The rest of a syntax error quotes the file, with any token or key in it.
-    const message = `${file} cannot be used as a kubeconfig: ${messageOf(error).split('\n', 1).join()}. Mend it, or set KUBECONFIG.`;
+    const message = `${file} cannot be used as a kubeconfig: ${firstLine(messageOf(error))}. Mend it, or set KUBECONFIG.`;
     throw new InputError({ subject: '--context', message });
   }
 }

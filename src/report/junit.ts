@@ -1,5 +1,6 @@
 import XMLBuilder from 'fast-xml-builder';
 import type { Finding, Outcome } from '../base/finding.ts';
+import { firstLine } from '../base/first-line.ts';
 import { printable } from './inert.ts';
 
 const elements: Partial<Record<Outcome, string>> = { fail: 'failure', unknown: 'error', skipped: 'skipped' };
@@ -35,7 +36,7 @@ function testcase({ check, subject, outcome, message, file, line }: Finding): ob
     '@_name': printable(subject),
     ...(file && { '@_file': printable(file), '@_line': line }),
     ...(element
-      ? { [element]: { '@_message': text.split('\n', 1)[0], '#text': text } }
+      ? { [element]: { '@_message': firstLine(text), '#text': text } }
       : { 'system-out': outcome === 'warn' ? `warning: ${text}` : text }),
   };
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '../base/duration.ts';
 import { byImportance, failsStep, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
+import { firstLine } from '../base/first-line.ts';
 import { counted } from '../base/quantity.ts';
 import { printable, shortened } from './inert.ts';
 import { likeliestCause } from './likeliest-cause.ts';
@@ -57,7 +58,7 @@ function findingInFull(finding: Finding): string {
 function otherFindings(findings: Finding[]): string {
   const rows = findings
     .slice(0, limits.rows)
-    .map((finding) => [marks[finding.outcome], cell(titleOf(finding)), cell(finding.message.split('\n', 1).join())]);
+    .map((finding) => [marks[finding.outcome], cell(titleOf(finding)), cell(firstLine(finding.message))]);
   const left = findings.length - rows.length;
   return folded(
     tally(findings),

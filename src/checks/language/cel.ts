@@ -1,5 +1,6 @@
 import { Environment, EvaluationError, type ASTNode, type ParseResult } from '@marcbachmann/cel-js';
 import { messageOf } from '../../base/errors.ts';
+import { firstLine } from '../../base/first-line.ts';
 import { suggest } from '../../base/schema-problems.ts';
 import { withinCost } from './cost.ts';
 import { readName, type Scope } from './scope.ts';
@@ -69,7 +70,7 @@ function evaluate(program: ParseResult, variables: Map<string, unknown>): unknow
   try {
     return program(variables);
   } catch (error) {
-    return new Error(messageOf(error).split('\n', 1).join());
+    return new Error(firstLine(messageOf(error)));
   }
 }
 

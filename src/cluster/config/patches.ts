@@ -1,6 +1,7 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { InputError, messageOf } from '../../base/errors.ts';
 import type { Finding, Location } from '../../base/finding.ts';
+import { firstLine } from '../../base/first-line.ts';
 import { minorOf, versionOfImage } from '../../tools/versions.ts';
 import type { UserConfig } from './read.ts';
 
@@ -83,7 +84,7 @@ function readPatch(user: UserConfig, path: PropertyKey[], patch: string): Contai
     const place = placeIn(user, path, error instanceof TomlError ? error.line : 1);
     throw new InputError({
       subject: 'config',
-      message: `${messageOf(error).split('\n', 1).join()}. Mend this patch.`,
+      message: `${firstLine(messageOf(error))}. Mend this patch.`,
       ...place,
     });
   }

@@ -1,4 +1,5 @@
 import { isIP, isIPv6 } from 'node:net';
+import { firstLine } from '../../base/first-line.ts';
 import type { World } from '../../base/world.ts';
 import { onNode, shell } from '../../cluster/docker.ts';
 import type { Address } from './backend.ts';
@@ -68,5 +69,5 @@ function connectionFault(output: string): string {
   if (/^exit 124$/m.test(output)) return `no answer in ${patienceSeconds}s`;
   if (/wrong version number|packet length too long/.test(output)) return 'it does not speak TLS';
   // OpenSSL's errors read "thread:error:code:library:function:reason:file:line".
-  return /:error:\w+:[^:]*:[^:]*:([^:]+)/.exec(output)?.[1] ?? output.trim().split('\n', 1).join();
+  return /:error:\w+:[^:]*:[^:]*:([^:]+)/.exec(output)?.[1] ?? firstLine(output.trim());
 }
