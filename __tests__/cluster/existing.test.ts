@@ -38,6 +38,8 @@ test.each([
 
 test('reused, it gets a registry through kubectl port-forward, and stands afterwards without it', async () => {
   const remains = await watchForRemains(cluster.sandbox, 'plain');
+  // The others run inside the node, which stays.
+  const ourProcesses = async () => (await remains()).processes.filter((each) => each.includes(cluster.sandbox.folder));
   const contexts = () => readFileSync(kubeconfig, 'utf8').match(/^(current-context:.*|.*name: kind-plain)$/gm)?.length;
   const before = contexts();
   const { findings } = succeeded(await cluster.up(['--existing=reuse', '--workers=0', `--kubeconfig=${kubeconfig}`]));
@@ -45,11 +47,12 @@ test('reused, it gets a registry through kubectl port-forward, and stands afterw
   expect(findings.filter(({ check }) => check === 'registry').map(({ outcome }) => outcome)).toEqual(
     Array(5).fill('pass'),
   );
-  expect((await remains()).processes).toContainEqual(expect.stringContaining('port-forward --address=127.0.0.1'));
+  expect(await ourProcesses()).toContainEqual(expect.stringContaining('port-forward --address=127.0.0.1'));
   expect(await runOnNode(cluster, cluster.nodes.controlPlane, await cluster.publish(testImages.busybox))).toBe('ran');
 
   succeeded(await cluster.kindguard(['down']));
-  expect(await remains()).toEqual({ containers: ['plain-control-plane'], volumes: [], processes: [], sessions: [] });
+  expect(await remains()).toMatchObject({ containers: ['plain-control-plane'], volumes: [], sessions: [] });
+  expect(await ourProcesses()).toEqual([]);
   expect(await theirs('kubectl get daemonsets,services,secrets --namespace kindguard --output name')).toBe('');
   expect(await cluster.docker(['exec', 'plain-control-plane', 'ls', '/etc/containerd/certs.d'])).toBe('');
   expect(contexts()).toBe(before);
