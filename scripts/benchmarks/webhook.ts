@@ -1,5 +1,5 @@
 // How late wait-webhook returns after a restart of a webhook that listens 10 s after its pod is Ready.
-// 20 restarts, half under each failurePolicy. Four webhooks take their turns side by side.
+// 20 restarts, half under each failurePolicy. A webhook of each policy takes its turns, side by side.
 import { describeCluster, succeeded } from '../../__tests__/support/cluster-handle.ts';
 import { testImages } from '../../__tests__/support/environment.ts';
 import {
@@ -12,8 +12,8 @@ import {
 } from '../../__tests__/support/webhook-server.ts';
 
 const allowedLateness = 3000;
-const rounds = 5;
-const webhooks = ['Fail', 'Fail', 'Ignore', 'Ignore'].map((policy, index) => ({ policy, name: `slow-${index}` }));
+const rounds = 10;
+const webhooks = ['Fail', 'Ignore'].map((policy, index) => ({ policy, name: `slow-${index}` }));
 
 const cluster = describeCluster('webhook-benchmark');
 try {

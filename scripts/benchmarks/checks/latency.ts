@@ -1,4 +1,6 @@
+import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
 import { loadText, withSteps } from '../../../__tests__/support/checks-file.ts';
 import { describeCluster, succeeded, type TestCluster } from '../../../__tests__/support/cluster-handle.ts';
 import { testImages } from '../../../__tests__/support/environment.ts';
@@ -33,7 +35,9 @@ export async function measureLatency(): Promise<void> {
       server,
     ]);
     await cluster.kubectl(['wait', 'pod/server', '--for=condition=Ready', '--timeout=1m']);
-    for (const [step, change] of changes(cluster)) {
+    // It stays open, so that the time to start a `docker exec` is not counted as the step's.
+    const onNode = execa('docker', ['exec', '--interactive', cluster.nodes.controlPlane, 'sh'], { reject: false });
+    for (const [step, change] of changes(cluster, onNode.stdin)) {
       const latencies = [];
       for (let round = 0; round < rounds; round++) {
         const word = `${step.split(':', 1).join()}-${round}`;
@@ -51,7 +55,7 @@ export async function measureLatency(): Promise<void> {
   }
 }
 
-function changes(cluster: TestCluster): [step: string, change: (word: string) => Promise<unknown>][] {
+function changes(cluster: TestCluster, nodeShell: Writable): [step: string, change: (word: string) => unknown][] {
   const { api } = cluster.target();
   const create = (plural: string, name: string, rest = {}) =>
     api.send('POST', `${inDefault}/${plural}`, { signal, body: { metadata: { name }, ...rest } });
@@ -62,10 +66,7 @@ function changes(cluster: TestCluster): [step: string, change: (word: string) =>
     ['event: { for: pod/server, reason: WORD }', (word) => create('events', word, { reason: word, involvedObject })],
     ['log: { of: pod/server, contains: WORD }', say],
     ['http: { pod: server, port: 8080, contains: WORD }', say],
-    [
-      'file: { node: control-plane, path: /WORD }',
-      (word) => cluster.docker(['exec', cluster.nodes.controlPlane, 'touch', `/${word}`]),
-    ],
+    ['file: { node: control-plane, path: /WORD }', (word) => nodeShell.write(`touch /${word}\n`)],
     [
       'denied: { apply: { apiVersion: v1, kind: ConfigMap, metadata: { name: WORD }, data: { a: b } } }',
       (word) => create('configmaps', word, { immutable: true }),
@@ -74,12 +75,7 @@ function changes(cluster: TestCluster): [step: string, change: (word: string) =>
 }
 
 /** From the start of the request that makes the change, to the step's pass. */
-async function latencyOf(
-  cluster: TestCluster,
-  step: string,
-  change: () => Promise<unknown>,
-  round: number,
-): Promise<number> {
+async function latencyOf(cluster: TestCluster, step: string, change: () => unknown, round: number): Promise<number> {
   const world = { env: cluster.sandbox.env, log: silentLog, signal };
   const checked = runChecks(world, cluster.target(), loadText(withSteps(step))).then((findings) => ({
     findings,
