@@ -1,7 +1,7 @@
 import { execa } from 'execa';
 import { requireSession, type Session } from '../../src/base/session.ts';
 import { Api } from '../../src/cluster/api.ts';
-import { loadUserContext } from '../../src/cluster/choose-target.ts';
+import { loadUserContext } from '../../src/cluster/user-context.ts';
 import { sessionTarget, type Target } from '../../src/cluster/target.ts';
 import { docker, ensureImage } from './docker.ts';
 import { flagsFor, testInputs } from './environment.ts';

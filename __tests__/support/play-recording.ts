@@ -6,7 +6,7 @@ import { readRecording } from './flux-traces.ts';
 
 const [recording = '', release = ''] = process.argv.slice(2);
 const [namespace = '', name = ''] = release.split('/');
-const { api } = chooseTarget(process.env, {});
+const { api } = await chooseTarget(process.env, {});
 
 process.chdir(projectRoot);
 await installHelmReleaseCrd(api);

@@ -15,6 +15,6 @@ export const run: Command<Options> = async (world, [path = ''], options) => {
     const message = `valid, with ${counted(file.tests.length, 'test')}; nothing was run`;
     return { findings: [{ check: 'checks', subject: path, outcome: 'pass', message, file: path }] };
   }
-  const target = chooseTarget(world.env, options);
+  const target = await chooseTarget(world.env, options);
   return { findings: await runChecks(world, target, file), session: target.session };
 };

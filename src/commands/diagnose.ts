@@ -14,7 +14,7 @@ import type { Command } from './command.ts';
 const within = 90_000;
 
 export const run: Command<{ out?: string }> = async (world, _, options) => {
-  const chosen = options.context ? chooseTarget(world.env, options) : undefined;
+  const chosen = options.context ? await chooseTarget(world.env, options) : undefined;
   const session = chosen ? chosen.session : requireSession(world.env, options.clusterName);
   // A cluster that never came up has no API to ask, but its nodes have logs.
   const target = chosen ?? (session?.reachable ? sessionTarget(session) : undefined);

@@ -20,7 +20,7 @@ interface Options {
 export const run: Command<Options> = async (world, names, options) => {
   const chosen = chooseGuards(names);
   const settings = await settingsOf(world, options);
-  const target = chooseTarget(world.env, options);
+  const target = await chooseTarget(world.env, options);
   const findings = await judgeGuards(world, target, { chosen, settings });
   return { findings, session: target.session, reportOnly: options.report };
 };

@@ -11,6 +11,6 @@ export const run: Command<{ probe?: string; within: string }> = async (world, na
     throw new InputError({ subject: '--within', message: `"${options.within}" is not ${durationHint}.` });
   }
   const probe = options.probe === undefined ? undefined : { object: readProbeFile(options.probe) };
-  const target = chooseTarget(world.env, options);
+  const target = await chooseTarget(world.env, options);
   return { findings: await waitForWebhooks(world, target, { names, within, probe }), session: target.session };
 };

@@ -2,7 +2,7 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { writePrivate } from '../base/files.ts';
 import { createSession, sessionKubeconfig, updateSession, type Session } from '../base/session.ts';
 import { inPhase, type World } from '../base/world.ts';
-import { loadUserContext } from '../cluster/choose-target.ts';
+import { loadUserContext } from '../cluster/user-context.ts';
 import { sessionTarget } from '../cluster/target.ts';
 import { askRecorder, startRecorder } from '../recording/recorder-process.ts';
 import { tearDown } from './down.ts';

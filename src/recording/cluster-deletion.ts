@@ -12,7 +12,7 @@ export async function wasClusterDeleted(world: World, session: Session): Promise
       return (session.ownership === 'made' ? ownedBy(session.id, containers) : containers).length === 0;
     }
     // Of a cluster that is only recorded, all that shows is that the tool that deleted it removed its context.
-    const { loadUserContext } = await import('../cluster/choose-target.ts');
+    const { loadUserContext } = await import('../cluster/user-context.ts');
     loadUserContext(world.env, session.context);
     return false;
   } catch (error) {

@@ -45,22 +45,34 @@ export const denied = defineVerb({
   waits: true,
   async run(args, step) {
     const dryRuns = await dryRunsOf(args, step);
-    await eventually(step, async (signal) => {
+    let sent = 0;
+    const attempt = async (signal: AbortSignal) => {
       for (const { name, send } of dryRuns) {
         const ref = await resolveObject(step, name, signal);
-        const refusal = await asOwnCalls(step.world, step.target, () => send(ref, signal)).then(
-          () => new NotYet(`${labelOf(ref)}: the request was allowed`),
-          (error: unknown) => error,
-        );
-        if (!(refusal instanceof ApiError)) throw refusal;
-        const denial = denialOf(refusal);
-        if (!denial)
-          throw new (refusal.isAbsent ? NotYet : Error)(`${labelOf(ref)}: this is no denial: ${refusal.message}`);
-        insist(denialProblem(denial, args), labelOf(ref));
+        sent++;
+        await insistOnDenial(send(ref, signal), labelOf(ref), args);
       }
-    });
+    };
+    // Counted around the whole wait: reading the counters takes far longer than an attempt.
+    await asOwnCalls(
+      step.world,
+      step.target,
+      () => sent,
+      () => eventually(step, attempt),
+    );
   },
 });
+
+async function insistOnDenial(request: Promise<unknown>, label: string, args: z.infer<typeof schema>): Promise<void> {
+  const refusal = await request.then(
+    () => new NotYet(`${label}: the request was allowed`),
+    (error: unknown) => error,
+  );
+  if (!(refusal instanceof ApiError)) throw refusal;
+  const denial = denialOf(refusal);
+  if (!denial) throw new (refusal.isAbsent ? NotYet : Error)(`${label}: this is no denial: ${refusal.message}`);
+  insist(denialProblem(denial, args), label);
+}
 
 async function dryRunsOf({ apply, patch, delete: doomed = '' }: z.infer<typeof schema>, step: Step): Promise<DryRun[]> {
   if (patch) {

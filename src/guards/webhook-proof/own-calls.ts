@@ -22,9 +22,14 @@ export interface OwnFailures {
 /** Without the counters, the error that reading them gave. */
 export type Counted<T> = { result: T } & ({ before: AdmissionCounters; after: AdmissionCounters } | { blind: unknown });
 
-/** Sends one request that the `webhooks` guard is not to hold against the job. */
-export async function asOwnCalls<T>(world: World, target: Target, send: () => Promise<T>): Promise<T> {
-  return target.session ? (await countOwnCalls(world, target, () => 1, send)).result : send();
+/** Sends requests that the `webhooks` guard is not to hold against the job. */
+export async function asOwnCalls(
+  world: World,
+  target: Target,
+  requestsSent: () => number,
+  send: () => Promise<void>,
+): Promise<void> {
+  await (target.session ? countOwnCalls(world, target, requestsSent, send) : send());
 }
 
 /** Reads the API server's counters around some requests, and notes the failures that they may have caused. */

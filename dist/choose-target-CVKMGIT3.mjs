@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{chooseTarget,loadUserContext}from"./chunk-NIYRKZIW.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-MW4JRSRN.mjs";import"./chunk-AN6VFBBA.mjs";import"./chunk-FZIXQOTD.mjs";import"./chunk-LI4QUVY2.mjs";import"./chunk-LH6K3JCR.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-47N7ILWZ.mjs";import"./chunk-7BMHMQ75.mjs";export{chooseTarget,loadUserContext};

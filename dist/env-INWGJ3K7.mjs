@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-RPVO5GSB.mjs";import"./chunk-XTV7ZV7G.mjs";import"./chunk-B4MK6LQZ.mjs";import"./chunk-SMANAYL3.mjs";import"./chunk-YATJHHY6.mjs";import"./chunk-LI4QUVY2.mjs";import"./chunk-LH6K3JCR.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};
