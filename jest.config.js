@@ -12,5 +12,6 @@ const project = (name) => ({
 export default {
   // The deadlines under test are the product's own; this one only ends a test that hangs.
   testTimeout: 300_000,
+  testSequencer: '<rootDir>/__tests__/support/sequencer.js',
   projects: ['unit', 'cluster', 'long'].map(project),
 };
