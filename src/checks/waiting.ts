@@ -61,7 +61,7 @@ export async function holdFor(step: Step, attempt: Attempt<unknown>, changes?: C
 
 const pacing = ({ world }: Step, changes?: Changes) => ({
   signal: world.signal,
-  every: 150,
+  every: 100,
   changed: changes && (() => changes.next()),
 });
 
