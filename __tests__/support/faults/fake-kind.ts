@@ -28,7 +28,10 @@ export function performKind(args: string[], apiServer: string): string {
         viaDocker('exec', '--privileged', controlPlane, 'kubectl', 'create', '-f', '-'),
       ].join('\n');
     case 'get':
-      return printing(kubeconfigOf(`kind-${name}`, apiServer));
+      return [
+        viaDocker('exec', '--privileged', controlPlane, 'cat', '/etc/kubernetes/admin.conf'),
+        printing(kubeconfigOf(`kind-${name}`, apiServer)),
+      ].join('\n');
     case 'export':
       return viaDocker('logs', controlPlane);
     default:
@@ -48,7 +51,7 @@ function nodeRuns(cluster: string, { nodes = [] }: KindConfig): string[] {
 }
 
 const viaDocker = (...args: string[]): string => `
-  { output=$(docker ${args.map(shellQuote).join(' ')} 2>&1); } || {
+  { output=$(exec docker ${args.map(shellQuote).join(' ')} 2>&1); } || {
     printf 'ERROR: command "docker ${args[0]}" failed with error: exit status 1\\nCommand Output: %s\\n' "$output" >&2
     exit 1
   }`;
