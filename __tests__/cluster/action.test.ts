@@ -2,6 +2,7 @@ import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { actionStep, runWorkflow } from '../support/act.ts';
 import { docker, ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';
+import { slowCacheWarning } from '../support/pods.ts';
 import { nothing, watchForRemains } from '../support/remains.ts';
 import { createSandbox, type Sandbox } from '../support/sandbox.ts';
 
@@ -21,7 +22,7 @@ const runOnBothNodes = `
   done
   kubectl wait pods --all --for=jsonpath='{.status.phase}'=Succeeded --timeout=60s
   for pod in $(kubectl get pods --output=name); do kubectl logs "$pod"; done
-  echo "failed pulls and starts: $(kubectl get events --field-selector=type=Warning,involvedObject.kind=Pod --output=name | wc -l | xargs)"`;
+  echo "failed pulls and starts: $(kubectl get events --field-selector=type=Warning,involvedObject.kind=Pod --no-headers | grep -cv '${slowCacheWarning}')"`;
 
 const clientInPod = `
   const get = (url, ca) => new Promise((resolve) =>

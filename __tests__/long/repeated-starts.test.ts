@@ -3,6 +3,7 @@ import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { describeCluster, succeeded } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
+import { slowCacheWarning } from '../support/pods.ts';
 
 const starts = Array.from({ length: 20 }, (_, index) => ({
   number: index + 1,
@@ -39,7 +40,13 @@ test.each(starts)('start $number, on a $machine machine, is usable at once', asy
       '--timeout=60s',
     ]);
     expect(await kubectl(['logs', 'lookup'])).toMatch(/Name:\s+kubernetes\.default\.svc\.cluster\.local/);
-    expect(await kubectl(['get', 'events', '--field-selector=type=Warning,involvedObject.name=lookup'])).toBe('');
+    const warnings = await kubectl([
+      'get',
+      'events',
+      '--no-headers',
+      '--field-selector=type=Warning,involvedObject.name=lookup',
+    ]);
+    expect(warnings.split('\n').filter((line) => line && !line.includes(slowCacheWarning))).toEqual([]);
   } finally {
     for (const loop of busyLoops) loop.kill();
     await cluster.kindguard(['down']);

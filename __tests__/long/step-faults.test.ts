@@ -13,7 +13,10 @@ const title = '$title, made to $fault, ends in time, says why and leaves nothing
 describe('on a cluster of its own', () => {
   test.each(cases.filter(({ real }) => real === 'own cluster'))(title, (step) =>
     withRealJob((job) =>
-      expectCleanEnd(realHost, job, step, { inputs: { cluster_name: 'faulty', workers: '0', tune: 'true' } }),
+      expectCleanEnd(realHost, job, step, {
+        inputs: { cluster_name: 'faulty', workers: '0', tune: 'true' },
+        env: step.outlastsKind && { FAULT_FILE: '' },
+      }),
     ),
   );
 });

@@ -21,3 +21,6 @@ export async function runOnNode(
   );
   return kubectl(['logs', pod]);
 }
+
+/** The kubelet gives a new watch one second, and then tries again. On a slow machine any pod may get this Event. */
+export const slowCacheWarning = 'failed to sync configmap cache';

@@ -21,6 +21,8 @@ export interface Step {
   isOptional?: true;
   /** What real Docker needs for it. Without this, only a fake can cause the fault. */
   real?: 'own cluster' | 'any cluster';
+  /** It gives up only once kind has ended, and a fast clock would outrun a real kind. */
+  outlastsKind?: true;
 }
 
 const guarded = { guards: 'fail' };
@@ -35,7 +37,7 @@ export const steps: Step[] = [
   { of: 'main', title: 'Fetch the images', on: /^docker image inspect/, within: 60, hang: /docker image did not finish/, real: 'own cluster' },
   { of: 'main', title: 'Start the nodes', on: /^docker run/, within: 900, hang: /kind could not create the cluster.*Preparing nodes/, real: 'own cluster' },
   { of: 'main', title: 'Start Kubernetes', on: /^docker exec .* kubectl create/, within: 900, hang: /kind could not create the cluster.*(control-plane|CNI)/, real: 'own cluster' },
-  { of: 'main', title: 'Start the API server', on: /^docker exec .*HOSTNAME\/6443/s, within: 45, hang: /docker exec did not finish/, real: 'own cluster' },
+  { of: 'main', title: 'Start the API server', on: /^docker exec .*HOSTNAME\/6443/s, within: 45, hang: /docker exec did not finish/, real: 'own cluster', outlastsKind: true },
   { of: 'main', title: 'Connect', on: /^docker exec .* cat \/etc\/kubernetes\/admin\.conf/, within: 75, hang: /kind get did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Start the recorder', on: /^announce recorder/, inputs: guarded, within: 60, hang: /the recorder does not answer/, real: 'any cluster' },
   { of: 'main', title: 'Prepare the registry', on: /^docker exec .*images import/s, inputs: withRegistry, within: 600, hang: /could not import the image.*did not finish/, real: 'any cluster' },
