@@ -5,6 +5,8 @@ import { InputError, messageOf } from '../base/errors.ts';
 import { firstLine } from '../base/first-line.ts';
 import { homeOf, type Environment } from '../base/world.ts';
 
+export class NoSuchContext extends InputError {}
+
 /** The user's own kubeconfig, merged as kubectl would, with that context selected. */
 export function loadUserContext(env: Environment, context: string): KubeConfig {
   const files = userKubeconfigs(env).filter((file) => existsSync(file));
@@ -19,7 +21,7 @@ export function loadUserContext(env: Environment, context: string): KubeConfig {
   });
   if (merged.getContextObject(context)) return merged;
   const known = merged.contexts.map(({ name }) => name).join(', ') || 'none';
-  throw new InputError({
+  throw new NoSuchContext({
     subject: '--context',
     message: `there is no context "${context}" in ${userKubeconfigs(env).join(', ')}. Its contexts: ${known}.`,
   });

@@ -71,7 +71,9 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     const { session } = started;
     if (session) haltCreation(session);
     const cause =
-      session && error instanceof CreationError ? await explainFailedCreation(world, session, error) : error;
+      session && error instanceof CreationError
+        ? await explainFailedCreation(world, session, error).catch(() => error)
+        : error;
     started.findings.push(...findingsOf(world.signal.aborted ? world.signal.reason : cause, 'cluster', plan.name));
   }
   return started;

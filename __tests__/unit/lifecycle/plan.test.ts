@@ -124,6 +124,7 @@ test('a shortcut is left out where it would clash with the config', () => {
   expect(chosen({})).toEqual(expect.arrayContaining(['leader-election', 'etcd-fsync']));
   expect(chosen({ config: 'nodes: [{}, {}]' })).not.toContain('leader-election');
   expect(chosen({ config: 'kubeadmConfigPatches: ["etcd: { external: {} }"]' })).not.toContain('etcd-fsync');
+  expect(chosen({ config: `kubeadmConfigPatches: ['{"etcd": {"external": {}}}']` })).not.toContain('etcd-fsync');
   expect(chosen({ tune: 'false' })).toEqual([]);
 });
 

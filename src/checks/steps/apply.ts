@@ -29,7 +29,7 @@ const passing = new RegExp(
   ].join('|'),
 );
 
-async function applyObjects(step: Step, objects: Manifest[], flags: string[] = []): Promise<void> {
+export async function applyObjects(step: Step, objects: Manifest[], flags: string[] = []): Promise<void> {
   const { world, target, namespace, scratch, within } = step;
   // kubectl refuses an object whose namespace differs from --namespace, and drops this one from a kind that has none.
   const placed = objects.map((each) => ({

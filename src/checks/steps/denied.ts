@@ -19,8 +19,9 @@ import {
   type ObjectName,
   type ObjectRef,
 } from '../object-ref.ts';
-import { defineVerb, type Step } from '../step.ts';
+import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
+import { applyObjects } from './apply.ts';
 import { deletionTarget, namesToDelete } from './delete.ts';
 import { patchRequest, sendPatch } from './patch.ts';
 
@@ -111,5 +112,17 @@ async function tryToApply(step: Step, ref: ObjectRef, manifest: Manifest, signal
   ) as unknown;
   // kubectl records these two whether or not the manifest has them.
   const metadata = { annotations: {}, ...manifest.metadata, ...(ref.namespace && { namespace: ref.namespace }) };
-  return sendPatch(step, ref, { merge: mergePatch(last, { ...manifest, metadata }, live) }, { signal, dryRun: 'All' });
+  const merge = mergePatch(last, { ...manifest, metadata }, live);
+  return sendPatch(step, ref, { merge }, { signal, dryRun: 'All' }).catch(async (refusal: unknown) => {
+    if (!(refusal instanceof ApiError && denialOf(refusal) && holdsList(merge))) throw refusal;
+    // This patch replaces a list that kubectl may merge, so the denial may be for a change that nobody asked for.
+    await applyObjects({ ...step, world: { ...step.world, signal } }, [manifest], ['--dry-run=server']).catch(
+      (error: unknown) => {
+        throw error instanceof Failure ? refusal : error;
+      },
+    );
+  });
 }
+
+const holdsList = (value: unknown): boolean =>
+  Array.isArray(value) || (typeof value === 'object' && value !== null && Object.values(value).some(holdsList));

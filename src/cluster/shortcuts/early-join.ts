@@ -24,7 +24,8 @@ exec kubeadm "$@"
 
 const earlyJoin = `${takeTurn}
   [[ -e ${standIn} && ! -e /var/lib/kubelet/config.yaml ]] || exit 0
-  /usr/bin/kubeadm join --config /kind/kubeadm.conf --v=6 &>${joinedLog}.part
+  /usr/bin/kubeadm join --config /kind/kubeadm.conf --v=6 &>${joinedLog}.part ||
+    { echo "kubeadm join failed: see ${joinedLog}.part on $HOSTNAME" >&2; exit 1; }
   mv ${joinedLog}.part ${joinedLog}`;
 
 const readAccessPath =
@@ -33,7 +34,8 @@ const readAccessPath =
 export async function expectEarlyJoin(world: World, { name, role }: ClusterNode): Promise<void> {
   if (role !== 'worker') return;
   // A second `kubeadm` that is not first on PATH would let kind's join and the early one both run.
-  const script = `[[ $(command -v kubeadm) == /usr/bin/kubeadm && $PATH == /usr/local/sbin:* ]]
+  const script = `[[ $(command -v kubeadm) == /usr/bin/kubeadm && $PATH == /usr/local/sbin:* ]] ||
+    { echo "kubeadm or PATH is not as in kind's own images" >&2; exit 1; }
     printf %s "$1" >${standIn}.part; chmod +x ${standIn}.part; mv ${standIn}.part ${standIn}`;
   await onNode(world, name, shell(script, standInScript));
 }

@@ -27,7 +27,7 @@ const clusterConfiguration = (fields: object) => ({ kind: 'ClusterConfiguration'
 
 const hasOneControlPlane = (nodes: ClusterNode[]) => nodes.filter(({ role }) => role === 'control-plane').length === 1;
 
-/** Each removes a wait from the start, and none changes how the API behaves. docs/performance.md has their gains. */
+/** Each removes a wait from the start, and none changes how the API behaves. docs/performance.md has their reasons. */
 const shortcuts: Shortcut[] = [
   {
     name: 'leader-election',
@@ -46,7 +46,7 @@ const shortcuts: Shortcut[] = [
   {
     name: 'etcd-fsync',
     // kubeadm refuses settings for a local etcd beside an external one.
-    appliesTo: (_, config) => !/\bexternal:|etcd\/external/.test(JSON.stringify(config)),
+    appliesTo: (_, config) => !/\bexternal(\\?["'])?:|etcd\/external/.test(JSON.stringify(config)),
     kubeadmPatch: clusterConfiguration({ etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } } }),
   },
   {
