@@ -40,6 +40,7 @@ export const steps: Step[] = [
   { of: 'main', title: 'Start the API server', on: /^docker exec .*HOSTNAME\/6443/s, within: 45, hang: /docker exec did not finish/, real: 'own cluster', outlastsKind: true },
   { of: 'main', title: 'Connect', on: /^docker exec .* cat \/etc\/kubernetes\/admin\.conf/, within: 75, hang: /kind get did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Start the recorder', on: /^announce recorder/, inputs: guarded, within: 60, hang: /the recorder does not answer/, real: 'any cluster' },
+  { of: 'main', title: 'Pack the registry', on: /^docker save/, inputs: withRegistry, within: 600, hang: /docker save did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Prepare the registry', on: /^docker exec .*images import/s, inputs: withRegistry, within: 600, hang: /could not import the image.*did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Start the registry', on: /^PATCH .*\/daemonsets\//, inputs: withRegistry, within: 65, hang: /did not answer PATCH .*daemonsets/ },
   { of: 'main', title: 'Check the registry', on: /^docker exec .*PullImage/s, inputs: withRegistry, within: 60, hang: /HTTP pull on .*docker exec/, real: 'any cluster' },
