@@ -23,7 +23,7 @@ export async function recordContext(
       await sessionTarget(session).api.get('/version', { signal: world.signal });
       await startRecorder(world, session);
       // The caller's next command may change the cluster, so the watches have to be open by then.
-      if (guards !== 'off') await askRecorder(world, session);
+      if (guards !== 'off') await askRecorder(world, session).answering;
     });
     updateSession(session, { reachable: true, ready: true });
     return session;

@@ -1,5 +1,6 @@
 import { appendFileSync, createReadStream, existsSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
 import { crc32 } from 'node:zlib';
 import type { Entry, SourceEntry } from './entry.ts';
 import type { Recording } from './recording.ts';
@@ -42,17 +43,15 @@ export function addEntry(recording: Recording, entry: SourceEntry): void {
   recording.endedAt = entry.at;
 }
 
-/** Reads up to the answer to the request. A journal without it, or with a line lost or changed, has a flaw. */
-export async function readJournal(path: string, request: string): Promise<Recording> {
+/**
+ * Reads up to the answer to the request. A journal without it, or with a line lost or changed, has a flaw. What is
+ * there already is read while the recorder is still `answering`.
+ */
+export async function readJournal(path: string, request: string, answering?: Promise<unknown>): Promise<Recording> {
   const recording = emptyRecording(Date.now());
-  if (!existsSync(path)) return { ...recording, flaw: 'the journal is missing' };
-  if (statSync(path).size > journalLimit) {
-    const remedy = 'Record a shorter run, or stop what keeps changing';
-    return { ...recording, flaw: `the journal is larger than the limit of ${journalLimit / 2 ** 20} MiB. ${remedy}` };
-  }
   let checksum = 0;
   let unfinished = '';
-  for await (const chunk of createReadStream(path, 'utf8') as AsyncIterable<string>) {
+  for await (const chunk of textOf(path, answering)) {
     const lines = (unfinished + chunk).split('\n');
     unfinished = (lines.pop() ?? '').slice(0, lineLimit);
     for (const line of lines) {
@@ -66,7 +65,29 @@ export async function readJournal(path: string, request: string): Promise<Record
       else if (entry && 'source' in entry) addEntry(recording, entry);
     }
   }
-  return { ...recording, flaw: 'the journal ends early' };
+  return { ...recording, flaw: reasonToRefuse(path) ?? 'the journal ends early' };
+}
+
+/** The file as it is now, and then what has been added to it by the time of the answer. */
+async function* textOf(path: string, answering?: Promise<unknown>): AsyncGenerator<string> {
+  // One for both parts, which may meet within a character.
+  const decoder = new StringDecoder();
+  let start = 0;
+  for (const turn of [undefined, answering]) {
+    await turn;
+    if (reasonToRefuse(path)) continue;
+    for await (const bytes of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+      start += bytes.length;
+      yield decoder.write(bytes);
+    }
+  }
+}
+
+function reasonToRefuse(path: string): string | undefined {
+  if (!existsSync(path)) return 'the journal is missing';
+  if (statSync(path).size <= journalLimit) return undefined;
+  const remedy = 'Record a shorter run, or stop what keeps changing';
+  return `the journal is larger than the limit of ${journalLimit / 2 ** 20} MiB. ${remedy}`;
 }
 
 /** The checksum reports a line that is left out. */

@@ -14,8 +14,9 @@ export type RecordingReader = (world: World) => Promise<Recording>;
 export function recordingReader({ api, session }: Target): RecordingReader {
   if (!session || session.guards === 'off') return directReader(api, emptyRecording(Date.now()));
   return async (world) => {
-    const { request, failure } = await askRecorder(world, session);
-    const recording = await readJournal(journalPath(session.folder), request);
+    const { request, answering } = askRecorder(world, session);
+    const reading = readJournal(journalPath(session.folder), request, answering);
+    const [recording, failure] = await Promise.all([reading, answering]);
     if (recording.flaw) return directReader(api, { ...recording, flaw: failure ?? recording.flaw })(world);
     return { ...recording, clusterDeleted: endsOutOfReach(recording) && (await wasClusterDeleted(world, session)) };
   };

@@ -23,19 +23,21 @@ export async function startRecorder(world: World, session: Session): Promise<voi
   await waitForRecorder(world, folder, 60_000, () => existsSync(journalPath(folder)));
 }
 
-/** Has the recorder read up to now. `failure` says why the journal will hold no answer to the request. */
-export async function askRecorder(world: World, { folder }: Session): Promise<{ request: string; failure?: string }> {
+/** Has the recorder read up to now. `answering` ends with the reason why the journal will hold no answer, if any. */
+export function askRecorder(world: World, { folder }: Session) {
   const request = addRequest(folder);
   signalBackground(folder, recorderName, requestSignal);
-  try {
-    // It may have to finish a catch-up for somebody else first.
-    await waitForRecorder(world, folder, 2 * catchUpDeadline + 2000, () => !openRequests(folder).includes(request));
-    return { request };
-  } catch (error) {
-    closeRequest(folder, request);
-    world.signal.throwIfAborted();
-    return { request, failure: messageOf(error) };
-  }
+  // It may have to finish a catch-up for somebody else first.
+  const within = 2 * catchUpDeadline + 2000;
+  const answering = waitForRecorder(world, folder, within, () => !openRequests(folder).includes(request)).then(
+    () => undefined,
+    (error: unknown) => {
+      closeRequest(folder, request);
+      world.signal.throwIfAborted();
+      return messageOf(error);
+    },
+  );
+  return { request, answering };
 }
 
 async function waitForRecorder(world: World, folder: string, within: number, isDone: () => boolean): Promise<void> {

@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { failsStep } from '../../../src/base/finding.ts';
@@ -34,6 +35,21 @@ test('a whole journal is read up to the answer to the request, whatever follows'
   expect(await outcomes(path)).toEqual(['pass']);
   expect((await readJournal(path, 'earlier')).entries.size).toBe(0);
   expect(await outcomes(path, 'unanswered')).toEqual(['unknown']);
+});
+
+test('a journal that grows while it is read gives the same as a finished one, wherever the first read ends', async () => {
+  const path = join(folder, 'growing.jsonl');
+  const journal = createJournal(path);
+  journal.add({ at: 1, source: 'pods', type: 'unreadable', reason: 'accès refusé', denied: true });
+  journal.caughtUp(['mine']);
+  const whole = readFileSync(path);
+  const expected = await readJournal(path, 'mine');
+  expect(expected.flaw).toBeUndefined();
+  for (const end of [0, whole.indexOf('\n') + 1, whole.indexOf('è') + 1, whole.length - 1]) {
+    writeFileSync(path, whole.subarray(0, end));
+    const answering = sleep(50).then(() => writeFileSync(path, whole.subarray(end), { flag: 'a' }));
+    expect(await readJournal(path, 'mine', answering)).toEqual(expected);
+  }
 });
 
 test('losing or cutting part of a journal never turns a fail into a pass', async () => {
