@@ -18,18 +18,21 @@ const { values, positionals } = parseArgs({
 const { config } = defaultConfig(1);
 const all = shortcutsFor(nodesOf('any', config.nodes), config).map(({ name }) => name);
 const folder = mkdtempSync(join(tmpdir(), 'kindguard-shortcuts-'));
-const variants = await Promise.all(['nothing', ...(positionals.length > 0 ? positionals : all)].map(bundleWithout));
+const whole = await bundleWithout('nothing');
+const variants = await Promise.all((positionals.length > 0 ? positionals : all).map(bundleWithout));
+// Every gain is measured from the whole, and a machine's speed drifts, so the whole is timed again and again.
+const turns = variants.flatMap((variant, index) => (index % 4 === 0 ? [whole, variant] : variant));
 const supply = await warmSupply();
 try {
   for (let round = 0; round < Number(values.rounds); round++) {
-    for (const { side, times } of variants) times.push((await measure(side, supply, 1)).usable);
+    for (const { side, times } of turns) times.push((await measure(side, supply, 1)).usable);
   }
 } finally {
   await supply.close();
   rmSync(folder, { recursive: true });
 }
-for (const { side, times } of variants) {
-  const gain = median(times) - median(variants[0]?.times ?? []);
+for (const { side, times } of [whole, ...variants]) {
+  const gain = median(times) - median(whole.times);
   console.log(`${side.name.padEnd(32)}${withSpread(times)} s, gain ${gain.toFixed(1)} s`);
 }
 

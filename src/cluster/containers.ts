@@ -12,6 +12,8 @@ export interface Container {
   running: boolean;
   /** Absent unless kindguard made it. */
   owner?: Owner;
+  /** `/var` is the volume that goes with the container, and no folder of the host. */
+  hasVarVolume: boolean;
   /** The host's port for each TCP port that is published. */
   ports: Record<number, number>;
 }
@@ -21,7 +23,7 @@ interface Inspected {
   Name: string;
   State: { Running: boolean };
   Config: { Labels: Record<string, string> };
-  Mounts: { Destination: string }[] | null;
+  Mounts: { Type: string; Destination: string }[] | null;
   NetworkSettings: { Ports: Record<string, { HostPort: string }[] | null> | null };
 }
 
@@ -56,6 +58,7 @@ function containerOf({ Id, Name, State, Config, Mounts, NetworkSettings }: Inspe
     role: Config.Labels['io.x-k8s.kind.role'] ?? '',
     running: State.Running,
     owner: markedOwner((Mounts ?? []).map(({ Destination }) => Destination)),
+    hasVarVolume: (Mounts ?? []).some(({ Type, Destination }) => Type === 'volume' && Destination === '/var'),
     ports: Object.fromEntries(published),
   };
 }

@@ -6,6 +6,7 @@ import { withDeadline, type World } from '../base/world.ts';
 import { releaseClaims } from './claims.ts';
 import { clusterContainers, ownedBy } from './containers.ts';
 import { docker, listByLabel, sessionLabel } from './docker.ts';
+import { emptyImageStores } from './empty-image-store.ts';
 import { creationProcess } from './kind.ts';
 
 /** Leaves the `docker run` calls that kind has started: Docker would finish those unseen if they were killed. */
@@ -42,13 +43,16 @@ export async function removeCluster(
   mayAddMore = () => false,
 ): Promise<void> {
   const patienceEnds = performance.now() + within / 3;
+  let emptied: Promise<void> | undefined;
   try {
     await poll({ within, every: 250, signal: world.signal }, async (signal) => {
       const unsettled = mayAddMore() && performance.now() < patienceEnds;
       const ours = async () => ownedBy(sessionId, await clusterContainers({ ...world, signal }, clusterName));
+      const found = await ours();
+      await (emptied ??= emptyImageStores({ ...world, signal }, found));
       await removeContainers(
         { ...world, signal },
-        (await ours()).map(({ id }) => id),
+        found.map(({ id }) => id),
       );
       const left = await ours();
       if (left.length > 0) throw new NotYet(`${left.map(({ name }) => name).join(', ')} is still there`);
@@ -60,7 +64,7 @@ export async function removeCluster(
   }
 }
 
-// Docker removes them side by side, and --force kills without a graceful stop.
+// With --force, Docker kills them side by side, without a graceful stop.
 async function removeContainers(world: World, ids: string[]): Promise<void> {
   if (ids.length > 0) await docker(world, ['rm', '--force', '--volumes', ...ids], { within: 30_000 });
 }
