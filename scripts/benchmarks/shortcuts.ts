@@ -1,4 +1,5 @@
-// What each start-up shortcut gains: the time to usable without it, beside the time with all of them.
+// What each start-up shortcut gains: a start without it, beside a start with all of them. A shortcut removes a wait, so
+// its gain is taken from the processor's idle time, which stays steady where shared cores make the whole time drift.
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { build } from 'esbuild';
 import { defaultConfig, nodesOf } from '../../src/cluster/config/read.ts';
 import { shortcutsFor } from '../../src/cluster/shortcuts/shortcuts.ts';
 import { bundleOptions } from '../bundle-options.ts';
-import { measure } from './start-up/measure.ts';
+import { measure, type Times } from './start-up/measure.ts';
 import { warmSupply } from './start-up/supply.ts';
 import { median, withSpread } from './start-up/tables.ts';
 
@@ -20,20 +21,24 @@ const all = shortcutsFor(nodesOf('any', config.nodes), config).map(({ name }) =>
 const folder = mkdtempSync(join(tmpdir(), 'kindguard-shortcuts-'));
 const whole = await bundleWithout('nothing');
 const variants = await Promise.all((positionals.length > 0 ? positionals : all).map(bundleWithout));
-// Every gain is measured from the whole, and a machine's speed drifts, so the whole is timed again and again.
-const turns = variants.flatMap((variant, index) => (index % 4 === 0 ? [whole, variant] : variant));
+// Every gain is measured from the whole, so that is timed more often.
+const turns = variants.flatMap((variant, index) => (index % 5 === 0 ? [whole, variant] : variant));
 const supply = await warmSupply();
 try {
   for (let round = 0; round < Number(values.rounds); round++) {
-    for (const { side, times } of turns) times.push((await measure(side, supply, 1)).usable);
+    for (const { side, times } of turns) times.push(await measure(side, supply, 1));
   }
 } finally {
   await supply.close();
   rmSync(folder, { recursive: true });
 }
+const idleOf = (times: Times[]) => times.map(({ idle }) => idle);
 for (const { side, times } of [whole, ...variants]) {
-  const gain = median(times) - median(whole.times);
-  console.log(`${side.name.padEnd(32)}${withSpread(times)} s, gain ${gain.toFixed(1)} s`);
+  const gain = median(idleOf(times)) - median(idleOf(whole.times));
+  console.log(
+    `${side.name.padEnd(32)} usable ${withSpread(times.map(({ usable }) => usable))} s, ` +
+      `idle ${withSpread(idleOf(times))} s, gain ${gain.toFixed(1)} s`,
+  );
 }
 
 /** The product has no switch for a single shortcut, so each variant is a bundle of its own. Names are joined by commas. */
@@ -55,5 +60,5 @@ async function bundleWithout(names: string) {
     ],
   });
   const command = (step: string): [string, string] => [process.execPath, join(outdir, `${step}.mjs`)];
-  return { side: { name: `without ${names}`, command, isOurs: true }, times: [] as number[] };
+  return { side: { name: `without ${names}`, command, isOurs: true }, times: [] as Times[] };
 }

@@ -1,5 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { runnerJob } from '../../../__tests__/support/runner-step.ts';
@@ -21,6 +21,8 @@ export interface Side {
 /** In seconds. */
 export interface Times {
   usable: number;
+  /** The part of `usable` for which a core had nothing to do, as the mean over the cores. */
+  idle: number;
   main: number;
   post: number;
   /** When each phase that the side logged with a tick ended. */
@@ -45,9 +47,10 @@ export async function measure(side: Side, supply: Supply, workers: number): Prom
   // What the previous run left for the disk to do is not this one's cost.
   await execa('sync');
 
+  const idleBefore = idleSeconds();
   const start = performance.now();
   const elapsed = () => (performance.now() - start) / 1000;
-  const times: Times = { usable: NaN, main: NaN, post: NaN, phases: new Map() };
+  const times: Times = { usable: NaN, idle: NaN, main: NaN, post: NaN, phases: new Map() };
   try {
     for await (const line of run('main').iterable({ from: 'all' })) {
       const phase = /✓ ([\w ≤=-]*\w)/.exec(line)?.[1];
@@ -57,6 +60,7 @@ export async function measure(side: Side, supply: Supply, workers: number): Prom
     const api = Api.fromFile(job.read('GITHUB_ENV').KUBECONFIG ?? kubeconfig, `kind-${name}`);
     const usableAt = await waitUntilUsable(api, job.read('GITHUB_OUTPUT').LOCAL_REGISTRY ?? '', workers + 1);
     times.usable = (usableAt - start) / 1000;
+    times.idle = idleSeconds() - idleBefore;
   } finally {
     const postStart = elapsed();
     await run('post');
@@ -64,9 +68,16 @@ export async function measure(side: Side, supply: Supply, workers: number): Prom
     rmSync(folder, { recursive: true });
   }
   console.log(
-    `${side.name}: main ${times.main.toFixed(1)} s, usable ${times.usable.toFixed(1)} s, post ${times.post.toFixed(1)} s`,
+    `${side.name}: main ${times.main.toFixed(1)} s, usable ${times.usable.toFixed(1)} s ` +
+      `(idle ${times.idle.toFixed(1)} s), post ${times.post.toFixed(1)} s`,
   );
   return times;
+}
+
+// Node's own figures leave out the time spent waiting for the disk.
+function idleSeconds(): number {
+  const [idle, waitingForDisk] = readFileSync('/proc/stat', 'utf8').split(/ +/).slice(4, 6);
+  return (Number(idle) + Number(waitingForDisk)) / 100 / cpus().length;
 }
 
 function baselineInputs(folder: string, workers: number): RawInputs {

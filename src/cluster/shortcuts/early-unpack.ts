@@ -11,13 +11,16 @@ const unpackSelected = withSnapshotter(`
 
 const controlPlaneImages = 'etcd|kube-apiserver|kube-controller-manager|kube-scheduler';
 
-/** While kubeadm makes its keys. */
-export async function unpackControlPlane(world: World, { name, role }: ClusterNode): Promise<void> {
-  if (role === 'control-plane') await onNode(world, name, shell(unpackSelected, `/(${controlPlaneImages}|pause)`));
+// Whatever else a node has, but for storage, which no first pod waits for.
+const allOthers = ['--invert-match', `^(sha256:|import-|kindguard)|/(${controlPlaneImages}|local-path)`];
+
+/** While kubeadm makes its keys: what the node runs first. */
+export async function unpackFirst(world: World, { name, role }: ClusterNode): Promise<void> {
+  const selection = role === 'worker' ? allOthers : [`/(${controlPlaneImages}|pause)`];
+  await onNode(world, name, shell(unpackSelected, ...selection));
 }
 
-/** While the API server gets ready: whatever else the node has, but for storage, which no first pod waits for. */
-export async function unpackNetwork(world: World, { name }: ClusterNode): Promise<void> {
-  const others = `^(sha256:|import-|kindguard)|/(${controlPlaneImages}|local-path)`;
-  await onNode(world, name, shell(unpackSelected, '--invert-match', others));
+/** While the API server gets ready. */
+export async function unpackRest(world: World, { name, role }: ClusterNode): Promise<void> {
+  if (role === 'control-plane') await onNode(world, name, shell(unpackSelected, ...allOthers));
 }

@@ -7,7 +7,7 @@ import type { KindConfig } from '../config/schema.ts';
 import { quickenDnsProbe } from './dns-probe.ts';
 import { expectEarlyJoin, joinEarly } from './early-join.ts';
 import { signClusterInfo } from './early-signature.ts';
-import { unpackControlPlane, unpackNetwork } from './early-unpack.ts';
+import { unpackFirst, unpackRest } from './early-unpack.ts';
 
 export interface Shortcut {
   name: string;
@@ -53,7 +53,7 @@ const shortcuts: Shortcut[] = [
     name: 'containerd-fsync',
     containerdPatch: '[plugins."io.containerd.metadata.v1.bolt"]\n  no_sync = true\n',
   },
-  { name: 'early-unpack', onNode: unpackControlPlane, inLull: unpackNetwork },
+  { name: 'early-unpack', onNode: unpackFirst, inLull: unpackRest },
   {
     name: 'kubelet-restart',
     // The list replaces kind's, which has a second entry without kube-proxy.
