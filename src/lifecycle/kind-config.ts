@@ -7,7 +7,6 @@ import type { Plan } from './plan.ts';
 
 /** What kind is given. */
 export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): string {
-  const patches = patchesOf(plan.shortcuts);
   return configText(
     composeConfig(plan.user.config, {
       name: plan.name,
@@ -15,8 +14,8 @@ export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): s
       defaultImage: plan.pinnedImage,
       mounts: [markerMount(owner)],
       ports: portMappings(ports),
-      kubeadmPatches: patches.kubeadm,
-      containerdPatches: [...patches.containerd, ...(plan.registry ? [configPathPatch] : [])],
+      kubeadmPatches: patchesOf(plan.shortcuts),
+      containerdPatches: plan.registry ? [configPathPatch] : [],
     }),
   );
 }

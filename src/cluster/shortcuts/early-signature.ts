@@ -5,7 +5,7 @@ import type { World } from '../../base/world.ts';
 import type { Api } from '../api.ts';
 import type { Raw } from '../objects.ts';
 
-export const clusterInfoPath = '/api/v1/namespaces/kube-public/configmaps/cluster-info';
+const clusterInfoPath = '/api/v1/namespaces/kube-public/configmaps/cluster-info';
 
 /**
  * `kubeadm join` waits five seconds whenever cluster-info is not signed yet, and the controller that signs it starts

@@ -5,7 +5,6 @@ import type { World } from '../../base/world.ts';
 import type { Api } from '../api.ts';
 import type { KindConfig } from '../config/schema.ts';
 import { quickenDnsProbe } from './dns-probe.ts';
-import { expectEarlyJoin, joinEarly } from './early-join.ts';
 import { signClusterInfo } from './early-signature.ts';
 import { unpackFirst, unpackRest } from './early-unpack.ts';
 
@@ -14,13 +13,12 @@ export interface Shortcut {
   appliesTo?: (nodes: ClusterNode[], config: KindConfig) => boolean;
   /** Without an apiVersion and with flags as a map: kind applies that to v1beta3, and converts it for v1beta4. */
   kubeadmPatch?: object;
-  containerdPatch?: string;
   /** Runs as soon as the node is there, while kubeadm works. */
   onNode?: (world: World, node: ClusterNode) => Promise<unknown>;
   /** Runs for each node while the API server gets ready. */
   inLull?: (world: World, node: ClusterNode) => Promise<unknown>;
   /** Runs as soon as the API server answers. */
-  onApi?: (world: World, api: Api, nodes: ClusterNode[]) => Promise<unknown>;
+  onApi?: (world: World, api: Api) => Promise<unknown>;
 }
 
 const clusterConfiguration = (fields: object) => ({ kind: 'ClusterConfiguration', ...fields });
@@ -49,10 +47,6 @@ const shortcuts: Shortcut[] = [
     appliesTo: (_, config) => !/\bexternal(\\?["'])?:|etcd\/external/.test(JSON.stringify(config)),
     kubeadmPatch: clusterConfiguration({ etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } } }),
   },
-  {
-    name: 'containerd-fsync',
-    containerdPatch: '[plugins."io.containerd.metadata.v1.bolt"]\n  no_sync = true\n',
-  },
   { name: 'early-unpack', onNode: unpackFirst, inLull: unpackRest },
   {
     name: 'kubelet-restart',
@@ -67,21 +61,13 @@ const shortcuts: Shortcut[] = [
     inLull: quickenDnsProbe,
   },
   { name: 'early-signature', appliesTo: (nodes) => nodes.length > 1, onApi: signClusterInfo },
-  {
-    name: 'early-join',
-    appliesTo: (nodes) => nodes.length > 1 && hasOneControlPlane(nodes),
-    inLull: expectEarlyJoin,
-    onApi: joinEarly,
-  },
 ];
 
 export const shortcutsFor = (nodes: ClusterNode[], config: KindConfig): Shortcut[] =>
   shortcuts.filter(({ appliesTo }) => appliesTo?.(nodes, config) ?? true);
 
-export const patchesOf = (chosen: Shortcut[]) => ({
-  kubeadm: chosen.flatMap(({ kubeadmPatch }) => (kubeadmPatch ? stringify(kubeadmPatch, { version: '1.1' }) : [])),
-  containerd: chosen.flatMap(({ containerdPatch }) => containerdPatch ?? []),
-});
+export const patchesOf = (chosen: Shortcut[]): string[] =>
+  chosen.flatMap(({ kubeadmPatch }) => (kubeadmPatch ? stringify(kubeadmPatch, { version: '1.1' }) : []));
 
 interface Progress {
   nodes: ClusterNode[];
@@ -105,7 +91,7 @@ export async function takeShortcuts(
       Promise.all([
         ...nodes.map(async (node) => onNode?.(bounded, node)),
         ...nodes.map((node) => inLull && lull.then(() => inLull(bounded, node))),
-        onApi && target.then(({ api }) => onApi(bounded, api, nodes)),
+        onApi && target.then(({ api }) => onApi(bounded, api)),
       ]).catch((error: unknown) => world.log.info(`${name} is left out: ${messageOf(error)}`)),
     ),
   );
