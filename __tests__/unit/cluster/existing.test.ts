@@ -23,6 +23,7 @@ const container = (role: string, owner?: Owner, running = true): Container => ({
   running,
   owner,
   ports: {},
+  hasVarVolume: true,
 });
 const cluster = (owner?: Owner) => [container('control-plane', owner), container('worker', owner)];
 const balancer = container('external-load-balancer');
