@@ -46,11 +46,6 @@ test("the shortcuts reach the control plane beside kind's own flags, and a user'
   ]);
 });
 
-test('the worker joins at its first try', () => {
-  expect(log).toContain('Cluster info signature and contents are valid');
-  expect(log).not.toContain('could not find a JWS signature');
-});
-
 test("kubeadm's verbose log is shown without the bootstrap token", () => {
   expect(log).toContain('[token]');
   expect(log).not.toMatch(/abcdef\.0123456789abcdef|LS0tLS1CRUdJT/);

@@ -161,7 +161,7 @@ function createSteps({ step }: Flow, plan: Plan, session: Session, { containers 
   const api = step('Connect', [lull], (world) => connectAndExport(world, plan, session, joined));
   if (plan.shortcuts.length > 0) {
     void step('Take shortcuts', [nodes], (world) =>
-      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, lull, target: api, created: joined }),
+      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, lull, created: joined }),
     );
   }
   if (hasRegistry(plan)) {

@@ -121,10 +121,9 @@ describe('warnings', () => {
 
 test('a shortcut is left out where it would clash with the config', () => {
   const chosen = (inputs: RawInputs) => plan(inputs).shortcuts.map(({ name }) => name);
-  expect(chosen({})).toEqual(expect.arrayContaining(['leader-election', 'etcd-fsync']));
+  expect(chosen({})).toEqual(expect.arrayContaining(['leader-election', 'kubelet-restart']));
   expect(chosen({ config: 'nodes: [{}, {}]' })).not.toContain('leader-election');
-  expect(chosen({ config: 'kubeadmConfigPatches: ["etcd: { external: {} }"]' })).not.toContain('etcd-fsync');
-  expect(chosen({ config: `kubeadmConfigPatches: ['{"etcd": {"external": {}}}']` })).not.toContain('etcd-fsync');
+  expect(chosen({ config: 'networking: { kubeProxyMode: none }' })).not.toContain('kubelet-restart');
   expect(chosen({ tune: 'false' })).toEqual([]);
 });
 

@@ -2,10 +2,7 @@ import { stringify } from 'yaml';
 import { messageOf } from '../../base/errors.ts';
 import type { ClusterNode } from '../../base/session.ts';
 import type { World } from '../../base/world.ts';
-import type { Api } from '../api.ts';
 import type { KindConfig } from '../config/schema.ts';
-import { quickenDnsProbe } from './dns-probe.ts';
-import { signClusterInfo } from './early-signature.ts';
 import { unpackFirst, unpackRest } from './early-unpack.ts';
 
 export interface Shortcut {
@@ -17,8 +14,6 @@ export interface Shortcut {
   onNode?: (world: World, node: ClusterNode) => Promise<unknown>;
   /** Runs for each node while the API server gets ready. */
   inLull?: (world: World, node: ClusterNode) => Promise<unknown>;
-  /** Runs as soon as the API server answers. */
-  onApi?: (world: World, api: Api) => Promise<unknown>;
 }
 
 const clusterConfiguration = (fields: object) => ({ kind: 'ClusterConfiguration', ...fields });
@@ -41,12 +36,6 @@ const shortcuts: Shortcut[] = [
       controllerManager: { extraArgs: { 'kube-api-qps': '200', 'kube-api-burst': '300' } },
     }),
   },
-  {
-    name: 'etcd-fsync',
-    // kubeadm refuses settings for a local etcd beside an external one.
-    appliesTo: (_, config) => !/\bexternal(\\?["'])?:|etcd\/external/.test(JSON.stringify(config)),
-    kubeadmPatch: clusterConfiguration({ etcd: { local: { extraArgs: { 'unsafe-no-fsync': 'true' } } } }),
-  },
   { name: 'early-unpack', onNode: unpackFirst, inLull: unpackRest },
   {
     name: 'kubelet-restart',
@@ -54,13 +43,6 @@ const shortcuts: Shortcut[] = [
     appliesTo: (_, { networking }) => networking?.kubeProxyMode !== 'none',
     kubeadmPatch: { kind: 'InitConfiguration', skipPhases: ['preflight', 'kubelet-finalize'] },
   },
-  {
-    name: 'dns-probe',
-    // kubeadm fails on a folder that is missing, and passes over the other files in one that is there.
-    kubeadmPatch: { kind: 'InitConfiguration', patches: { directory: '/kind' } },
-    inLull: quickenDnsProbe,
-  },
-  { name: 'early-signature', appliesTo: (nodes) => nodes.length > 1, onApi: signClusterInfo },
 ];
 
 export const shortcutsFor = (nodes: ClusterNode[], config: KindConfig): Shortcut[] =>
@@ -72,7 +54,6 @@ export const patchesOf = (chosen: Shortcut[]): string[] =>
 interface Progress {
   nodes: ClusterNode[];
   lull: Promise<unknown>;
-  target: Promise<{ api: Api }>;
   created: Promise<unknown>;
 }
 
@@ -80,18 +61,17 @@ interface Progress {
 export async function takeShortcuts(
   world: World,
   chosen: Shortcut[],
-  { nodes, lull, target, created }: Progress,
+  { nodes, lull, created }: Progress,
 ): Promise<void> {
   const tooLate = new AbortController();
   const bounded = { ...world, signal: AbortSignal.any([world.signal, tooLate.signal]) };
   const stop = () => tooLate.abort(new Error('the cluster is there already'));
   void created.then(stop, stop);
   await Promise.all(
-    chosen.map(({ name, onNode, inLull, onApi }) =>
+    chosen.map(({ name, onNode, inLull }) =>
       Promise.all([
         ...nodes.map(async (node) => onNode?.(bounded, node)),
         ...nodes.map((node) => inLull && lull.then(() => inLull(bounded, node))),
-        onApi && target.then(({ api }) => onApi(bounded, api)),
       ]).catch((error: unknown) => world.log.info(`${name} is left out: ${messageOf(error)}`)),
     ),
   );
