@@ -5,7 +5,7 @@ import { removeSession, type Session } from '../base/session.ts';
 import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
 import { clusterContainers } from '../cluster/containers.ts';
 import { creationProcess } from '../cluster/kind.ts';
-import { removeProbePods } from '../cluster/proofs/pod-network.ts';
+import { removeProbePods } from '../cluster/proofs/probe-pods.ts';
 import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
 import { sessionTarget } from '../cluster/target.ts';
 import { removeContext } from '../cluster/user-kubeconfig.ts';

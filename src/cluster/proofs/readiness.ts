@@ -10,7 +10,7 @@ import { watchChanges } from '../changes.ts';
 import type { KindConfig } from '../config/schema.ts';
 import type { Raw } from '../objects.ts';
 import { whyNotReady } from './node-ready.ts';
-import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './pod-network.ts';
+import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './probe-pods.ts';
 import { proof, skippedProof } from './proof.ts';
 
 interface Service {
