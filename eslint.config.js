@@ -5,37 +5,59 @@ import typescript from 'typescript-eslint';
 
 // A folder may import only from the folders after it.
 const layers = [
-  'commands',
-  'lifecycle',
-  'github',
-  'checks',
-  'diagnostics',
-  'guards',
-  'recording',
-  'registry',
-  'cluster',
-  'tools',
-  'report',
-  'base',
+  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'guards', 'subjects', 'recording'],
+  ...['webhooks', 'registry', 'kind', 'docker', 'kube', 'github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
 const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
 
-const importsPointDown = layers.map((layer, index) => ({
-  files: [`src/${layer}/**`, `src/${layer}.ts`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^(\\.\\./)+(${[...entries, ...layers.slice(0, index)].join('|')})(/|\\.ts$)`,
-            message: `${layer} may import only from: ${layers.slice(index + 1).join(', ') || 'libraries'}.`,
-          },
-        ],
-      },
-    ],
+const refuseImports = (pattern, message) => ({
+  // Unlike no-restricted-imports, this sees `import()` too.
+  selector: `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=/${pattern.replaceAll('/', '\\u002f')}/]`,
+  message,
+});
+
+const impurities = [
+  {
+    selector: String.raw`ImportDeclaration[importKind!=type][source.value=/^node:(fs|net|http|child_process|timers)|\u002f(api|process|files|poll|docker|session)\.ts$/]`,
+    message: 'A judge is a pure function of the recording. Read in a source.',
   },
-}));
+  {
+    selector: ':matches(MemberExpression[property.name=now], NewExpression[callee.name=Date][arguments.length=0])',
+    message: "A judge does not read the clock. Use the recording's endedAt.",
+  },
+];
+
+function rulesOf(layer, ...more) {
+  const index = layers.indexOf(layer);
+  const upwards = refuseImports(
+    String.raw`^(\.\./)+(${[...entries, ...layers.slice(0, index)].join('|')})(/|\.ts$)`,
+    `${layer} may import only from: ${layers.slice(index + 1).join(', ') || 'libraries'}.`,
+  );
+  return { 'no-restricted-syntax': ['error', upwards, ...more] };
+}
+
+const tree = [
+  {
+    files: ['src/**/*.ts'],
+    ignores: entries.map((entry) => `src/${entry}.ts`),
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'Program',
+          message: 'Move this file into a layer, or give its folder a place in eslint.config.js.',
+        },
+      ],
+    },
+  },
+  ...layers.map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer) })),
+  ...['causes', 'guards'].map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer, ...impurities) })),
+  { files: ['src/subjects/**'], ignores: ['**/*source.ts'], rules: rulesOf('subjects', ...impurities) },
+  ...['lifecycle', 'inputs'].map((layer) => ({
+    files: [`src/${layer}/**`],
+    rules: rulesOf(layer, refuseImports(String.raw`/registry/(?!registry\.ts)`, 'Go through registry/registry.ts.')),
+  })),
+];
 
 export default defineConfig(
   { ignores: ['dist/', '.tools/', 'coverage/'] },
@@ -58,5 +80,5 @@ export default defineConfig(
       '@typescript-eslint/no-unsafe-assignment': 'off',
     },
   },
-  importsPointDown,
+  tree,
 );

@@ -1,6 +1,6 @@
 // The checks file's JSON Schema and the manual's tables, from the definition that validates it.
 import * as z from 'zod';
-import { durationPattern, formatDuration } from '../src/base/duration.ts';
+import { durationPattern, formatDuration } from '../src/base/time.ts';
 import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
 import { duration } from '../src/checks/file/fields.ts';
 import { sizeLimits } from '../src/checks/file/kubernetes-yaml.ts';
@@ -9,7 +9,7 @@ import { costLimit } from '../src/checks/language/cost.ts';
 import { contentLimit } from '../src/checks/node-files.ts';
 import { bodyLimit } from '../src/checks/steps/http.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
-import { guardsSection } from '../src/guards/settings-schema.ts';
+import { guardsSection } from '../src/subjects/flux/rules-schema.ts';
 import { counted, inMebibytes, table, yamlLimitRows } from './markdown.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

@@ -1,7 +1,7 @@
 // Writes action.yml and the reference tables from the code. With --check, fails if one is stale instead.
 import { stringify } from 'yaml';
-import { inputs } from '../src/lifecycle/inputs.ts';
-import { outputs } from '../src/lifecycle/outputs.ts';
+import { inputs } from '../src/inputs/inputs.ts';
+import { outputs } from '../src/inputs/outputs.ts';
 import { checksJsonSchema, checksTables } from './checks-reference.ts';
 import { formatted, withSections, writeGenerated } from './generated-files.ts';
 import { commandTables, readmeTables } from './manual-reference.ts';

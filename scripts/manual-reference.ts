@@ -1,11 +1,11 @@
 // The tables of inputs, outputs and commands, from the definitions that the action and the command run on.
 import type { Command, Option } from 'commander';
 import { mebibyte } from '../src/base/user-file.ts';
-import { configLimits } from '../src/cluster/config/read.ts';
-import { kubeconfigSizeLimit } from '../src/cluster/user-kubeconfig.ts';
 import { defineProgram } from '../src/commands/program.ts';
-import { flagOf, inputNames, inputs } from '../src/lifecycle/inputs.ts';
-import { outputs } from '../src/lifecycle/outputs.ts';
+import { flagOf, inputNames, inputs } from '../src/inputs/inputs.ts';
+import { outputs } from '../src/inputs/outputs.ts';
+import { configLimits } from '../src/kind/config/read.ts';
+import { kubeconfigSizeLimit } from '../src/kube/user-kubeconfig.ts';
 import { inMebibytes, table, yamlLimitRows } from './markdown.ts';
 
 const code = (text: string | undefined): string => (text ? `\`${text}\`` : '');

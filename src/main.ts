@@ -1,4 +1,4 @@
+import { runInFrame } from './commands/frame.ts';
 import { mainStep } from './commands/main-step.ts';
-import { runStep } from './github/step.ts';
 
-await runStep(mainStep);
+await runInFrame('step', mainStep);

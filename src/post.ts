@@ -1,4 +1,4 @@
+import { runInFrame } from './commands/frame.ts';
 import { postStep } from './commands/post-step.ts';
-import { runStep } from './github/step.ts';
 
-await runStep(postStep);
+await runInFrame('step', postStep);

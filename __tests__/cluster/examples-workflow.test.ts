@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { parse } from 'yaml';
-import type { RawInputs } from '../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../src/inputs/inputs.ts';
 import { actionStep, runWorkflow } from '../support/act.ts';
 import { containersOf } from '../support/docker.ts';
 import { copyExample } from '../support/examples.ts';

@@ -1,7 +1,7 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
 import { parseAllDocuments } from 'yaml';
-import type { KubeObject } from '../../src/cluster/objects.ts';
+import type { KubeObject } from '../../src/kube/objects.ts';
 import { useCluster } from '../support/cluster.ts';
 import { examplesOn, expectFailures, expectPassed } from '../support/example-runs.ts';
 import type { ExampleCopy } from '../support/examples.ts';

@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { signalBackground } from '../../src/base/background.ts';
 import type { Finding } from '../../src/base/finding.ts';
 import { poll } from '../../src/base/poll.ts';
-import { findSession, sessionKubeconfig } from '../../src/base/session.ts';
 import { journalPath } from '../../src/recording/journal.ts';
 import { recorderName } from '../../src/recording/recorder-process.ts';
+import { signalBackground } from '../../src/session/background.ts';
+import { findSession, sessionKubeconfig } from '../../src/session/session.ts';
 import { useCluster } from '../support/cluster.ts';
 import { sharedFile, testImages } from '../support/environment.ts';
 import { installHelmReleaseCrd, playTrace } from '../support/flux-player.ts';

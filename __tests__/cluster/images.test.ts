@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { NotYet, poll } from '../../src/base/poll.ts';
-import { freePort } from '../../src/cluster/ports.ts';
+import { freePort } from '../../src/docker/ports.ts';
 import { describeCluster, succeeded } from '../support/cluster.ts';
 import { docker, ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
-import type { RawInputs } from '../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../src/inputs/inputs.ts';
 import { actionStep, runWorkflow, type JobRun } from '../support/act.ts';
 import { useCluster } from '../support/cluster.ts';
 import { containersOf } from '../support/docker.ts';

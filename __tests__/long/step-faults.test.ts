@@ -3,10 +3,10 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { useCluster } from '../support/cluster.ts';
 import { ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';
+import { uploadEnv } from '../support/faults/fake-host.ts';
 import { listen } from '../support/faults/loopback.ts';
 import { realHost, withRealJob } from '../support/faults/real-host.ts';
 import { cases, expectCleanEnd } from '../support/faults/steps.ts';
-import { uploadEnv } from '../support/faults/fake-host.ts';
 
 const title = '$title, made to $fault, ends in time, says why and leaves nothing';
 

@@ -2,7 +2,7 @@ import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import type { RawInputs } from '../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../src/inputs/inputs.ts';
 import { projectRoot, testInputs, toolCache } from './environment.ts';
 import type { Sandbox } from './sandbox.ts';
 

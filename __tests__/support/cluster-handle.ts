@@ -1,8 +1,8 @@
 import { execa } from 'execa';
-import { requireSession, type Session } from '../../src/base/session.ts';
-import { Api } from '../../src/cluster/api.ts';
-import { loadUserContext } from '../../src/cluster/user-context.ts';
-import { sessionTarget, type Target } from '../../src/cluster/target.ts';
+import { Api } from '../../src/kube/api.ts';
+import { sessionTarget, type Target } from '../../src/kube/target.ts';
+import { loadUserContext } from '../../src/kube/user-context.ts';
+import { requireSession, type Session } from '../../src/session/session.ts';
 import { docker, ensureImage } from './docker.ts';
 import { flagsFor, testInputs } from './environment.ts';
 import { createSandbox, type Call, type CallOptions, type Sandbox } from './sandbox.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { flagOf, type InputName, type RawInputs } from '../../src/lifecycle/inputs.ts';
+import { flagOf, type InputName, type RawInputs } from '../../src/inputs/inputs.ts';
 
 export const projectRoot = resolve(import.meta.dirname, '../..');
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { poll } from '../../src/base/poll.ts';
-import type { Api } from '../../src/cluster/api.ts';
+import type { Api } from '../../src/kube/api.ts';
 import type { Trace, TraceEvent, TraceStep } from './flux-traces.ts';
 
 const apiVersion = 'helm.toolkit.fluxcd.io/v2';

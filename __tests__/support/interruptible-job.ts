@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { NotYet, poll } from '../../src/base/poll.ts';
-import type { RawInputs } from '../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../src/inputs/inputs.ts';
 import { projectRoot, testInputs, toolCache } from './environment.ts';
 import { runnerJob } from './runner-step.ts';
 import type { Sandbox } from './sandbox.ts';

@@ -1,5 +1,5 @@
 // Stands in for helm-controller in a workflow's step: node play-recording.ts RECORDING NAMESPACE/NAME
-import { chooseTarget } from '../../src/cluster/choose-target.ts';
+import { chooseTarget } from '../../src/kube/choose-target.ts';
 import { projectRoot } from './environment.ts';
 import { installHelmReleaseCrd, playTrace } from './flux-player.ts';
 import { readRecording } from './flux-traces.ts';

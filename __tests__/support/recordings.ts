@@ -1,9 +1,9 @@
 import type { Listing, Note, SourceEntry } from '../../src/recording/entry.ts';
-import { helmReleases, releaseState } from '../../src/recording/helmrelease-source.ts';
 import { addEntry, emptyRecording } from '../../src/recording/journal.ts';
 import type { Recording } from '../../src/recording/recording.ts';
-import { releaseEvent, releaseEvents } from '../../src/recording/release-event-source.ts';
-import { sources } from '../../src/recording/sources.ts';
+import { helmReleases, releaseState } from '../../src/subjects/flux/helmrelease-source.ts';
+import { releaseEvent, releaseEvents } from '../../src/subjects/flux/release-event-source.ts';
+import { sources } from '../../src/subjects/subjects.ts';
 import type { Trace } from './flux-traces.ts';
 
 export const startOfRecording = Date.parse('2026-01-01T12:00:00Z');

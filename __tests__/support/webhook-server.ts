@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Webhook } from '../../src/cluster/webhooks.ts';
+import type { Webhook } from '../../src/webhooks/configurations.ts';
 
 export const namespace = 'hooks';
 

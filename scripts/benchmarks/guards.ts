@@ -7,11 +7,11 @@ import pLimit from 'p-limit';
 import { flagsFor, testInputs } from '../../__tests__/support/environment.ts';
 import { installHelmReleaseCrd, playTrace } from '../../__tests__/support/flux-player.ts';
 import { createSandbox } from '../../__tests__/support/sandbox.ts';
-import type { ProcessId } from '../../src/base/background.ts';
 import { readJson } from '../../src/base/files.ts';
-import { requireSession } from '../../src/base/session.ts';
-import { sessionTarget } from '../../src/cluster/target.ts';
+import { sessionTarget } from '../../src/kube/target.ts';
 import { journalPath } from '../../src/recording/journal.ts';
+import type { ProcessId } from '../../src/session/background.ts';
+import { requireSession } from '../../src/session/session.ts';
 import { busyRelease, eventsPerRelease } from './guards/load.ts';
 import { startStandIn } from './guards/stand-in.ts';
 

@@ -1,4 +1,4 @@
-import type { Finding, Location } from './finding.ts';
+import { fullText, wording, type Finding, type Location } from './finding.ts';
 
 export interface Problem extends Location {
   /** The input, flag or key at fault. */
@@ -22,7 +22,7 @@ export class FindingsError extends Error {
   readonly findings: Finding[];
 
   constructor(...findings: Finding[]) {
-    super(findings.map(({ subject, message }) => `${subject}: ${message}`).join('\n'));
+    super(findings.map((finding) => `${finding.subject}: ${fullText(finding)}`).join('\n'));
     this.findings = findings;
   }
 }
@@ -44,6 +44,7 @@ export function codeOf(error: unknown): string | undefined {
 
 export function findingsOf(error: unknown, check: string, subject: string): Finding[] {
   if (error instanceof FindingsError) return error.findings;
-  if (error instanceof InputError) return error.problems.map((each) => ({ check: 'input', outcome: 'fail', ...each }));
-  return [{ check, subject, outcome: 'fail', message: messageOf(error) }];
+  if (error instanceof InputError)
+    return error.problems.map((each) => ({ check: 'input', outcome: 'fail', ...each, ...wording(each.message) }));
+  return [{ check, subject, outcome: 'fail', ...wording(messageOf(error)) }];
 }

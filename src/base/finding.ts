@@ -15,13 +15,44 @@ export interface Moment {
   bad?: boolean;
 }
 
+/** Something that was seen, as it was seen. */
+export interface Evidence {
+  text: string;
+  /** Where the cluster said it. */
+  source?: 'status' | 'event' | 'log' | 'audit';
+  /** Milliseconds since the epoch. */
+  at?: number;
+  /** Shown once above a run of evidence that shares it, such as `Log of pod/web (main)`. */
+  heading?: string;
+}
+
 export interface Finding extends Location {
   check: string;
   subject: string;
   outcome: Outcome;
-  /** The first line stands alone as the headline; evidence follows on further lines. */
+  /** One line, which stands alone. */
   message: string;
+  evidence?: Evidence[];
+  /** What to do about it, or where to read on. */
+  advice?: string[];
   timeline?: Moment[];
+}
+
+export type Wording = Pick<Finding, 'message' | 'evidence' | 'advice'>;
+
+/** For texts that may have several lines, as errors do: the very first line is the message, and the rest is evidence. */
+export function wording(...texts: string[]): Wording {
+  const [message = '', ...rest] = texts.flatMap((text) => text.split('\n'));
+  return rest.length > 0 ? { message, evidence: rest.map((text) => ({ text })) } : { message };
+}
+
+/** All that a finding says, as plain lines. */
+export function fullText({ message, evidence = [], advice = [] }: Wording): string {
+  const quoted = evidence.flatMap(({ text, heading }, index) => {
+    if (heading === undefined) return text;
+    return heading === evidence[index - 1]?.heading ? `  ${text}` : [`${heading}:`, `  ${text}`];
+  });
+  return [message, ...quoted, ...advice].join('\n');
 }
 
 export const failsStep = ({ outcome }: Finding): boolean => outcome === 'fail' || outcome === 'unknown';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration } from './duration.ts';
 import { messageOf } from './errors.ts';
+import { formatDuration } from './time.ts';
 
 /** An attempt looked, and what it waits for does not hold. Any other error means that it could not look. */
 export class NotYet extends Error {}

@@ -1,8 +1,9 @@
 import type { Readable } from 'node:stream';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { formatDuration } from './duration.ts';
 import { messageOf } from './errors.ts';
+import { lastLines } from './text.ts';
+import { formatDuration } from './time.ts';
 import type { Environment, World } from './world.ts';
 
 export interface RunOptions {
@@ -30,7 +31,8 @@ export class ExitError extends Error {
   }
 }
 
-export const lastLines = (text: string, count: number): string => text.split('\n').slice(-count).join('\n');
+/** The path of another of our programs. The bundle is flat, so every chunk sits beside every entry. */
+export const entryPoint = (name: 'cli' | 'recorder' | 'uploader'): string => join(import.meta.dirname, `${name}.mjs`);
 
 /** Runs a program with no shell and returns its stdout. Throws unless it exits with 0. */
 export async function run(world: World, program: string, args: string[], options?: RunOptions): Promise<string> {

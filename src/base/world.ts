@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { formatDuration } from './duration.ts';
+import { formatDuration } from './time.ts';
 
 export type Environment = Record<string, string | undefined>;
 

@@ -20,7 +20,7 @@ import {
 } from 'yaml';
 import { InputError, messageOf } from './errors.ts';
 import type { Location } from './finding.ts';
-import { firstLine } from './first-line.ts';
+import { firstLine } from './text.ts';
 
 export const yamlLimits = { depth: 100, tokens: 750_000, aliases: 10_000, aliasedValues: 500_000 };
 

@@ -1,5 +1,5 @@
-import type { ApiError } from '../cluster/api.ts';
-import { isUnauthorised } from './object-ref.ts';
+import type { ApiError } from '../kube/api.ts';
+import { isUnauthorised } from '../kube/object-ref.ts';
 
 export interface Denial {
   /** The webhook, or the policy and its binding. Empty for the server's own validation. */

@@ -1,7 +1,7 @@
 import { fitsGlob } from '../base/glob.ts';
-import { findResource, qualifiedPlural } from '../cluster/discovery.ts';
+import { findResource, qualifiedPlural } from '../kube/discovery.ts';
+import { inNamespace } from '../kube/object-ref.ts';
 import type { Inventory, InventoryObject, NodeMark } from './inventory.ts';
-import { inNamespace } from './object-ref.ts';
 
 export interface Exceptions {
   allow?: string[];

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import type { z } from 'zod';
-import { kubectl } from '../cluster/target.ts';
+import { isSecret } from '../kube/object-ref.ts';
+import { kubectl } from '../kube/target.ts';
 import type { manifests } from './file/fields.ts';
 import { parseKubernetesYaml, readKubernetesYaml } from './file/kubernetes-yaml.ts';
-import { besideFile, itemsOf, manifestSchema, manifestsAt, type Manifest } from './file/manifest-files.ts';
+import { besideFile, itemsOf, manifestsAt, manifestSchema, type Manifest } from './file/manifest-files.ts';
 import { parseShape } from './file/shape.ts';
 import { fill } from './language/template.ts';
-import { isSecret } from './object-ref.ts';
 import { Failure, type Step } from './step.ts';
 
 /** The objects that a step names by path or gives inline, in order, with their values filled in. */

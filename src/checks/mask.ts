@@ -1,5 +1,5 @@
 import type { KeyPath } from '../base/yaml-source.ts';
-import { literalRemover, removed, shortestLiteral } from '../diagnostics/literal-remover.ts';
+import { literalRemover, removed, shortestLiteral } from '../credentials/literal-remover.ts';
 import { fieldOf, isMap } from './language/values.ts';
 
 /** Of a value with several lines. A shorter one is a bracket or a keyword. */

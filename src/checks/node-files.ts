@@ -1,6 +1,6 @@
 import { mebibyte } from '../base/user-file.ts';
 import type { World } from '../base/world.ts';
-import { onNode, shell } from '../cluster/docker.ts';
+import { onNode, shell } from '../docker/docker.ts';
 import { exactInteger } from './language/values.ts';
 
 export const contentLimit = 4 * mebibyte;

@@ -1,7 +1,7 @@
 import type { V1Node } from '@kubernetes/client-node';
-import type { ClusterNode } from '../base/session.ts';
-import type { Raw } from '../cluster/objects.ts';
-import type { Target } from '../cluster/target.ts';
+import type { Raw } from '../kube/objects.ts';
+import type { Target } from '../kube/target.ts';
+import type { ClusterNode } from '../session/session.ts';
 import { Failure, type Step } from './step.ts';
 
 export async function readNodes(target: Target, signal: AbortSignal): Promise<ClusterNode[]> {

@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { lastLines } from '../base/process.ts';
+import { lastLines } from '../base/text.ts';
 import type { World } from '../base/world.ts';
-import type { Target } from '../cluster/target.ts';
+import type { Target } from '../kube/target.ts';
 
 /**
  * Forwards a free port of 127.0.0.1 to `pod/NAME` or `service/NAME` until the world's signal is aborted. The API

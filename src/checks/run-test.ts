@@ -1,10 +1,10 @@
-import { formatDuration } from '../base/duration.ts';
 import { InputError, messageOf } from '../base/errors.ts';
-import type { Finding } from '../base/finding.ts';
+import { wording, type Finding } from '../base/finding.ts';
 import { DeadlineError, NotYet } from '../base/poll.ts';
-import { counted } from '../base/quantity.ts';
+import { counted } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
-import { readEventsVersion } from './events.ts';
+import { readEventsVersion } from '../kube/events.ts';
 import { gatherEvidence } from './evidence.ts';
 import { defaultWithin, stepSchema } from './file/definition.ts';
 import type { Test, WrittenStep } from './file/load.ts';
@@ -21,7 +21,7 @@ interface Task {
   work: (step: Step) => Promise<void>;
 }
 
-type Verdict = Pick<Finding, 'outcome' | 'message' | 'file' | 'line' | 'column'>;
+type Verdict = Omit<Finding, 'check' | 'subject'>;
 
 /** After a signal, each clean-up step is stopped when it has taken this long. */
 const cleanUpGrace = 20_000;
@@ -101,8 +101,14 @@ async function performTask({ title, written, work }: Task, step: Step): Promise<
     // After a signal, the few seconds that are left belong to the clean-up.
     const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
     // Masking comes first: half a secret would not be found.
-    const lines = step.mask.apply([cause, ...evidence].join('\n')).split('\n');
-    return { outcome, message: `${title}: ${lines.map(clipped).join('\n')}`, ...written.location };
+    const shown = (text: string) => step.mask.apply(text).split('\n').map(clipped).join('\n');
+    const { message, evidence: detail = [] } = wording(`${title}: ${shown(cause)}`);
+    const quoted = evidence.map((each) => ({
+      ...each,
+      heading: each.heading && shown(each.heading),
+      text: shown(each.text),
+    }));
+    return { outcome, message, evidence: [...detail, ...quoted], ...written.location };
   }
 }
 

@@ -1,13 +1,13 @@
-import { formatDuration } from '../base/duration.ts';
 import { FindingsError, findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { withScratchFolder } from '../base/scratch.ts';
+import { formatDuration } from '../base/time.ts';
 import { inPhase, type World } from '../base/world.ts';
-import { Discovery } from '../cluster/discovery.ts';
-import type { Target } from '../cluster/target.ts';
-import { secretEnv } from '../diagnostics/known-secrets.ts';
-import { handToPost } from '../guards/settings.ts';
+import { secretEnv } from '../credentials/known-secrets.ts';
+import { Discovery } from '../kube/discovery.ts';
+import type { Target } from '../kube/target.ts';
 import type { ChecksFile, Test } from './file/load.ts';
+import { handToPost } from './handed-settings.ts';
 import { nodeNames, registryNames } from './language/scope.ts';
 import { readNodes } from './nodes.ts';
 import { runTest } from './run-test.ts';

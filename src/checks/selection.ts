@@ -1,7 +1,8 @@
-import { resourcePath, UnknownKindError, type KindName, type Resource } from '../cluster/discovery.ts';
-import type { WatchEvent } from '../cluster/api.ts';
-import { qualifiedName, type KubeObject } from '../cluster/objects.ts';
-import { isSecret, rethrowWithKind } from './object-ref.ts';
+import type { WatchEvent } from '../kube/api.ts';
+import { resourcePath, UnknownKindError, type KindName, type Resource } from '../kube/discovery.ts';
+import { isSecret } from '../kube/object-ref.ts';
+import { qualifiedName, type KubeObject } from '../kube/objects.ts';
+import { rethrowWithKind } from './object-names.ts';
 import type { Step } from './step.ts';
 import { eventually, type Changes } from './waiting.ts';
 

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
 import { NotYet } from '../base/poll.ts';
 import type { World } from '../base/world.ts';
-import type { Discovery } from '../cluster/discovery.ts';
-import type { Target } from '../cluster/target.ts';
+import type { Discovery } from '../kube/discovery.ts';
+import type { ObjectRef } from '../kube/object-ref.ts';
+import type { Target } from '../kube/target.ts';
 import type { Inventory } from './inventory.ts';
 import type { Scope } from './language/scope.ts';
 import type { Mask } from './mask.ts';
-import type { ObjectRef } from './object-ref.ts';
 
 /** One kind of step: its part of the file's definition, and what it does. */
 export interface Verb<Args = unknown> {

@@ -1,7 +1,7 @@
-import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
 import { DeadlineError, NotYet, poll } from '../base/poll.ts';
-import { ApiError } from '../cluster/api.ts';
+import { formatDuration } from '../base/time.ts';
+import { ApiError } from '../kube/api.ts';
 import { CostError } from './language/cost.ts';
 import { Failure, type Step } from './step.ts';
 

@@ -1,7 +1,7 @@
-import { counted } from '../base/quantity.ts';
+import { counted } from '../base/text.ts';
 import { loadChecksFile } from '../checks/file/load.ts';
 import { runChecks } from '../checks/runner.ts';
-import { chooseTarget } from '../cluster/choose-target.ts';
+import { chooseTarget } from '../kube/choose-target.ts';
 import type { Command } from './command.ts';
 
 interface Options {

@@ -1,11 +1,17 @@
 import type { Finding } from '../base/finding.ts';
-import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import type { TargetChoice } from '../cluster/choose-target.ts';
+import type { TargetChoice } from '../kube/choose-target.ts';
+import type { Session } from '../session/session.ts';
 
 export interface CommandResult {
+  /** Heads the job summary. Default: the command line. */
+  title?: string;
   findings: Finding[];
-  /** The session whose results the findings are added to. */
+  /** What earlier calls found and no runner has shown. It is shown now, and has no say in the exit status. */
+  relayed?: Finding[];
+  /** An earlier step failed, so even a warning may be its cause. */
+  jobFailed?: boolean;
+  /** The session whose report the findings are added to. */
   session?: Session;
   /** What the command is run for, such as a reference or a config. It stands alone on stdout, unless JSON is asked for. */
   printed?: string;

@@ -1,14 +1,14 @@
 import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError, messageOf } from '../base/errors.ts';
-import type { Finding } from '../base/finding.ts';
-import { counted } from '../base/quantity.ts';
+import { wording, type Finding } from '../base/finding.ts';
 import { temporaryFolder } from '../base/scratch.ts';
-import { requireSession } from '../base/session.ts';
+import { counted } from '../base/text.ts';
 import { inPhase } from '../base/world.ts';
-import { chooseTarget } from '../cluster/choose-target.ts';
-import { sessionTarget } from '../cluster/target.ts';
 import { collectDiagnostics } from '../diagnostics/collect.ts';
+import { chooseTarget } from '../kube/choose-target.ts';
+import { sessionTarget } from '../kube/target.ts';
+import { hasApiAnswered, requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
 const within = 90_000;
@@ -17,7 +17,7 @@ export const run: Command<{ out?: string }> = async (world, _, options) => {
   const chosen = options.context ? await chooseTarget(world.env, options) : undefined;
   const session = chosen ? chosen.session : requireSession(world.env, options.clusterName);
   // A cluster that never came up has no API to ask, but its nodes have logs.
-  const target = chosen ?? (session?.reachable ? sessionTarget(session) : undefined);
+  const target = chosen ?? (session && hasApiAnswered(session) ? sessionTarget(session) : undefined);
   const folder =
     options.out === undefined ? await temporaryFolder(world.env, 'diagnostics') : makeFolder(resolve(options.out));
 
@@ -27,7 +27,7 @@ export const run: Command<{ out?: string }> = async (world, _, options) => {
   const about = { check: 'diagnostics', subject: session?.clusterName ?? options.context ?? '' };
   const findings: Finding[] = [{ ...about, outcome: 'pass', message: `${counted(files.length, 'file')} in ${folder}` }];
   if (missing.length > 0) {
-    findings.push({ ...about, outcome: 'unknown', message: ['some could not be collected', ...missing].join('\n') });
+    findings.push({ ...about, outcome: 'unknown', ...wording('some could not be collected', ...missing) });
   }
   return { findings, printed: `${folder}\n` };
 };

@@ -1,16 +1,21 @@
-import { chooseSession, whyNoSession } from '../base/session.ts';
+import { failsStep } from '../base/finding.ts';
+import type { World } from '../base/world.ts';
 import { down } from '../lifecycle/down.ts';
-import { hasJobFailed } from '../lifecycle/job-status.ts';
-import { isOnlyAReport } from '../lifecycle/judge-guards.ts';
-import type { Command } from './command.ts';
+import { chooseSession, whyNoSession, type Session } from '../session/session.ts';
+import type { Command, CommandResult } from './command.ts';
 
 export const run: Command<{ jobStatus?: string }> = async (world, _, { clusterName, jobStatus }) => {
   const session = chooseSession(world.env, clusterName);
-  if (session) {
-    const jobFailed = hasJobFailed(jobStatus);
-    const findings = await down(world, session, jobFailed);
-    return { findings, reportOnly: isOnlyAReport(findings, jobFailed) };
-  }
+  if (session) return endSession(world, session, jobStatus);
   world.log.info(`${whyNoSession(world.env, clusterName)}, so there is nothing to do`);
   return { findings: [] };
 };
+
+/** `jobStatus` is `success`, `failure` or `cancelled`. It is read only when the job is over, so nothing is refused. */
+export async function endSession(world: World, session: Session, jobStatus = ''): Promise<CommandResult> {
+  const jobFailed = /^(failure|cancelled)$/i.test(jobStatus.trim());
+  const findings = await down(world, session, jobFailed);
+  // Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts.
+  const cleanUpFailed = findings.some((finding) => finding.check === 'teardown' && failsStep(finding));
+  return { findings, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
+}

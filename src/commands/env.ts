@@ -1,6 +1,6 @@
-import { requireSession } from '../base/session.ts';
-import { shellQuote } from '../base/shell-quote.ts';
-import { exportsOf, pathFolders } from '../lifecycle/outputs.ts';
+import { shellQuote } from '../base/text.ts';
+import { exportsOf, pathFolders } from '../inputs/outputs.ts';
+import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
 export const run: Command = (world, _, { clusterName }) => {

@@ -1,11 +1,11 @@
 import { InputError } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
-import { chooseTarget } from '../cluster/choose-target.ts';
-import type { Guard } from '../guards/guard.ts';
-import { guards } from '../guards/guards.ts';
-import { judgeGuards } from '../guards/judge.ts';
-import { guardsSection } from '../guards/settings-schema.ts';
-import { guardSettings, type GuardSettings } from '../guards/settings.ts';
+import { chooseTarget } from '../kube/choose-target.ts';
+import { judgeGuards } from '../lifecycle/judge-guards.ts';
+import { guardsSection } from '../subjects/flux/rules-schema.ts';
+import { guardSettings, type GuardSettings } from '../subjects/flux/rules.ts';
+import type { Guard } from '../subjects/subject.ts';
+import { guards } from '../subjects/subjects.ts';
 import type { Command } from './command.ts';
 
 interface Options {

@@ -1,6 +1,6 @@
-import { requireSession } from '../base/session.ts';
 import { inPhase } from '../base/world.ts';
-import { checkImageSources, loadImages, refuseNameless } from '../cluster/node-images.ts';
+import { checkImageSources, loadImages, refuseNameless } from '../docker/node-images.ts';
+import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
 export const run: Command = async (world, sources, { clusterName }) => {

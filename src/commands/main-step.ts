@@ -1,15 +1,14 @@
 import { addPath, exportVariable, getInput, saveState, setOutput } from '@actions/core';
 import type { World } from '../base/world.ts';
-import type { StepResult } from '../github/step.ts';
 import { runnerToolStore } from '../github/tool-cache.ts';
+import { inputNames } from '../inputs/inputs.ts';
+import { exportsOf, outputs, pathFolders } from '../inputs/outputs.ts';
+import { makePlan } from '../inputs/plan.ts';
 import { factsOf } from '../lifecycle/facts.ts';
-import { inputNames } from '../lifecycle/inputs.ts';
-import { exportsOf, outputs, pathFolders } from '../lifecycle/outputs.ts';
-import { makePlan } from '../lifecycle/plan.ts';
 import { up } from '../lifecycle/up.ts';
-import { addResults } from '../report/results.ts';
+import type { CommandResult } from './command.ts';
 
-export async function mainStep(world: World): Promise<StepResult> {
+export async function mainStep(world: World): Promise<CommandResult> {
   const plan = makePlan(
     world,
     Object.fromEntries(inputNames.map((name) => [name, getInput(name, { trimWhitespace: false })])),
@@ -28,7 +27,6 @@ export async function mainStep(world: World): Promise<StepResult> {
   if (session) {
     for (const [name, { of }] of Object.entries(outputs)) setOutput(name, of(session) ?? '');
     for (const [name, value] of Object.entries(exportsOf(session))) exportVariable(name, value);
-    await addResults(session, { findings, heard: true });
   }
-  return { title: session ? `up ${plan.name}` : 'install', findings, facts: factsOf(plan, started) };
+  return { title: session ? `up ${plan.name}` : 'install', findings, session, facts: factsOf(plan, started) };
 }

@@ -1,8 +1,9 @@
 import { Command as Commander, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { flagOf, inputNames, inputs, type InputName } from '../lifecycle/inputs.ts';
+import { flagOf, inputNames, inputs, type InputName } from '../inputs/inputs.ts';
 import { inert } from '../report/inert.ts';
 import type { Command } from './command.ts';
+import type { Format } from './frame.ts';
 
 const formats = ['text', 'json', 'github'];
 
@@ -33,8 +34,10 @@ export function defineProgram(): Commander {
         new Option('--format <format>', 'of the findings (default: github on a runner, else text)').choices(formats),
       )
       .action(async function () {
-        const [{ execute }, { run }] = await Promise.all([import('./execute.ts'), load()]);
-        await execute(this.name(), run, this.args, this.opts());
+        const [{ runInFrame }, { run }] = await Promise.all([import('./frame.ts'), load()]);
+        const options = this.opts<{ format?: Format }>();
+        const caller = { command: this.name(), args: this.args, format: options.format };
+        await runInFrame(caller, (world) => run(world, this.args, options as never));
       });
   const withContext = (target: Commander) =>
     target.option('--context <name>', 'act on a cluster that kindguard did not make');
@@ -75,9 +78,7 @@ export function defineProgram(): Commander {
     () => import('./push.ts'),
   ).option('--tls', 'push to the TLS registry, verifying its certificate');
 
-  withContext(
-    command('guard [name...]', 'judge the guards now: helmreleases, webhooks, workloads', () => import('./guard.ts')),
-  )
+  withContext(command('guard [name...]', 'judge the guards now; no name means all', () => import('./guard.ts')))
     .option('--report', 'never change the exit status')
     .option('--checks <file>', "take the settings from this checks file's guards")
     .option('--namespace <name>', 'the namespace of each pattern that names none')

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
-import { requireSession } from '../base/session.ts';
-import { checkImageSources, isArchive } from '../cluster/node-images.ts';
+import { checkImageSources, isArchive } from '../docker/node-images.ts';
 import { pushImage } from '../registry/push.ts';
+import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
 export const run: Command<{ tls?: boolean }> = async (world, [image = ''], { clusterName, tls }) => {

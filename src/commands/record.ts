@@ -1,5 +1,5 @@
-import { shellQuote } from '../base/shell-quote.ts';
-import { parseSettings } from '../lifecycle/settings.ts';
+import { shellQuote } from '../base/text.ts';
+import { parseSettings } from '../inputs/settings.ts';
 import { recordContext } from '../lifecycle/record.ts';
 import type { Command } from './command.ts';
 

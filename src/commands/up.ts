@@ -1,13 +1,13 @@
 import { Option } from 'commander';
-import type { Session } from '../base/session.ts';
-import { registryPorts } from '../lifecycle/create-nodes.ts';
+import { flagOf, inputNames, type RawInputs } from '../inputs/inputs.ts';
+import { pathFolders } from '../inputs/outputs.ts';
+import { makePlan } from '../inputs/plan.ts';
 import { down } from '../lifecycle/down.ts';
 import { factsOf } from '../lifecycle/facts.ts';
-import { flagOf, inputNames, type RawInputs } from '../lifecycle/inputs.ts';
 import { kindConfigFor } from '../lifecycle/kind-config.ts';
-import { pathFolders } from '../lifecycle/outputs.ts';
-import { makePlan } from '../lifecycle/plan.ts';
 import { up } from '../lifecycle/up.ts';
+import { reservePorts } from '../registry/registry.ts';
+import type { Session } from '../session/session.ts';
 import { userToolStore } from '../tools/tool-store.ts';
 import type { Command } from './command.ts';
 import { exportLines } from './env.ts';
@@ -17,7 +17,7 @@ type Flags = Record<string, string | boolean | undefined>;
 export const run: Command<Flags> = async (world, _, flags) => {
   const plan = makePlan(world, inputsFrom(flags), world.env.KIND_CLUSTER_NAME || undefined);
   if (flags.dryRun) {
-    const ports = await registryPorts(plan, () => Promise.resolve(true));
+    const ports = await reservePorts(plan.registry, () => Promise.resolve(true));
     return { findings: plan.warnings, printed: kindConfigFor(plan, ports, { sessionId: 'session', host: 'host' }) };
   }
   let owned: Session | undefined;
@@ -25,8 +25,8 @@ export const run: Command<Flags> = async (world, _, flags) => {
   const { findings, session, tools } = started;
   if (!session && tools) return { findings, printed: exportLines({}, pathFolders(tools.paths)) };
   // No post step follows a command, so a start that failed cleans up after itself.
-  if (owned && !owned.ready) return { findings: [...findings, ...(await down(world, owned, true))] };
-  if (session?.ready) world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
+  if (owned && owned.state !== 'ready') return { findings: [...findings, ...(await down(world, owned, true))] };
+  if (session?.state === 'ready') world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
   return { findings, session, facts: factsOf(plan, started) };
 };
 

@@ -1,8 +1,8 @@
-import { durationHint, parseDuration } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
+import { durationHint, parseDuration } from '../base/time.ts';
 import { readProbeFile } from '../checks/file/probe-file.ts';
-import { chooseTarget } from '../cluster/choose-target.ts';
-import { waitForWebhooks } from '../guards/webhook-proof/wait.ts';
+import { chooseTarget } from '../kube/choose-target.ts';
+import { waitForWebhooks } from '../webhooks/wait.ts';
 import type { Command } from './command.ts';
 
 export const run: Command<{ probe?: string; within: string }> = async (world, names, options) => {

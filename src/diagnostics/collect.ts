@@ -1,20 +1,20 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { V1Pod } from '@kubernetes/client-node';
-import { formatDuration } from '../base/duration.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Session } from '../base/session.ts';
+import { formatDuration } from '../base/time.ts';
 import { withDeadline, type World } from '../base/world.ts';
-import type { Raw } from '../cluster/objects.ts';
-import type { Target } from '../cluster/target.ts';
+import { secretEnv } from '../credentials/known-secrets.ts';
+import { createRedactor } from '../credentials/redaction.ts';
+import { listPods } from '../kube/pods.ts';
+import { readSecretValues, secretEnvOfPod } from '../kube/secrets.ts';
+import type { Target } from '../kube/target.ts';
 import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
+import { hasApiAnswered, type Session } from '../session/session.ts';
 import { Bundle } from './bundle.ts';
 import { collectDescription, describedKinds } from './descriptions.ts';
 import { collectEvents } from './events.ts';
 import { collectKindLogs } from './kind-logs.ts';
-import { readSecretValues, secretEnv, secretEnvOfPod } from './known-secrets.ts';
 import { collectPodLogs } from './pod-logs.ts';
-import { createRedactor } from './redaction.ts';
 
 export interface DiagnosticsRequest {
   folder: string;
@@ -36,13 +36,13 @@ export interface Diagnostics {
 export async function collectDiagnostics(world: World, request: DiagnosticsRequest): Promise<Diagnostics> {
   const { folder, session } = request;
   const { part, timeLeft, missing } = budgeted(world, request.within);
-  const deleted = session?.reachable && (await wasClusterDeleted(world, session));
+  const deleted = session && hasApiAnswered(session) && (await wasClusterDeleted(world, session));
   const target = deleted ? undefined : request.target;
 
   // What must be removed is read first. Without it, the logs of the job's pods stay out.
   const [secrets, pods] = await Promise.all([
     target && part(withoutSecrets, ({ signal }) => readSecretValues(target.api, signal), timeLeft() / 4),
-    target && part('pod logs', ({ signal }) => listPods(target, signal), timeLeft() / 4),
+    target && part('pod logs', ({ signal }) => listPods(target.api, {}, signal), timeLeft() / 4),
   ]);
   const known = [secretEnv(world.env), secrets ?? [], (pods ?? []).flatMap(secretEnvOfPod)].flat();
   const bundle = new Bundle(folder, createRedactor(known));
@@ -94,10 +94,6 @@ function budgeted(world: World, within: number) {
     }
   }
   return { part, timeLeft, missing };
-}
-
-async function listPods({ api }: Target, signal: AbortSignal): Promise<Raw<V1Pod>[]> {
-  return (await api.list<Raw<V1Pod>>('/api/v1/pods', { signal })).items;
 }
 
 // By name, since the folder also holds a kubeconfig.

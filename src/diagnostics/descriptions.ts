@@ -1,5 +1,5 @@
 import type { World } from '../base/world.ts';
-import { kubectl, type Target } from '../cluster/target.ts';
+import { kubectl, type Target } from '../kube/target.ts';
 import type { Bundle } from './bundle.ts';
 
 /** By file name. No ConfigMaps or custom resources: their content, such as Helm values, can be secret in any shape. */

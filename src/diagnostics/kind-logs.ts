@@ -3,7 +3,7 @@ import { join, relative, sep } from 'node:path';
 import { run } from '../base/process.ts';
 import { temporaryFolder } from '../base/scratch.ts';
 import type { World } from '../base/world.ts';
-import { withDocker } from '../cluster/kind.ts';
+import { withDocker } from '../kind/kind.ts';
 import type { Bundle } from './bundle.ts';
 
 export interface KindExport {

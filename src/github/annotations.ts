@@ -1,7 +1,8 @@
 import { isAbsolute, relative, resolve } from 'node:path';
-import { byImportance, failsStep, type Finding } from '../base/finding.ts';
+import { byImportance, failsStep, fullText, type Finding } from '../base/finding.ts';
+import { shortened } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
-import { inert, shortened } from '../report/inert.ts';
+import { inert } from '../report/inert.ts';
 import { titleOf } from '../report/text.ts';
 
 // The runner's limits, for each step and level.
@@ -18,9 +19,9 @@ export function renderAnnotations(findings: Finding[], env: Environment): string
 function ofLevel(level: string, findings: Finding[], env: Environment): string {
   const shown = findings.length > shownPerLevel ? findings.slice(0, shownPerLevel - 1) : findings;
   const commands = shown.map((finding) => {
-    const { file, line, column, message } = finding;
+    const { file, line, column } = finding;
     const place = file ? { file: repositoryPath(file, env), line, col: column } : {};
-    return command(level, { title: shortened(titleOf(finding), 200), ...place }, message);
+    return command(level, { title: shortened(titleOf(finding), 200), ...place }, fullText(finding));
   });
   const left = findings.length - shown.length;
   if (left > 0)

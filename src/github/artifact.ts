@@ -1,7 +1,7 @@
-import { entryPoint } from '../base/entry-points.ts';
-import { lastLines, runToExit } from '../base/process.ts';
-import type { Session } from '../base/session.ts';
+import { entryPoint, runToExit } from '../base/process.ts';
+import { lastLines } from '../base/text.ts';
 import type { Environment, World } from '../base/world.ts';
+import type { Session } from '../session/session.ts';
 
 export interface UploadRequest {
   name: string;

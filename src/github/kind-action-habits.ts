@@ -1,8 +1,8 @@
 import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
 import { runToExit } from '../base/process.ts';
-import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
+import type { Session } from '../session/session.ts';
 
 /** Something that works with helm/kind-action, and here fails in a later step with no word about why. */
 interface Habit {

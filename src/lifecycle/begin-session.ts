@@ -1,11 +1,11 @@
-import { isRunning } from '../base/background.ts';
 import { FindingsError } from '../base/errors.ts';
 import { failsStep } from '../base/finding.ts';
-import { createSession, findSession, type Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import { clusterContainers } from '../cluster/containers.ts';
+import { clusterContainers } from '../docker/containers.ts';
+import type { Plan } from '../inputs/plan.ts';
+import { isRunning } from '../session/background.ts';
+import { createSession, findSession, type Session } from '../session/session.ts';
 import { tearDown } from './down.ts';
-import type { Plan } from './plan.ts';
 
 /**
  * A new session, unless this job or user has one of that name already. That one is continued under `reuse`, and ended
@@ -22,8 +22,9 @@ export async function beginSession(
     if (earlier.starter && isRunning(earlier.starter))
       throw new Error(`"${name}" is being started by another process. Choose another name.`);
     const isStanding = (await clusterContainers(world, name)).length > 0;
-    if (isStanding && earlier.ready && settings.existing === 'reuse') return { session: earlier, isNew: false };
-    if (isStanding && earlier.ownership !== 'none' && settings.existing !== 'replace') {
+    if (isStanding && earlier.state === 'ready' && settings.existing === 'reuse')
+      return { session: earlier, isNew: false };
+    if (isStanding && earlier.state !== 'preparing' && settings.existing !== 'replace') {
       throw new Error(
         `a cluster named "${name}" is up already. Run "kindguard down" first, choose another name, or set existing to reuse or replace.`,
       );

@@ -1,17 +1,17 @@
-import { backgroundNames, stopBackground } from '../base/background.ts';
 import { findingsOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
-import { removeSession, type Session } from '../base/session.ts';
 import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
-import { clusterContainers } from '../cluster/containers.ts';
-import { creationProcess } from '../cluster/kind.ts';
-import { removeProbePods } from '../cluster/proofs/probe-pods.ts';
-import { haltCreation, removeFromDocker } from '../cluster/removal.ts';
-import { sessionTarget } from '../cluster/target.ts';
-import { removeContext } from '../cluster/user-kubeconfig.ts';
-import { uninstallRegistry } from '../registry/install.ts';
-import { collectIfWanted, keepDiagnostics } from './keep-diagnostics.ts';
+import { clusterContainers } from '../docker/containers.ts';
+import { creationProcess } from '../kind/kind.ts';
+import { removeProbePods } from '../kind/proofs/probe-pods.ts';
+import { haltCreation, removeFromDocker } from '../kind/removal.ts';
+import { sessionTarget } from '../kube/target.ts';
+import { removeContext } from '../kube/user-kubeconfig.ts';
+import { removeRegistry } from '../registry/registry.ts';
+import { backgroundNames, stopBackground } from '../session/background.ts';
+import { removeSession, type Session } from '../session/session.ts';
 import { finalGuardFindings } from './judge-guards.ts';
+import { collectIfWanted, keepDiagnostics } from './keep-diagnostics.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
 const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 8000, upload: 35_000 };
@@ -64,12 +64,10 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
 }
 
 async function leaveAsFound(world: World, session: Session): Promise<void> {
-  const { lentRegistry, nodes, reachable, ready } = session;
-  const mayHaveProbes = reachable && !ready;
-  if (!lentRegistry && !mayHaveProbes) return;
+  const mayHaveProbes = session.state === 'reachable';
+  if (!session.installedRegistry && !mayHaveProbes) return;
   const isStanding = (await clusterContainers(world, session.clusterName)).some(({ running }) => running);
   if (!isStanding) return;
-  const { api } = sessionTarget(session);
-  if (mayHaveProbes) await removeProbePods(api, world.signal, session.id);
-  if (lentRegistry) await uninstallRegistry(world, api, nodes, lentRegistry);
+  if (mayHaveProbes) await removeProbePods(sessionTarget(session).api, world.signal, session.id);
+  await removeRegistry(world, session);
 }

@@ -1,4 +1,4 @@
-import type { Plan } from './plan.ts';
+import type { Plan } from '../inputs/plan.ts';
 import type { Started } from './up.ts';
 
 /** The job summary's table about the cluster. */

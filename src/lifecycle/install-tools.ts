@@ -1,12 +1,12 @@
 import { together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { kubectlFromImage } from '../cluster/host-images.ts';
+import { kubectlFromImage } from '../docker/host-images.ts';
+import type { Plan } from '../inputs/plan.ts';
 import { installTool } from '../tools/install.ts';
 import { installLauncher } from '../tools/launcher.ts';
 import { reportedVersion } from '../tools/reported-version.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import type { ToolName } from '../tools/upstream.ts';
-import type { Plan } from './plan.ts';
 
 export interface Tools {
   paths: Record<ToolName | 'kindguard', string>;

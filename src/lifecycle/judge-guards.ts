@@ -1,16 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
-import { failsStep, type Finding } from '../base/finding.ts';
-import type { Session } from '../base/session.ts';
-import { inPhase, type World } from '../base/world.ts';
-import { sessionTarget } from '../cluster/target.ts';
-import { judgeGuards } from '../guards/judge.ts';
-import { workloadsGuard } from '../guards/workloads.ts';
+import type { Finding } from '../base/finding.ts';
+import { inPhase, withDeadline, type World } from '../base/world.ts';
+import { sessionSettings } from '../checks/handed-settings.ts';
+import { judgeRecording } from '../guards/judge.ts';
+import { sessionTarget, type Target } from '../kube/target.ts';
+import { emptyRecording } from '../recording/journal.ts';
+import { recordingReader, type RecordingReader } from '../recording/read-recording.ts';
 import { wasRecorderStarted } from '../recording/recorder-process.ts';
+import type { Recording } from '../recording/recording.ts';
+import type { Session } from '../session/session.ts';
+import { mergeSettings, type GuardSettings } from '../subjects/flux/rules.ts';
+import { settlingTime, type Guard } from '../subjects/subject.ts';
+import { guards, sources } from '../subjects/subjects.ts';
+import { workloadsGuard } from '../subjects/workloads/guard.ts';
+import { readOwnFailures } from '../webhooks/own-calls.ts';
+
+// Leaves time to judge within the 90 s that a report may take.
+const readingDeadline = 80_000;
+
+export interface Judging {
+  /** Default: all. */
+  chosen?: Guard[];
+  /** Added to the session's. */
+  settings?: GuardSettings;
+}
+
+/** Judges all that has happened until now, in the session's mode. Only a cancel makes it throw. */
+export async function judgeGuards(world: World, target: Target, { chosen = guards, settings }: Judging = {}) {
+  const { session } = target;
+  const all = [settings, session && sessionSettings(session)].filter((each) => each !== undefined);
+  const recording = await readInTime(world, recordingReader(target, sources), chosen);
+  const context = {
+    settings: mergeSettings(...all),
+    ownFailures: session && readOwnFailures(session),
+    isBorrowed: session?.ownership === 'borrowed',
+  };
+  return judgeRecording(chosen, recording, context, session?.guards);
+}
+
+async function readInTime(world: World, read: RecordingReader, chosen: Guard[]): Promise<Recording> {
+  try {
+    return await withDeadline(world, readingDeadline, async (bounded) => {
+      const recording = await read(bounded);
+      const canChange = !recording.flaw && !recording.clusterDeleted;
+      if (!canChange || !chosen.some((guard) => guard.isUnsettled?.(recording))) return recording;
+      // What is asked is whether the state lasts, so there is nothing to poll for.
+      await sleep(settlingTime, undefined, { signal: bounded.signal });
+      return read(bounded);
+    });
+  } catch (error) {
+    world.signal.throwIfAborted();
+    return { ...emptyRecording(Date.now()), flaw: `reading the recording: ${messageOf(error)}` };
+  }
+}
 
 /** The guards' last word on the session. Never throws. */
 export async function finalGuardFindings(world: World, session: Session): Promise<Finding[]> {
   if (session.guards === 'off') return [];
-  const { ready } = session;
+  const ready = session.state === 'ready';
   if (!ready && (world.signal.aborted || !wasRecorderStarted(session))) return [];
   try {
     // After a failed start no release can be expected, but a pod that crashed may be the cause.
@@ -18,13 +66,9 @@ export async function finalGuardFindings(world: World, session: Session): Promis
     const findings = await inPhase(world, 'Judge the guards', (world) =>
       judgeGuards(world, sessionTarget(session), { chosen }),
     );
-    return findings.filter(({ timeline, outcome }) => ready ?? (timeline && outcome !== 'pass'));
+    return findings.filter(({ timeline, outcome }) => ready || (timeline && outcome !== 'pass'));
   } catch (error) {
     const outcome = session.guards === 'warn' ? 'warn' : 'unknown';
     return [{ check: 'guards', subject: session.clusterName, outcome, message: `not judged: ${messageOf(error)}` }];
   }
 }
-
-/** Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts. */
-export const isOnlyAReport = (findings: Finding[], jobFailed: boolean): boolean =>
-  jobFailed && !findings.some((finding) => finding.check === 'teardown' && failsStep(finding));

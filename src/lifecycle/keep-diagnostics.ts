@@ -1,14 +1,14 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
-import { failsStep, type Finding } from '../base/finding.ts';
-import { counted } from '../base/quantity.ts';
+import { failsStep, wording, type Finding } from '../base/finding.ts';
 import { temporaryFolder } from '../base/scratch.ts';
-import type { Session } from '../base/session.ts';
+import { counted } from '../base/text.ts';
 import { inPhase, type World } from '../base/world.ts';
-import { sessionTarget } from '../cluster/target.ts';
 import { collectDiagnostics, type Diagnostics } from '../diagnostics/collect.ts';
 import { artifactName, canUpload, uploadArtifact } from '../github/artifact.ts';
-import { addResults } from '../report/results.ts';
+import { sessionTarget } from '../kube/target.ts';
+import { addToReport } from '../report/results.ts';
+import { hasApiAnswered, type Session } from '../session/session.ts';
 
 /** What the steps of `down` before this one have found. */
 export interface Verdict {
@@ -27,10 +27,10 @@ export async function collectIfWanted(
 ): Promise<Collected | undefined> {
   const failed = jobFailed || findings.some(failsStep);
   const wanted = session.diagnostics === 'always' || (session.diagnostics === 'failure' && failed);
-  if (!wanted || session.ownership === 'none' || world.signal.aborted) return undefined;
+  if (!wanted || session.state === 'preparing' || world.signal.aborted) return undefined;
   return inPhase(world, 'Collect diagnostics', async (world) => {
-    await addResults(session, { findings, heard: true });
-    const target = session.reachable ? sessionTarget(session) : undefined;
+    await addToReport(session, findings, { annotated: true });
+    const target = hasApiAnswered(session) ? sessionTarget(session) : undefined;
     const folder = await temporaryFolder(world.env, 'diagnostics');
     return collectDiagnostics(world, { folder, within, session, target });
   }).catch((error: unknown) => ({ failure: messageOf(error) }));
@@ -44,7 +44,7 @@ export async function keepDiagnostics(
   within: number,
 ): Promise<Finding[]> {
   const about = { check: 'diagnostics', subject: session.clusterName };
-  const warning = (...lines: string[]): Finding => ({ ...about, outcome: 'warn', message: lines.join('\n') });
+  const warning = (...lines: string[]): Finding => ({ ...about, outcome: 'warn', ...wording(...lines) });
   if ('failure' in collected) return [warning(`could not be collected: ${collected.failure}`)];
 
   const { folder, files, missing } = collected;

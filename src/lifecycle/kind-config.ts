@@ -1,9 +1,8 @@
-import { composeConfig, configText } from '../cluster/config/compose.ts';
-import { markerMount, type Owner } from '../cluster/owner.ts';
-import { patchesOf } from '../cluster/shortcuts/shortcuts.ts';
-import { portMappings, type RegistryPorts } from '../registry/layout.ts';
-import { configPathPatch } from '../registry/node-hosts.ts';
-import type { Plan } from './plan.ts';
+import { markerMount, type Owner } from '../docker/owner.ts';
+import type { Plan } from '../inputs/plan.ts';
+import { composeConfig, configText } from '../kind/config/compose.ts';
+import { patchesOf } from '../kind/shortcuts/shortcuts.ts';
+import { configAdditions, type RegistryPorts } from '../registry/registry.ts';
 
 /** What kind is given. */
 export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): string {
@@ -13,9 +12,8 @@ export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): s
       image: plan.settings.node_image,
       defaultImage: plan.pinnedImage,
       mounts: [markerMount(owner)],
-      ports: portMappings(ports),
       kubeadmPatches: patchesOf(plan.shortcuts),
-      containerdPatches: plan.registry ? [configPathPatch] : [],
+      ...configAdditions(ports),
     }),
   );
 }

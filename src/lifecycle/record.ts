@@ -1,12 +1,12 @@
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { writePrivate } from '../base/files.ts';
-import { createSession, sessionKubeconfig, updateSession, type Session } from '../base/session.ts';
 import { inPhase, type World } from '../base/world.ts';
-import { loadUserContext } from '../cluster/user-context.ts';
-import { sessionTarget } from '../cluster/target.ts';
+import type { Settings } from '../inputs/settings.ts';
+import { sessionTarget } from '../kube/target.ts';
+import { loadUserContext } from '../kube/user-context.ts';
 import { askRecorder, startRecorder } from '../recording/recorder-process.ts';
+import { createSession, sessionKubeconfig, updateSession, type Session } from '../session/session.ts';
 import { tearDown } from './down.ts';
-import type { Settings } from './settings.ts';
 
 /** Starts a session for a cluster that something else made. Nothing is created in it, and `down` leaves it alone. */
 export async function recordContext(
@@ -18,6 +18,7 @@ export async function recordContext(
   const settings = { guards, helmreleases, diagnostics, ignoreFailedClean: false };
   const session = createSession(world.env, { ...names, ...settings, ownership: 'borrowed' });
   try {
+    updateSession(session, { state: 'starting' });
     writePrivate(sessionKubeconfig(session), kubeconfig);
     await inPhase(world, 'Start the recorder', async (world) => {
       await sessionTarget(session).api.get('/version', { signal: world.signal });
@@ -25,7 +26,7 @@ export async function recordContext(
       // The caller's next command may change the cluster, so the watches have to be open by then.
       if (guards !== 'off') await askRecorder(world, session).answering;
     });
-    updateSession(session, { reachable: true, ready: true });
+    updateSession(session, { state: 'ready' });
     return session;
   } catch (error) {
     await tearDown(world, session);

@@ -1,13 +1,13 @@
 import type { Finding } from '../base/finding.ts';
-import type { Session } from '../base/session.ts';
 import { together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { claim } from '../cluster/claims.ts';
-import { clusterContainers, type Container } from '../cluster/containers.ts';
-import { decideOnExisting } from '../cluster/existing.ts';
-import { checkDisk, dockerEngine, inotifyWarnings, proxyWarnings } from '../cluster/host.ts';
-import { checkImageSources } from '../cluster/node-images.ts';
-import type { Plan } from './plan.ts';
+import { claim } from '../docker/claims.ts';
+import { clusterContainers, type Container } from '../docker/containers.ts';
+import { decideOnExisting } from '../docker/existing.ts';
+import { checkImageSources } from '../docker/node-images.ts';
+import type { Plan } from '../inputs/plan.ts';
+import { checkDisk, dockerEngine, inotifyWarnings, proxyWarnings } from '../kind/host.ts';
+import type { Session } from '../session/session.ts';
 
 export interface Survey {
   action: 'create' | 'reuse' | 'replace';
@@ -22,7 +22,7 @@ export async function surveyHost(world: World, plan: Plan, session: Session): Pr
   const { name, nodes, settings } = plan;
   const engine = await dockerEngine(world);
   const [isNameOurs] = await together(world, [
-    (world) => (session.ready ? Promise.resolve(true) : claim(world, session.id, name)),
+    (world) => (session.state === 'ready' ? Promise.resolve(true) : claim(world, session.id, name)),
     (world) => checkImageSources(world, settings.load_images, 'load_images'),
   ]);
   if (!isNameOurs)

@@ -1,33 +1,33 @@
 import { findingsOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { startFlow, type Flow } from '../base/flow.ts';
-import { newSessionId, updateSession, type Session } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import { inPhase, type World } from '../base/world.ts';
+import { handToPost } from '../checks/handed-settings.ts';
 import { runChecks } from '../checks/runner.ts';
-import { releaseClaims } from '../cluster/claims.ts';
-import { clusterDomain } from '../cluster/config/patches.ts';
-import { apiServerListens, connect } from '../cluster/connect.ts';
-import { nodesAmong } from '../cluster/containers.ts';
-import { explainFailedCreation } from '../cluster/creation-failure.ts';
-import { pullIfMissing } from '../cluster/host-images.ts';
-import { CreationError } from '../cluster/kind.ts';
-import { loadImages } from '../cluster/node-images.ts';
-import { proveReady } from '../cluster/proofs/readiness.ts';
-import { haltCreation } from '../cluster/removal.ts';
-import { takeShortcuts } from '../cluster/shortcuts/shortcuts.ts';
-import { sessionTarget, type Target } from '../cluster/target.ts';
-import { addContext } from '../cluster/user-kubeconfig.ts';
-import { guardSettings, handToPost } from '../guards/settings.ts';
+import { releaseClaims } from '../docker/claims.ts';
+import { nodesAmong } from '../docker/containers.ts';
+import { pullIfMissing } from '../docker/host-images.ts';
+import { loadImages } from '../docker/node-images.ts';
+import { exportsOf } from '../inputs/outputs.ts';
+import type { Plan } from '../inputs/plan.ts';
+import { clusterDomain } from '../kind/config/patches.ts';
+import { apiServerListens, connect } from '../kind/connect.ts';
+import { explainFailedCreation } from '../kind/creation-failure.ts';
+import { CreationError } from '../kind/kind.ts';
+import { proveReady } from '../kind/proofs/readiness.ts';
+import { haltCreation } from '../kind/removal.ts';
+import { takeShortcuts } from '../kind/shortcuts/shortcuts.ts';
+import { sessionTarget, type Target } from '../kube/target.ts';
+import { addContext } from '../kube/user-kubeconfig.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
-import { registryNamespace, serviceNames } from '../registry/layout.ts';
+import { deployRegistry, reachRegistry, registryServices } from '../registry/registry.ts';
+import { newSessionId, updateSession, type Session } from '../session/session.ts';
+import { guardSettings } from '../subjects/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
 import { launchKind } from './create-nodes.ts';
 import { installTools, type Tools } from './install-tools.ts';
-import { exportsOf } from './outputs.ts';
-import type { Plan } from './plan.ts';
-import { hasRegistry, packRegistry, prepareNodes, reachRegistry, startRegistry } from './provide-registry.ts';
 import { surveyHost, type Survey } from './survey.ts';
 
 /** What differs between the action and the command. */
@@ -62,7 +62,7 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     const survey = await prepare(world, plan, session, caller.store, started);
     await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
     if (started.findings.some(failsStep)) return started;
-    updateSession(session, { ready: true });
+    updateSession(session, { state: 'ready' });
     if (plan.checks) {
       const env = { ...world.env, ...exportsOf(session) };
       started.findings.push(...(await runChecks({ ...world, env }, sessionTarget(session), plan.checks)));
@@ -124,7 +124,8 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   if (session.guards !== 'off') {
     void flow.step('Start the recorder', [api], (world) => {
       // A session that is continued has the patterns of its first use, and these are added.
-      if (session.ready) handToPost(session, guardSettings({ helmreleases: { select: settings.helmreleases } }));
+      if (session.state === 'ready')
+        handToPost(session, guardSettings({ helmreleases: { select: settings.helmreleases } }));
       return startRecorder(world, session);
     });
   }
@@ -134,22 +135,21 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
     );
   }
   void flow.step('Prove that it is ready', [api, joined], (world, { api }) => {
-    const services =
-      plan.registry?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
     const { networking } = user.config;
     return proveReady(world, {
       api,
       session,
       networking,
       domain: clusterDomain(user),
-      services,
+      services: registryServices(plan.registry),
       within: settings.wait,
     }).then(report);
   });
   await flow.finish();
 }
 
-function createSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
+function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
+  const { step } = flow;
   const nodes = step('Start the nodes', [], async (world) => {
     const launched = await launchKind(world, plan, session, containers);
     await launched.creation.nodesBooted(world);
@@ -157,43 +157,44 @@ function createSteps({ step }: Flow, plan: Plan, session: Session, { containers 
     return launched;
   });
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
-  const lull = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
-  const api = step('Connect', [lull], (world) => connectAndExport(world, plan, session, joined));
+  const apiListens = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
+  const api = step('Connect', [apiListens], (world) => connectAndExport(world, plan, session, joined));
   if (plan.shortcuts.length > 0) {
     void step('Take shortcuts', [nodes], (world) =>
-      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, lull, created: joined }),
+      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, apiListens, created: joined }),
     );
   }
-  if (hasRegistry(plan)) {
-    const parts = step('Pack the registry', [], (world) => packRegistry(world, plan, plan.nodes, session.folder));
-    const prepared = step('Prepare the registry', [nodes, parts, lull], (world, { ports }, parts) =>
-      prepareNodes(world, session, ports, parts),
-    );
-    void step('Start and check the registry', [api, prepared], (world, target, prepared) =>
-      startRegistry(world, plan, session, target, prepared).then(report),
+  if (plan.registry) {
+    const ports = nodes.then(({ ports }) => ports);
+    // A failure is the flow's to throw.
+    deployRegistry(flow, plan.registry, session, { nodes: plan.nodes, ports, apiListens, api }).then(
+      report,
+      () => undefined,
     );
   }
   return { nodes, api, joined };
 }
 
 function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
-  if (!session.ready) updateSession(session, { ownership: 'borrowed', nodes: nodesAmong(containers) });
+  if (session.state !== 'ready')
+    updateSession(session, { state: 'starting', ownership: 'borrowed', nodes: nodesAmong(containers) });
   const api = step('Connect', [], async (world) => {
     await releaseClaims(world, session.id);
     return connectAndExport(world, plan, session, Promise.resolve());
   });
-  const registry = hasRegistry(plan)
+  const { registry: wanted } = plan;
+  const registry = wanted
     ? step('Start and check the registry', [api], (world, target) =>
-        reachRegistry(world, plan, session, target, containers).then(report),
+        reachRegistry(world, wanted, session, target, containers).then(report),
       )
     : api;
-  // Lending a registry may restart containerd, which nothing else should be using then.
+  // Installing a registry may restart containerd, which nothing else should be using then.
   return { nodes: registry, api, joined: registry };
 }
 
 async function connectAndExport(world: World, plan: Plan, session: Session, joined: Promise<void>): Promise<Target> {
   const target = await connect(world, session, joined);
-  updateSession(session, { reachable: true });
+  if (session.state === 'starting') updateSession(session, { state: 'reachable' });
   await addContext(session, session.exported?.kubeconfig ?? plan.kubeconfig);
   return target;
 }

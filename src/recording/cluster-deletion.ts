@@ -1,6 +1,6 @@
-import type { Session } from '../base/session.ts';
 import { withDeadline, type World } from '../base/world.ts';
-import { clusterContainers, ownedBy } from '../cluster/containers.ts';
+import { clusterContainers, ownedBy } from '../docker/containers.ts';
+import type { Session } from '../session/session.ts';
 
 /** Tells a cluster that the job deleted from one that has stopped answering. In doubt, it was not deleted. */
 export const wasClusterDeleted = (world: World, session: Session): Promise<boolean> =>
@@ -14,7 +14,7 @@ async function areNodesGone(world: World, session: Session): Promise<boolean> {
 
 /** Of a cluster that is only recorded, all that shows is that the tool that deleted it removed its context. */
 async function isContextGone({ env }: World, { context }: Session): Promise<boolean> {
-  const { loadUserContext, NoSuchContext } = await import('../cluster/user-context.ts');
+  const { loadUserContext, NoSuchContext } = await import('../kube/user-context.ts');
   try {
     loadUserContext(env, context);
     return false;

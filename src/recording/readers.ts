@@ -1,5 +1,5 @@
 import { poll } from '../base/poll.ts';
-import { ApiError, type Api } from '../cluster/api.ts';
+import { ApiError, type Api } from '../kube/api.ts';
 import type { SourceEntry } from './entry.ts';
 import { createNotes, type Source } from './source.ts';
 

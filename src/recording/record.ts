@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
-import type { Api } from '../cluster/api.ts';
+import type { Api } from '../kube/api.ts';
 import { createJournal, journalPath } from './journal.ts';
 import { openReaders } from './readers.ts';
 import { closeRequest, openRequests, requestSignal } from './requests.ts';
-import { sources } from './sources.ts';
+import type { Source } from './source.ts';
 
 /** The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone. */
-export async function record(api: Api, folder: string): Promise<void> {
+export async function record(api: Api, folder: string, sources: Source<unknown>[]): Promise<void> {
   const over = new AbortController();
   const journal = createJournal(journalPath(folder));
   const readers = openReaders(api, sources, (entry) => journal.add(entry));

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { backgroundLog, isBackgroundRunning, signalBackground, startBackground } from '../base/background.ts';
-import { entryPoint } from '../base/entry-points.ts';
 import { messageOf } from '../base/errors.ts';
 import { NotYet, poll } from '../base/poll.ts';
-import type { Session } from '../base/session.ts';
+import { entryPoint } from '../base/process.ts';
 import type { World } from '../base/world.ts';
+import { backgroundLog, isBackgroundRunning, signalBackground, startBackground } from '../session/background.ts';
+import type { Session } from '../session/session.ts';
 import { journalPath } from './journal.ts';
 import { catchUpDeadline } from './readers.ts';
 import { addRequest, closeRequest, openRequests, requestSignal } from './requests.ts';

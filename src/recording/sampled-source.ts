@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Api } from '../cluster/api.ts';
+import type { Api } from '../kube/api.ts';
 import type { Source } from './source.ts';
 
 export interface Sampling<Data> {

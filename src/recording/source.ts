@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import { ApiError, type Api } from '../cluster/api.ts';
+import { ApiError, type Api } from '../kube/api.ts';
 import type { Listing, Note } from './entry.ts';
 
 /**

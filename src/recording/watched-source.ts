@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
-import { ApiError, metadataOnly, type Api } from '../cluster/api.ts';
-import type { KubeObject } from '../cluster/objects.ts';
+import { ApiError, metadataOnly, type Api } from '../kube/api.ts';
+import type { KubeObject } from '../kube/objects.ts';
 import type { Notes, Reader, Source } from './source.ts';
 
 export interface Watching<Watched extends KubeObject, Data> {

@@ -1,14 +1,14 @@
-import type { V1Pod } from '@kubernetes/client-node';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
 import { NotYet, poll } from '../base/poll.ts';
-import type { Session } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import type { Api } from '../cluster/api.ts';
-import type { Raw } from '../cluster/objects.ts';
-import { proof, skippedProof } from '../cluster/proofs/proof.ts';
+import { proof, skippedProof } from '../kind/proofs/proof.ts';
+import type { Api } from '../kube/api.ts';
+import { whyUnwell } from '../kube/pod-health.ts';
+import { containerStatuses, listPods } from '../kube/pods.ts';
+import type { Session } from '../session/session.ts';
 import type { InstalledRegistry } from './install.ts';
 import { registryNamespace, schemesOf, type Scheme } from './layout.ts';
 import { trustRegistry } from './node-hosts.ts';
@@ -55,13 +55,10 @@ function pushProbe(world: World, { api, session }: RegistryCheckRequest, scheme:
   const tag = `${scheme}-${Date.now()}`;
   const request = { name: `kindguard/check:${tag}`, tls: scheme === 'tls', source: { files: { check: tag } } };
   return poll({ within: startTime, signal: world.signal }, async (signal) => {
-    const { items } = await api.list<Raw<V1Pod>>(`/api/v1/namespaces/${registryNamespace}/pods`, { signal });
-    if (items.length === 0) throw new NotYet("the registry's pod has not been created");
-    const container = items
-      .flatMap(({ status }) => status?.containerStatuses ?? [])
-      .find(({ name }) => name === scheme);
-    const { reason = 'Pending', message = '' } = container?.state?.waiting ?? container?.state?.terminated ?? {};
-    if (!container?.state?.running) throw new NotYet(`the registry's pod is not running: ${reason} ${message}`.trim());
+    const pods = await listPods(api, { namespace: registryNamespace }, signal);
+    if (!pods[0]) throw new NotYet("the registry's pod has not been created");
+    if (!pods.flatMap(containerStatuses).find(({ name }) => name === scheme)?.state?.running)
+      throw new NotYet(`the registry's pod is not running: ${whyUnwell(pods[0]) || 'Pending'}`);
     try {
       return (await pushImage({ ...world, signal }, session, request)).ref;
     } catch (error) {

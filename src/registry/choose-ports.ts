@@ -1,5 +1,5 @@
 import { InputError } from '../base/errors.ts';
-import { freePort, isPortTaken } from '../cluster/ports.ts';
+import { freePort, isPortTaken } from '../docker/ports.ts';
 import type { RegistryPorts, Scheme } from './layout.ts';
 
 export const portInputs: Record<Scheme, string> = { http: 'registry_port', tls: 'registry_tls_port' };

@@ -1,10 +1,10 @@
 import type { V1ConfigMap } from '@kubernetes/client-node';
 import { poll } from '../base/poll.ts';
-import type { ClusterNode } from '../base/session.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { unlessCode, type Api } from '../cluster/api.ts';
-import type { Raw } from '../cluster/objects.ts';
+import { unlessCode, type Api } from '../kube/api.ts';
+import type { Raw } from '../kube/objects.ts';
+import type { ClusterNode } from '../session/session.ts';
 import type { ServerCertificate } from './certificates.ts';
 import { schemesOf, serviceHost, type RegistryLayout } from './layout.ts';
 import { hostingNotice, recordPath, registryManifests, type Deployment } from './manifests.ts';

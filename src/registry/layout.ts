@@ -1,4 +1,4 @@
-import type { RegistryAddresses } from '../base/session.ts';
+import type { RegistryAddresses } from '../session/session.ts';
 
 export type Scheme = 'http' | 'tls';
 

@@ -1,7 +1,7 @@
 import { parse, stringify } from 'smol-toml';
 import type { World } from '../base/world.ts';
-import { registryTables } from '../cluster/config/patches.ts';
-import { onNode, shell } from '../cluster/docker.ts';
+import { onNode, shell } from '../docker/docker.ts';
+import { registryTables } from '../kind/config/patches.ts';
 import { nodePorts, pullNames, schemesOf, type RegistryLayout, type Scheme } from './layout.ts';
 import { importedImage, storageFolder } from './manifests.ts';
 

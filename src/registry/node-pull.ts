@@ -1,5 +1,5 @@
 import type { World } from '../base/world.ts';
-import { onNode, shell } from '../cluster/docker.ts';
+import { onNode, shell } from '../docker/docker.ts';
 
 const callPullImage = String.raw`
   base64 --decode <<<"$1" | curl --silent --show-error --noproxy '*' --dump-header - --output /dev/null \

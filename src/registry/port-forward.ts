@@ -1,7 +1,7 @@
-import { startBackground } from '../base/background.ts';
-import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import type { Target } from '../cluster/target.ts';
+import type { Target } from '../kube/target.ts';
+import { startBackground } from '../session/background.ts';
+import type { Session } from '../session/session.ts';
 import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './layout.ts';
 
 export const forwarderProcess = 'port-forward';

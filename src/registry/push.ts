@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { InputError } from '../base/errors.ts';
 import { withScratchFolder } from '../base/scratch.ts';
-import type { Session } from '../base/session.ts';
 import type { World } from '../base/world.ts';
-import { withArchiveOf } from '../cluster/node-images.ts';
+import { withArchiveOf } from '../docker/node-images.ts';
+import type { Session } from '../session/session.ts';
 import { readArchive } from './archive.ts';
 import { upload } from './client.ts';
 import { imageOfFiles, writeArchive, type Image } from './image.ts';

@@ -11,6 +11,3 @@ export const inert = (text: string): string =>
   printable(text)
     .replaceAll(/^([^\S\n]*):(?=:)/gm, '$1: ')
     .replaceAll('##[', '## [');
-
-export const shortened = (text: string, limit: number): string =>
-  text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;

@@ -1,11 +1,11 @@
-import type { Finding } from '../base/finding.ts';
+import { fullText, type Finding } from '../base/finding.ts';
 
 export function renderJson(findings: Finding[]): string {
-  const published = findings.map(({ check, subject, outcome, message, file, line }) => ({
+  const published = findings.map(({ check, subject, outcome, file, line, ...said }) => ({
     check,
     subject,
     outcome,
-    message,
+    message: fullText(said),
     file,
     line: file ? line : undefined,
   }));

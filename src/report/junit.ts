@@ -1,6 +1,6 @@
 import XMLBuilder from 'fast-xml-builder';
-import type { Finding, Outcome } from '../base/finding.ts';
-import { firstLine } from '../base/first-line.ts';
+import { fullText, type Finding, type Outcome } from '../base/finding.ts';
+import { firstLine } from '../base/text.ts';
 import { printable } from './inert.ts';
 
 const elements: Partial<Record<Outcome, string>> = { fail: 'failure', unknown: 'error', skipped: 'skipped' };
@@ -28,8 +28,8 @@ function counts(findings: Finding[]): Record<string, number> {
   };
 }
 
-function testcase({ check, subject, outcome, message, file, line }: Finding): object {
-  const text = printable(message);
+function testcase({ check, subject, outcome, file, line, ...said }: Finding): object {
+  const text = printable(fullText(said));
   const element = elements[outcome];
   return {
     '@_classname': printable(check),

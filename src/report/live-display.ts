@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
-import { formatDuration } from '../base/duration.ts';
-import { shortened } from './inert.ts';
+import { shortened } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
 import type { Display, Phase } from './progress.ts';
 
 const spinner = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';

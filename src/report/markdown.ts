@@ -1,8 +1,7 @@
-import { formatDuration } from '../base/duration.ts';
-import { byImportance, failsStep, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
-import { firstLine } from '../base/first-line.ts';
-import { counted } from '../base/quantity.ts';
-import { printable, shortened } from './inert.ts';
+import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
+import { counted, firstLine, shortened } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
+import { printable } from './inert.ts';
 import { likeliestCause } from './likeliest-cause.ts';
 import type { PhaseTime } from './progress.ts';
 import { placeOf, tally, titleOf } from './text.ts';
@@ -49,7 +48,7 @@ export function renderSummary({ title, findings, facts = {}, times = [], jobFail
 }
 
 function findingInFull(finding: Finding): string {
-  const [headline = '', ...evidence] = shortened(printable(finding.message), limits.evidence).split('\n');
+  const [headline = '', ...evidence] = shortened(printable(fullText(finding)), limits.evidence).split('\n');
   const place = placeOf(finding);
   const heading = `${marks[finding.outcome]} <b>${cell(titleOf(finding))}</b>${place && ` at ${code(place)}`}`;
   return `<p>${heading}<br>${escaped(headline)}</p>${evidence.length > 0 ? `<pre>${escaped(evidence.join('\n'))}</pre>` : ''}`;

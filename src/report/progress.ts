@@ -1,4 +1,4 @@
-import { formatDuration } from '../base/duration.ts';
+import { formatDuration } from '../base/time.ts';
 import type { Log } from '../base/world.ts';
 import { inert } from './inert.ts';
 

@@ -1,4 +1,4 @@
-import { byImportance, type Finding, type Location, type Outcome } from '../base/finding.ts';
+import { byImportance, fullText, type Finding, type Location, type Outcome } from '../base/finding.ts';
 import { inert } from './inert.ts';
 
 /** What matters most comes last, nearest to the prompt. */
@@ -9,7 +9,7 @@ export function renderText(findings: Finding[]): string {
     .reverse()
     .flat()
     .map((finding) => {
-      const text = [placeOf(finding), titleOf(finding), finding.message].filter(Boolean).join(': ');
+      const text = [placeOf(finding), titleOf(finding), fullText(finding)].filter(Boolean).join(': ');
       return finding.outcome.toUpperCase().padEnd(8) + inert(text).replaceAll('\n', `\n${' '.repeat(8)}`);
     });
   return inert(`${lines.join('\n')}\n${tally(findings)}\n`);

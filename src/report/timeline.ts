@@ -1,5 +1,6 @@
 import { byImportance, needsAttention, type Finding, type Moment } from '../base/finding.ts';
-import { printable, shortened } from './inert.ts';
+import { shortened } from '../base/text.ts';
+import { printable } from './inert.ts';
 
 const most = { subjects: 8, moments: 8, subjectLength: 32, momentLength: 50 };
 

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
-import { counted } from '../base/quantity.ts';
+import { counted } from '../base/text.ts';
 import type { World } from '../base/world.ts';
 
 // tool-cache's downloadTool cannot be cancelled, has no overall time limit, and pauses 10 to 20 s between tries.

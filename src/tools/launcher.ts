@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { entryPoint } from '../base/entry-points.ts';
+import { entryPoint } from '../base/process.ts';
 import { withScratchFolder } from '../base/scratch.ts';
-import { shellQuote } from '../base/shell-quote.ts';
+import { shellQuote } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
 import { keepProgram } from './install.ts';
 import type { ToolStore } from './tool-store.ts';

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import type { Environment } from '../../../src/base/world.ts';
+import { freePort } from '../../../src/docker/ports.ts';
 import { FakeApi, status, type Reply } from './fake-api.ts';
 import { FakeDocker } from './fake-docker.ts';
 import { nodeLabels, performKind } from './fake-kind.ts';
 import { applyRules, injectedFailure, startJob, type Host, type Job, type Rule } from './job.ts';
 import { listen, type Listener } from './loopback.ts';
 import { printing, stubProgram, type Call } from './stubs.ts';
-import { freePort } from '../../../src/cluster/ports.ts';
 
 export interface FakeHost extends Host {
   docker: FakeDocker;

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { parse, stringify } from 'yaml';
-import { shellQuote } from '../../../src/base/shell-quote.ts';
-import { nodesOf } from '../../../src/cluster/config/read.ts';
-import type { KindConfig } from '../../../src/cluster/config/schema.ts';
+import { shellQuote } from '../../../src/base/text.ts';
+import { nodesOf } from '../../../src/kind/config/read.ts';
+import type { KindConfig } from '../../../src/kind/config/schema.ts';
 import { printing } from './stubs.ts';
 
 export const nodeLabels = (cluster: string, role: string) => ({

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } 
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../../../src/base/world.ts';
-import type { RawInputs } from '../../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../../src/inputs/inputs.ts';
 import { projectRoot, toolCache } from '../environment.ts';
 import { createSandbox, type Sandbox } from '../sandbox.ts';
 import { failing, serveStubs, stubProgram, type Call } from './stubs.ts';

@@ -1,5 +1,5 @@
 import { execaSync } from 'execa';
-import { shellQuote } from '../../../src/base/shell-quote.ts';
+import { shellQuote } from '../../../src/base/text.ts';
 import { docker } from '../docker.ts';
 import { testInputs } from '../environment.ts';
 import { startJob, type Host, type Job } from './job.ts';

@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import { poll } from '../../../src/base/poll.ts';
 import type { Environment } from '../../../src/base/world.ts';
-import type { RawInputs } from '../../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../../src/inputs/inputs.ts';
 import { testImages } from '../environment.ts';
 import { injectedFailure, type Fault, type Host, type Job, type StepRun } from './job.ts';
 

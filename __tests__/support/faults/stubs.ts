@@ -1,5 +1,5 @@
 import { createServer } from 'node:net';
-import { shellQuote } from '../../../src/base/shell-quote.ts';
+import { shellQuote } from '../../../src/base/text.ts';
 import { listen, type Listener } from './loopback.ts';
 
 /** One run of a stub program, or one request to a fake server. */

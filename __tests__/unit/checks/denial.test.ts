@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { denialOf } from '../../../src/checks/denial.ts';
-import { ApiError } from '../../../src/cluster/api.ts';
+import { ApiError } from '../../../src/kube/api.ts';
 
 test.each([
   [500, 'admission webhook "a.io" denied the request: no', undefined, ['a.io']],

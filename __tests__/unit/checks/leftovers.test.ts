@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import type { Inventory, InventoryObject, NodeMark } from '../../../src/checks/inventory.ts';
 import { leftoverProblems } from '../../../src/checks/leftovers.ts';
-import type { Metadata } from '../../../src/cluster/objects.ts';
+import type { Metadata } from '../../../src/kube/objects.ts';
 
 function object(kind: string, name: string, metadata: Partial<Metadata> = {}): InventoryObject {
   const singular = kind.toLowerCase();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { parse } from 'yaml';
-import { createSession, updateSession } from '../../../src/base/session.ts';
+import { createSession, updateSession } from '../../../src/session/session.ts';
 import { useSandbox } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();

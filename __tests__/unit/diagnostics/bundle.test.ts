@@ -2,8 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { createRedactor } from '../../../src/credentials/redaction.ts';
 import { Bundle } from '../../../src/diagnostics/bundle.ts';
-import { createRedactor } from '../../../src/diagnostics/redaction.ts';
 
 let folder: string;
 let bundle: Bundle;

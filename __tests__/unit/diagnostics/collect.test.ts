@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { silentLog } from '../../../src/base/world.ts';
-import { Api } from '../../../src/cluster/api.ts';
 import { collectDiagnostics } from '../../../src/diagnostics/collect.ts';
+import { Api } from '../../../src/kube/api.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
 const pod = (namespace: string) => ({

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { silentLog, type Environment } from '../../../src/base/world.ts';
 import { findKindActionHabits } from '../../../src/github/kind-action-habits.ts';
-import { makePlan } from '../../../src/lifecycle/plan.ts';
+import { makePlan } from '../../../src/inputs/plan.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
 let sandbox: Sandbox;

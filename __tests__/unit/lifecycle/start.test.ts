@@ -1,7 +1,7 @@
 import { truncateSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { expect, test } from '@jest/globals';
-import { freePort } from '../../../src/cluster/ports.ts';
+import { freePort } from '../../../src/docker/ports.ts';
 import { pins } from '../../../src/tools/pins.ts';
 import { absent, readyNode, status, type Reply } from '../../support/faults/fake-api.ts';
 import { withFakeHost } from '../../support/faults/fake-host.ts';

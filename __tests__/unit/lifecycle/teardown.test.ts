@@ -147,7 +147,7 @@ test.concurrent('results that cannot be read do not keep the cluster from being 
   withFakeHost(async (host, job) => {
     const use = await job.use(bare);
     const { results = '' } = (await succeeds(use.main())).outputs;
-    writeFileSync(results.replace(/results\.json$/, 'findings.json'), '[{');
+    writeFileSync(results.replace(/results\.json$/, 'report.json'), '[{');
 
     expect((await use.post()).log).toMatch(/::error .*what earlier calls found could not be read/);
     await expectNothingLeft(host, job);

@@ -1,11 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { parse, stringify } from 'yaml';
 import type { Finding } from '../../../src/base/finding.ts';
-import { readKindConfig } from '../../../src/cluster/config/read.ts';
 import { defineProgram } from '../../../src/commands/program.ts';
-import { inputNames } from '../../../src/lifecycle/inputs.ts';
-import { outputs } from '../../../src/lifecycle/outputs.ts';
-import { parseSettings } from '../../../src/lifecycle/settings.ts';
+import { inputNames } from '../../../src/inputs/inputs.ts';
+import { outputs } from '../../../src/inputs/outputs.ts';
+import { parseSettings } from '../../../src/inputs/settings.ts';
+import { readKindConfig } from '../../../src/kind/config/read.ts';
 import { renderJson } from '../../../src/report/json.ts';
 import { lintWorkflow } from '../../support/actionlint.ts';
 import { codeBlocks, pages, projectFiles, readProjectFile } from '../../support/manual.ts';

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
-import type { Session } from '../../../src/base/session.ts';
 import { silentLog } from '../../../src/base/world.ts';
 import { wasClusterDeleted } from '../../../src/recording/cluster-deletion.ts';
+import type { Session } from '../../../src/session/session.ts';
 import { kubeconfigOf } from '../../support/faults/fake-kind.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 

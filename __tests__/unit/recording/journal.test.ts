@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { failsStep } from '../../../src/base/finding.ts';
-import { helmReleasesGuard } from '../../../src/guards/helmreleases.ts';
 import { judgeRecording } from '../../../src/guards/judge.ts';
-import { guardSettings } from '../../../src/guards/settings.ts';
 import { createJournal, journalLimit, readJournal } from '../../../src/recording/journal.ts';
+import { helmReleasesGuard } from '../../../src/subjects/flux/guard.ts';
+import { guardSettings } from '../../../src/subjects/flux/rules.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../support/flux-traces.ts';
 import { notesOf, timed } from '../../support/recordings.ts';
 

@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { afterEach, expect, test } from '@jest/globals';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { poll } from '../../../src/base/poll.ts';
-import { Api } from '../../../src/cluster/api.ts';
-import type { KubeObject } from '../../../src/cluster/objects.ts';
+import { Api } from '../../../src/kube/api.ts';
+import type { KubeObject } from '../../../src/kube/objects.ts';
 import { openReaders } from '../../../src/recording/readers.ts';
 import { watchedSource } from '../../../src/recording/watched-source.ts';
 

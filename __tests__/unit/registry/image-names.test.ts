@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { saveImage } from '../../../src/cluster/host-images.ts';
+import { saveImage } from '../../../src/docker/host-images.ts';
 import { parseImageName } from '../../../src/registry/push.ts';
 import { problemsOf, useSandbox, worldWith } from '../../support/inputs.ts';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { KubeObject, Metadata } from '../../../src/cluster/objects.ts';
+import type { KubeObject, Metadata } from '../../../src/kube/objects.ts';
 import { busyRelease } from './load.ts';
 
 const groupVersion = 'helm.toolkit.fluxcd.io/v2';

@@ -13,9 +13,9 @@ import { testInputs } from '../../../__tests__/support/environment.ts';
 import { sha256OfFile } from '../../../src/base/sha256.ts';
 import { silentLog } from '../../../src/base/world.ts';
 import { runnerToolStore } from '../../../src/github/tool-cache.ts';
-import type { RawInputs } from '../../../src/lifecycle/inputs.ts';
+import type { RawInputs } from '../../../src/inputs/inputs.ts';
+import { makePlan } from '../../../src/inputs/plan.ts';
 import { installTools } from '../../../src/lifecycle/install-tools.ts';
-import { makePlan } from '../../../src/lifecycle/plan.ts';
 import { userToolStore } from '../../../src/tools/tool-store.ts';
 import { hostPlatform } from '../../../src/tools/upstream.ts';
 

@@ -3,8 +3,8 @@ import type { V1Node } from '@kubernetes/client-node';
 import { docker, ensureImage } from '../../../__tests__/support/docker.ts';
 import { testImages } from '../../../__tests__/support/environment.ts';
 import { NotYet, poll } from '../../../src/base/poll.ts';
-import type { Api } from '../../../src/cluster/api.ts';
-import type { Raw } from '../../../src/cluster/objects.ts';
+import type { Api } from '../../../src/kube/api.ts';
+import type { Raw } from '../../../src/kube/objects.ts';
 
 const pods = '/api/v1/namespaces/default/pods';
 

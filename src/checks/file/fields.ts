@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { durationHint, parseDuration } from '../../base/duration.ts';
 import { messageOf } from '../../base/errors.ts';
+import { durationHint, parseDuration } from '../../base/time.ts';
 import { compilePattern } from '../language/text-match.ts';
 import { manifestSchema } from './manifest-files.ts';
 

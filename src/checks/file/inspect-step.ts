@@ -7,15 +7,15 @@ import { celProblem, envNamesIn, isReserved } from '../language/cel.ts';
 import { builtInNames } from '../language/scope.ts';
 import { hasPlaceholder } from '../language/template.ts';
 import { isMap, valueAt, type Fields } from '../language/values.ts';
+import { namesObject } from '../steps/delete.ts';
 import { patchDocument } from '../steps/patch.ts';
 import { verbs, verbsIn } from '../steps/verbs.ts';
 import { probeSchema } from '../steps/webhook.ts';
-import { namesObject } from '../steps/delete.ts';
 import { stepSchema } from './definition.ts';
 import type { Meaning } from './fields.ts';
 import { attempt, inspectShape, inspectTemplates, report, withEnv, type Inspection } from './inspection.ts';
 import { readKubernetesYaml } from './kubernetes-yaml.ts';
-import { besideFile, itemsOf, manifestSchema, manifestsAt } from './manifest-files.ts';
+import { besideFile, itemsOf, manifestsAt, manifestSchema } from './manifest-files.ts';
 import { meaningsIn } from './shape.ts';
 
 /** Reports what a step's shape cannot show, and notes what the step makes available to later ones. */

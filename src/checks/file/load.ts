@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
 import { InputError, type Problem } from '../../base/errors.ts';
 import type { Location } from '../../base/finding.ts';
-import { counted } from '../../base/quantity.ts';
 import { suggest } from '../../base/schema-problems.ts';
+import { counted } from '../../base/text.ts';
 import type { Environment } from '../../base/world.ts';
 import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
-import { guardSettings, type GuardSettings } from '../../guards/settings.ts';
+import { guardSettings, type GuardSettings } from '../../subjects/flux/rules.ts';
 import { builtInNames } from '../language/scope.ts';
 import { fill } from '../language/template.ts';
 import { fieldOf, valueAt, type Fields } from '../language/values.ts';

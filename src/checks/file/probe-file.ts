@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { schemaProblems } from '../../base/schema-problems.ts';
-import type { ProbeObject } from '../../guards/webhook-proof/user-probe.ts';
+import type { ProbeObject } from '../../webhooks/user-probe.ts';
 import { readKubernetesYaml } from './kubernetes-yaml.ts';
 
 const text = (example: string) => z.string(`must be text, such as ${example}`).min(1, 'must not be empty');

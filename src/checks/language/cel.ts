@@ -1,7 +1,7 @@
 import { Environment, EvaluationError, type ASTNode, type ParseResult } from '@marcbachmann/cel-js';
 import { messageOf } from '../../base/errors.ts';
-import { firstLine } from '../../base/first-line.ts';
 import { suggest } from '../../base/schema-problems.ts';
+import { firstLine } from '../../base/text.ts';
 import { withinCost } from './cost.ts';
 import { readName, type Scope } from './scope.ts';
 import { isMap, toJson } from './values.ts';

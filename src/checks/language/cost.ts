@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
-import { formatDuration } from '../../base/duration.ts';
 import { codeOf } from '../../base/errors.ts';
+import { formatDuration } from '../../base/time.ts';
 
 /** For one evaluation of one expression. Real ones take less than a thousandth of it. */
 export const costLimit = 2000;

@@ -1,4 +1,4 @@
-import type { ClusterNode, RegistryAddresses } from '../../base/session.ts';
+import type { ClusterNode, RegistryAddresses } from '../../session/session.ts';
 
 /** What `${{ }}` and CEL can read. A name whose value could not be had holds the error that says why. */
 export type Scope = Map<string, unknown>;

@@ -1,4 +1,4 @@
-import { lastLines } from '../../base/process.ts';
+import { lastLines } from '../../base/text.ts';
 import { withinCost } from './cost.ts';
 
 export interface TextExpectation {

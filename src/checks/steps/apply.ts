@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { ExitError } from '../../base/process.ts';
-import { kubectl } from '../../cluster/target.ts';
+import { isUnauthorised } from '../../kube/object-ref.ts';
+import { kubectl } from '../../kube/target.ts';
 import { manifests } from '../file/fields.ts';
 import type { Manifest } from '../file/manifest-files.ts';
 import { toJson } from '../language/values.ts';
 import { readManifests } from '../manifests.ts';
-import { isUnauthorised } from '../object-ref.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually } from '../waiting.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { nodePath, textMeaning } from '../file/fields.ts';
-import { takeInventory } from '../inventory.ts';
 import { defineVerb } from '../step.ts';
+import { takeInventory } from '../take-inventory.ts';
 import { eventually } from '../waiting.ts';
 
 const name = textMeaning({ is: 'new baseline' });

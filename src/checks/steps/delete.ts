@@ -1,25 +1,22 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
-import { ApiError } from '../../cluster/api.ts';
-import { UnknownKindError } from '../../cluster/discovery.ts';
-import type { KubeObject } from '../../cluster/objects.ts';
+import { ApiError } from '../../kube/api.ts';
+import { UnknownKindError } from '../../kube/discovery.ts';
+import { labelOf, pathOf, whyStillThere, type ObjectRef } from '../../kube/object-ref.ts';
+import type { KubeObject } from '../../kube/objects.ts';
 import { objectNamePattern, textMeaning } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';
 import { valueAt } from '../language/values.ts';
 import { readManifests } from '../manifests.ts';
 import {
-  labelOf,
   nameOfManifest,
   parseObjectName,
-  pathOf,
   resolveObject,
   rethrowRefusal,
   rethrowWithKind,
-  whyStillThere,
   type ObjectName,
-  type ObjectRef,
-} from '../object-ref.ts';
+} from '../object-names.ts';
 import { defineVerb, type Step } from '../step.ts';
 import { eventually, once } from '../waiting.ts';
 

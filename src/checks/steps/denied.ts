@@ -1,24 +1,17 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
-import { ApiError } from '../../cluster/api.ts';
-import { resourcePath } from '../../cluster/discovery.ts';
-import type { KubeObject } from '../../cluster/objects.ts';
-import { asOwnCalls } from '../../guards/webhook-proof/own-calls.ts';
+import { ApiError } from '../../kube/api.ts';
+import { resourcePath } from '../../kube/discovery.ts';
+import { labelOf, pathOf, type ObjectRef } from '../../kube/object-ref.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { asOwnCalls } from '../../webhooks/own-calls.ts';
 import { denialOf, denialProblem } from '../denial.ts';
 import { manifests, oneOf, text } from '../file/fields.ts';
 import type { Manifest } from '../file/manifest-files.ts';
 import { mergePatch } from '../language/merge-patch.ts';
 import { toJson } from '../language/values.ts';
 import { readManifests } from '../manifests.ts';
-import {
-  labelOf,
-  nameOfManifest,
-  parseObjectName,
-  pathOf,
-  resolveObject,
-  type ObjectName,
-  type ObjectRef,
-} from '../object-ref.ts';
+import { nameOfManifest, parseObjectName, resolveObject, type ObjectName } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
 import { applyObjects } from './apply.ts';

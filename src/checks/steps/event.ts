@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
-import { describeEvent, readEvents, versionOf } from '../events.ts';
+import { describeEvent, readEvents, versionOf } from '../../kube/events.ts';
 import { objectName, text } from '../file/fields.ts';
-import { parseObjectName, resolveObject } from '../object-ref.ts';
+import { parseObjectName, resolveObject } from '../object-names.ts';
 import { defineVerb } from '../step.ts';
 import { eventually } from '../waiting.ts';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
 import { textMeaning } from '../file/fields.ts';
-import { takeInventory } from '../inventory.ts';
 import { leftoverProblems } from '../leftovers.ts';
 import { defineVerb, NotProvided } from '../step.ts';
+import { takeInventory } from '../take-inventory.ts';
 import { eventually } from '../waiting.ts';
 
 const patterns = z.array(

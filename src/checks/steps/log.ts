@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
+import { readLogs } from '../../kube/logs.ts';
+import { doesNotExist } from '../../kube/object-ref.ts';
+import { listPods, podsOf, type Pod } from '../../kube/pods.ts';
 import { objectName, oneOf, text, textKeys } from '../file/fields.ts';
 import { textProblem } from '../language/text-match.ts';
 import { nodesNamed } from '../nodes.ts';
-import { doesNotExist, parseObjectName, resolveObject } from '../object-ref.ts';
-import { listPods, podsOf, readLogs, type Pod } from '../pod-logs.ts';
+import { parseObjectName, resolveObject } from '../object-names.ts';
 import { defineVerb, type Step } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
 
@@ -51,7 +53,7 @@ async function selectPods(
   step: Step,
   signal: AbortSignal,
 ): Promise<Pod[]> {
-  if (of === undefined) return listPods(step.target.api, step.namespace, selector, signal);
+  if (of === undefined) return listPods(step.target.api, { namespace: step.namespace, selector }, signal);
   const ref = await resolveObject(step, parseObjectName(of, step), signal);
   const pods = await podsOf(step.target.api, ref, signal);
   if (!pods) throw new NotYet(doesNotExist(ref));

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
-import type { Condition, KubeObject } from '../../cluster/objects.ts';
+import { inNamespace, isSecret, refOf, whyStillThere } from '../../kube/object-ref.ts';
+import type { Condition, KubeObject } from '../../kube/objects.ts';
 import { anyMap, excludes, needs, objectName, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';
 import { difference, matches } from '../language/match.ts';
 import { valueAt } from '../language/values.ts';
 import { holdsSecretData } from '../mask.ts';
-import { inNamespace, isSecret, parseObjectName, refOf, whyStillThere } from '../object-ref.ts';
+import { parseObjectName } from '../object-names.ts';
 import { watchUntil } from '../selection.ts';
 import { defineVerb } from '../step.ts';
 

@@ -1,21 +1,13 @@
 import * as z from 'zod';
 import { uncancellable } from '../../base/world.ts';
-import type { KubeObject } from '../../cluster/objects.ts';
-import { isWorkloadKind } from '../../cluster/rollout.ts';
+import { doesNotExist, isSecret, labelOf, pathOf, type ObjectRef } from '../../kube/object-ref.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { isWorkloadKind } from '../../kube/rollout.ts';
 import { anyMap, objectName, oneOf, textMeaning } from '../file/fields.ts';
 import { mergePatch } from '../language/merge-patch.ts';
 import { toJson, type Fields } from '../language/values.ts';
 import { readDocument } from '../manifests.ts';
-import {
-  doesNotExist,
-  isSecret,
-  labelOf,
-  parseObjectName,
-  pathOf,
-  resolveObject,
-  rethrowRefusal,
-  type ObjectRef,
-} from '../object-ref.ts';
+import { parseObjectName, resolveObject, rethrowRefusal } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { waitForRollout } from './rollout.ts';
 

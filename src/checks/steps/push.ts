@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { withDeadline } from '../../base/world.ts';
-import { checkImageSources } from '../../cluster/node-images.ts';
+import { checkImageSources } from '../../docker/node-images.ts';
 import { pushImage } from '../../registry/push.ts';
 import { oneOf, text, textMeaning } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';

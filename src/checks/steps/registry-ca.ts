@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { text } from '../file/fields.ts';
-import { rethrowRefusal } from '../object-ref.ts';
+import { rethrowRefusal } from '../object-names.ts';
 import { defineVerb } from '../step.ts';
 
 export const registryCa = defineVerb({

@@ -1,7 +1,8 @@
 import { NotYet } from '../../base/poll.ts';
-import { isWorkloadKind, readRollout, rolloutProblem, workloadKinds } from '../../cluster/rollout.ts';
+import { doesNotExist, labelOf, type ObjectRef } from '../../kube/object-ref.ts';
+import { isWorkloadKind, readRollout, rolloutProblem, workloadKinds } from '../../kube/rollout.ts';
 import { objectName } from '../file/fields.ts';
-import { doesNotExist, labelOf, parseObjectName, resolveObject, type ObjectRef } from '../object-ref.ts';
+import { parseObjectName, resolveObject } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { failsStep } from '../../base/finding.ts';
+import { failsStep, fullText } from '../../base/finding.ts';
 import { NotYet } from '../../base/poll.ts';
-import { waitForWebhooks, type ProbeReply } from '../../guards/webhook-proof/wait.ts';
+import { isSecret } from '../../kube/object-ref.ts';
+import { waitForWebhooks, type ProbeReply } from '../../webhooks/wait.ts';
 import { needs, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';
 import { readDocument } from '../manifests.ts';
-import { isSecret } from '../object-ref.ts';
 import { defineVerb, type Step } from '../step.ts';
 import { holdFor, patience } from '../waiting.ts';
 
@@ -46,7 +46,7 @@ export const webhook = defineVerb({
         probe,
       });
       const bad = findings.filter(failsStep);
-      const message = bad.map(({ subject, message }) => `${subject}: ${message}`).join('\n');
+      const message = bad.map((finding) => `${finding.subject}: ${fullText(finding)}`).join('\n');
       if (bad.length > 0)
         throw bad.some(({ outcome }) => outcome === 'fail') ? new NotYet(message) : new Error(message);
     };

@@ -1,5 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-var InputError=class extends Error{problems;constructor(...problems){super(problems.map(({subject,message})=>`${subject}: ${message}`).join(`
-`)),this.problems=problems}},FindingsError=class extends Error{findings;constructor(...findings){super(findings.map(({subject,message})=>`${subject}: ${message}`).join(`
-`)),this.findings=findings}};function messageOf(error){if(typeof error!="object"||error===null||!("message"in error))return String(error);let own=String(error.message)||(codeOf(error)??"failed"),cause="cause"in error&&error.cause!==void 0?messageOf(error.cause):"";return own.includes(cause)?own:`${own}: ${cause}`}function codeOf(error){let code=error?.code;return typeof code=="string"?code:void 0}function findingsOf(error,check,subject){return error instanceof FindingsError?error.findings:error instanceof
-InputError?error.problems.map(each=>({check:"input",outcome:"fail",...each})):[{check,subject,outcome:"fail",message:messageOf(error)}]}export{InputError,FindingsError,messageOf,codeOf,findingsOf};

@@ -1,3 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-async function together(world,tasks){let group=startGroup(world),results=await Promise.all(tasks.map(task=>group.settle(task(group.world))));return group.throwFirstFailure(),results}function startGroup(world){let failed=new AbortController,errors=[];return{world:{...world,signal:AbortSignal.any([world.signal,failed.signal])},settle:work=>work.catch(error=>{errors.push(error),failed.abort(new Error("another step failed"))}),throwFirstFailure(){if(errors.length>0)throw errors[0]}}}var forEach=(world,items,work)=>together(
-world,items.map(item=>world2=>work(world2,item)));export{together,startGroup,forEach};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-var failsStep=({outcome})=>outcome==="fail"||outcome==="unknown",needsAttention=finding=>failsStep(finding)||finding.outcome==="warn",importance=["fail","unknown","warn","skipped","pass"],byImportance=findings=>findings.toSorted((a,b)=>importance.indexOf(a.outcome)-importance.indexOf(b.outcome));export{failsStep,needsAttention,byImportance};

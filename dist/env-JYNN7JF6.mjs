@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-AQVR4D5G.mjs";import"./chunk-5NCVAHCF.mjs";import"./chunk-B4MK6LQZ.mjs";import"./chunk-RQJUIU5Z.mjs";import"./chunk-YATJHHY6.mjs";import"./chunk-MDEBZVTM.mjs";import"./chunk-WI6KUSWO.mjs";import"./chunk-RD2MASOF.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};

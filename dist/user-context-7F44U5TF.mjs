@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{NoSuchContext,loadUserContext,userKubeconfigs}from"./chunk-JM3GNJIZ.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-RD2MASOF.mjs";import"./chunk-QFLWJUOP.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-AKJLZRVQ.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-47N7ILWZ.mjs";import"./chunk-7BMHMQ75.mjs";export{NoSuchContext,loadUserContext,userKubeconfigs};

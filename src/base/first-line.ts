@@ -1,1 +1,0 @@
-export const firstLine = (text: string): string => text.split('\n', 1).join();

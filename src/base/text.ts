@@ -1,0 +1,12 @@
+export const firstLine = (text: string): string => text.split('\n', 1).join();
+
+export const lastLines = (text: string, count: number): string => text.split('\n').slice(-count).join('\n');
+
+export const shortened = (text: string, limit: number): string =>
+  text.length <= limit ? text : `${text.slice(0, limit - 1).toWellFormed()}…`;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
+
+export const shellQuote = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;

@@ -1,0 +1,65 @@
+import { findingsOf } from '../base/errors.ts';
+import { failsStep, needsAttention } from '../base/finding.ts';
+import { cancelSignal, type World } from '../base/world.ts';
+import { renderAnnotations } from '../github/annotations.ts';
+import { addToSummary, isOnRunner, runnerReads } from '../github/runner.ts';
+import { renderJson } from '../report/json.ts';
+import { groupedDisplay, plainDisplay, progressOn, type Display } from '../report/progress.ts';
+import { addToReport } from '../report/results.ts';
+import { renderText } from '../report/text.ts';
+import type { CommandResult } from './command.ts';
+
+export type Format = 'text' | 'json' | 'github';
+
+/** Who asks for the work: a command line, or the runner for one of the action's two steps. */
+export type Caller = { command: string; args: string[]; format?: Format } | 'step';
+
+/** The frame of every command and of both steps: progress, findings, annotations, summary, report and exit status. */
+export async function runInFrame(caller: Caller, work: (world: World) => Promise<CommandResult>): Promise<void> {
+  const { env, stdout, stderr } = process;
+  const isStep = caller === 'step';
+  const { command, args, format = isOnRunner(env) ? 'github' : 'text' } = isStep ? asStep : caller;
+  const annotates = format === 'github' || isOnRunner(env);
+  // A reader that has gone, as `head` does, must not cut a clean-up short.
+  for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
+
+  const log = progressOn(await displayFor(format, isStep ? stdout : stderr));
+  const result = await Promise.try(work, { env, log, signal: cancelSignal() }).catch(
+    (error: unknown): CommandResult => ({
+      findings: findingsOf(error, command, args.join(' ')),
+      ...(isStep ? { title: 'did not start' } : { printed: '' }),
+    }),
+  );
+  const { title = [command, ...args].join(' '), session, printed, facts, jobFailed, relayed = [] } = result;
+  const findings = [...result.findings, ...relayed];
+
+  // stdout is for what was asked for. Where that is a value, or an error stands in its place, findings keep out of it.
+  const forPeople = format === 'json' || printed !== undefined ? stderr : stdout;
+  if (format === 'json') stdout.write(renderJson(findings));
+  else {
+    if (printed) stdout.write(printed);
+    forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
+  }
+  if (annotates) forPeople.write(renderAnnotations(findings, env));
+  if (annotates && (findings.length > 0 || facts) && !printed)
+    addToSummary(env, { title, findings, facts, jobFailed, times: isStep ? log.times : [] });
+  if (session) {
+    const { runnerPid } = session;
+    const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));
+    await addToReport(session, result.findings, { annotated });
+  }
+
+  const failures = result.reportOnly ? [] : result.findings.filter(failsStep);
+  const isBadInput = !isStep && failures.some(({ check }) => check === 'input');
+  // Work that overran its deadline may still hold a connection open.
+  stderr.write('', () => stdout.write('', () => process.exit(isBadInput ? 2 : Math.min(failures.length, 1))));
+}
+
+const asStep = { command: 'kindguard', args: [], format: 'github' } satisfies Caller;
+
+async function displayFor(format: Format, stream: NodeJS.WriteStream): Promise<Display> {
+  const write = (text: string) => stream.write(text);
+  if (format === 'github') return groupedDisplay(write);
+  const isLive = stream.isTTY && process.env.TERM !== 'dumb';
+  return isLive ? (await import('../report/live-display.ts')).liveDisplay(stream) : plainDisplay(write);
+}

@@ -1,0 +1,45 @@
+import { hostname } from 'node:os';
+import { identify, isRunning, type ProcessId } from '../session/background.ts';
+
+/** Who made something in Docker, in a form that fits into a path or a label. */
+export interface Owner {
+  sessionId: string;
+  host: string;
+  /** While this process lives, the thing is in use. A cluster that was started from a shell has none. */
+  process?: ProcessId;
+}
+
+export const ownerFor = (sessionId: string, pid: number | undefined): Owner => ({
+  sessionId,
+  host: hostname(),
+  process: pid === undefined ? undefined : identify(pid),
+});
+
+export const encodeOwner = ({ sessionId, host, process }: Owner): string =>
+  [sessionId, host, ...(process ? [process.pid, process.started] : [])].map(encodeURIComponent).join('+');
+
+export function decodeOwner(text: string): Owner {
+  const [sessionId = '', host = '', pid, started] = text.split('+').map(decodeURIComponent);
+  return { sessionId, host, process: started ? { pid: Number(pid), started } : undefined };
+}
+
+/** `unknown` when there is no process to look at, or it is on another machine that shares this Docker. */
+export function livenessOf({ host, process }: Owner): 'alive' | 'dead' | 'unknown' {
+  if (!process || host !== hostname()) return 'unknown';
+  return isRunning(process) ? 'alive' : 'dead';
+}
+
+const markerPrefix = '/kindguard/';
+
+/** kind cannot label its containers, but it can mount things. This way a node carries its owner from its first moment. */
+export const markerMount = (owner: Owner) => ({
+  hostPath: '/dev/null',
+  containerPath: markerPrefix + encodeOwner(owner),
+  readOnly: true,
+});
+
+/** A user's own mount may be under the same folder. */
+export function markedOwner(mountPaths: string[]): Owner | undefined {
+  const marker = mountPaths.find((path) => new RegExp(`^${markerPrefix}\\w+\\+[^/]+$`).test(path));
+  return marker === undefined ? undefined : decodeOwner(marker.slice(markerPrefix.length));
+}

@@ -1,0 +1,50 @@
+import type { Api } from '../../kube/api.ts';
+import { sampledSource } from '../../recording/sampled-source.ts';
+import type { Source } from '../../recording/source.ts';
+import { readAdmissionCounters } from '../../webhooks/admission-counters.ts';
+import { listWebhooks, nameIn, readCallErrors } from '../../webhooks/configurations.ts';
+
+/** The calls that one API server has counted as failed, since it started. */
+export interface ServerFailures {
+  /** When it started. */
+  server: number;
+  /** By `counterKey`; only those with a failure. */
+  webhooks: Record<string, { failed: number; skipped: number; lastError?: string }>;
+}
+
+const name = 'webhook-failures';
+
+/** Counters only rise, so sampling loses nothing but the exact time, and the last seconds of a deleted cluster. */
+export const webhookFailures: Source<ServerFailures> = {
+  name,
+  open: (api, notes) =>
+    sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes),
+};
+
+// The metrics page has megabytes. Without webhooks it is read only at the start, for what a cluster has counted
+// already, and once after the last webhook has gone.
+function whileWebhooksExist() {
+  let existed = true;
+  return async (api: Api, signal: AbortSignal): Promise<boolean> => {
+    const before = existed;
+    existed = (await listWebhooks(api, signal)).length > 0;
+    return before || existed;
+  };
+}
+
+function failureSampler() {
+  const servers = new Map<string, ServerFailures>();
+  return async (api: Api, signal: AbortSignal): Promise<Map<string, ServerFailures>> => {
+    const { server, webhooks } = await readAdmissionCounters(api, signal);
+    const known = servers.get(String(server))?.webhooks ?? {};
+    const risen = [...webhooks].filter(
+      ([key, { failed, skipped }]) => failed + skipped > (known[key]?.failed ?? 0) + (known[key]?.skipped ?? 0),
+    );
+    const errors = risen.length > 0 ? await readCallErrors(api, signal) : undefined;
+    const changes = risen.map(([key, { failed, skipped }]) => {
+      const lastError = errors?.get(nameIn(key)) ?? known[key]?.lastError;
+      return [key, { failed, skipped, lastError }] as const;
+    });
+    return servers.set(String(server), { server, webhooks: { ...known, ...Object.fromEntries(changes) } });
+  };
+}

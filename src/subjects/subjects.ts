@@ -1,0 +1,11 @@
+import { admission } from './admission/admission.ts';
+import { flux } from './flux/flux.ts';
+import type { Subject } from './subject.ts';
+import { workloads } from './workloads/workloads.ts';
+
+/** All that is watched. Guards report in this order. */
+const subjects: Subject[] = [flux, admission, workloads];
+
+export const sources = subjects.flatMap(({ sources }) => sources);
+
+export const guards = subjects.flatMap(({ guard }) => guard ?? []);

@@ -1,0 +1,32 @@
+import { wording, type Finding } from '../../base/finding.ts';
+import { clockTime, formatDuration } from '../../base/time.ts';
+import { entriesOf, type Recording } from '../../recording/recording.ts';
+import { finalizing, type Finalizing } from './finalizer-source.ts';
+
+// A volume's claim, or an owner, rightly waits out the 30 s that its pods have to stop.
+const stuckAfter = 60_000;
+
+export function finalizerFindings(recording: Recording): Omit<Finding, 'check'>[] {
+  const present = new Map<string, Finalizing>();
+  for (const entry of entriesOf(recording, finalizing)) {
+    if (entry.type === 'seen') present.set(entry.key, entry.data);
+    if (entry.type === 'gone') present.delete(entry.key);
+  }
+  const unlisted = [...present].flatMap(([kind, each]) => ('unreadable' in each ? `${kind}: ${each.unreadable}` : []));
+  const stuck = [...present].flatMap(([subject, each]) =>
+    'due' in each ? judge(subject, each, recording.endedAt) : [],
+  );
+  if (unlisted.length === 0 || recording.clusterDeleted) return stuck;
+  const said = wording(`${unlisted.length} of the cluster's kinds could not be listed`, ...unlisted.slice(0, 5));
+  return [...stuck, { subject: 'finalizers', outcome: 'warn', ...said }];
+}
+
+function judge(subject: string, { finalizers, due }: { finalizers: string[]; due: string }, now: number) {
+  const at = Date.parse(due);
+  if (now - at < stuckAfter) return [];
+  const message = `has been stuck for ${formatDuration(now - at)} on ${finalizers.join(', ')}`;
+  const advice = [`It was deleted at ${clockTime(at)}. Check the controller that should remove the finalizer.`];
+  return [
+    { subject, outcome: 'warn' as const, message, advice, timeline: [{ at, what: 'deleted, but stays', bad: true }] },
+  ];
+}

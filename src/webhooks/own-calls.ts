@@ -1,0 +1,85 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { World } from '../base/world.ts';
+import type { Target } from '../kube/target.ts';
+import type { Session } from '../session/session.ts';
+import { noCalls, readAdmissionCounters, type AdmissionCounters } from './admission-counters.ts';
+
+export const failureKinds = ['failed', 'skipped'] as const;
+export type FailureKind = (typeof failureKinds)[number];
+
+/** One counter rose from `from` to `to` while kindguard sent requests, so that many of those failures were its own. */
+export interface OwnFailures {
+  server: number;
+  /** A `counterKey`. */
+  webhook: string;
+  kind: FailureKind;
+  from: number;
+  to: number;
+  requests: number;
+}
+
+/** Without the counters, the error that reading them gave. */
+export type Counted<T> = { result: T } & ({ before: AdmissionCounters; after: AdmissionCounters } | { blind: unknown });
+
+/** Sends requests that the `webhooks` guard is not to hold against the job. */
+export async function asOwnCalls(
+  world: World,
+  target: Target,
+  requestsSent: () => number,
+  send: () => Promise<void>,
+): Promise<void> {
+  await (target.session ? countOwnCalls(world, target, requestsSent, send) : send());
+}
+
+/** Reads the API server's counters around some requests, and notes the failures that they may have caused. */
+export async function countOwnCalls<T>(
+  { signal }: World,
+  { api, session }: Target,
+  requestsSent: () => number,
+  send: () => Promise<T>,
+): Promise<Counted<T>> {
+  const before = await readAdmissionCounters(api, signal).catch((blind: unknown) => ({ blind }));
+  if ('blind' in before) return { ...before, result: await send() };
+  const [sent] = await Promise.allSettled([send()]);
+  // Requests that were cut short have been counted too, so this read has a deadline of its own.
+  const after = await readAdmissionCounters(api, AbortSignal.timeout(5000)).catch((blind: unknown) => ({ blind }));
+  if (session && !('blind' in after)) {
+    const lines = risesBetween(before, after, requestsSent()).map((each) => `${JSON.stringify(each)}\n`);
+    if (lines.length > 0) appendFileSync(fileOf(session), lines.join(''), { mode: 0o600 });
+  }
+  if (sent.status === 'rejected') throw sent.reason;
+  return 'blind' in after ? { ...after, result: sent.value } : { before, after, result: sent.value };
+}
+
+export function readOwnFailures(session: Session): OwnFailures[] {
+  if (!existsSync(fileOf(session))) return [];
+  // What follows the last newline is still being written.
+  const lines = readFileSync(fileOf(session), 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => JSON.parse(line) as OwnFailures);
+}
+
+/**
+ * Which of one counter's failures were kindguard's own, numbering them from 1. Probes overlap, with each other and
+ * with the job's requests, so each takes no more than it sent, and only from those that happened meanwhile.
+ */
+export function ownOrdinals(rises: OwnFailures[]): number[] {
+  const taken = new Set<number>();
+  for (const { from, to, requests } of rises.toSorted((a, b) => a.to - b.to)) {
+    const goal = taken.size + requests;
+    for (let ordinal = from + 1; ordinal <= to && taken.size < goal; ordinal++) taken.add(ordinal);
+  }
+  return [...taken];
+}
+
+const fileOf = (session: Session): string => join(session.folder, 'own-webhook-failures.jsonl');
+
+function risesBetween(before: AdmissionCounters, after: AdmissionCounters, requests: number): OwnFailures[] {
+  if (before.server !== after.server) return [];
+  return [...after.webhooks].flatMap(([webhook, counts]) =>
+    failureKinds.flatMap((kind) => {
+      const from = (before.webhooks.get(webhook) ?? noCalls)[kind];
+      return counts[kind] > from ? [{ server: after.server, webhook, kind, from, to: counts[kind], requests }] : [];
+    }),
+  );
+}
