@@ -23,7 +23,7 @@ function withClusters(home: string, names: string[], kubeconfig = '/kubeconfig')
       ignoreFailedClean: false,
     });
     const tools = { kind: `${kubeconfig}/kind`, kubectl: '/tools/kubectl' };
-    updateSession(session, { exported: { kubeconfig, added: true }, tools });
+    updateSession(session, { state: 'ready', exported: { kubeconfig, added: true }, tools });
   }
   return env;
 }
