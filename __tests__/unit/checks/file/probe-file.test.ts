@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { readProbeFile } from '../../../src/checks/file/probe-file.ts';
+import { readProbeFile } from '../../../../src/checks/file/probe-file.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'probe-'));
 const file = join(folder, 'probe.yaml');

@@ -1,0 +1,23 @@
+import { expect, test } from '@jest/globals';
+import { noCalls, parseAdmissionCounters } from '../../../src/webhooks/admission-counters.ts';
+
+test('the counters tell an answer from a failure, whatever its code', () => {
+  const labels = 'name="a.example.com",operation="CREATE"';
+  const page = `# HELP
+apiserver_admission_match_condition_exclusions_total{kind="policy",${labels},type="admit"} 64
+apiserver_admission_match_condition_exclusions_total{kind="webhook",${labels},type="admit"} 32
+apiserver_admission_webhook_fail_open_count{name="a.example.com",type="admit"} 1
+apiserver_admission_webhook_rejection_count{error_type="calling_webhook_error",${labels},type="validating"} 2
+apiserver_admission_webhook_rejection_count{error_type="no_error",${labels},rejection_code="500",type="validating"} 4
+apiserver_admission_webhook_request_total{code="200",${labels},rejected="false",type="validating"} 1e+06
+apiserver_admission_webhook_request_total{code="500",${labels},rejected="true",type="validating"} 4
+apiserver_admission_webhook_request_total{code="503",${labels},rejected="false",type="admit"} 1
+process_start_time_seconds 1.70000000025e+09`;
+  expect(parseAdmissionCounters(page)).toEqual({
+    server: 1_700_000_000_250,
+    webhooks: new Map([
+      ['mutating a.example.com', { ...noCalls, skipped: 1, excluded: 32 }],
+      ['validating a.example.com', { ...noCalls, failed: 2, answered: 1_000_004 }],
+    ]),
+  });
+});
