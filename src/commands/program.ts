@@ -88,6 +88,10 @@ export function defineProgram(): Commander {
 
   const record = command('record', 'start recording a cluster that something else made', () => import('./record.ts'));
   record.requiredOption('--context <name>', 'its context in your kubeconfig; down never deletes it');
+  record.option(
+    '--logs',
+    "also read its pods' logs to find causes, and its Secrets to keep them out of what is quoted",
+  );
   for (const name of ['helmreleases', 'guards', 'diagnostics'] as const) addInputFlag(record, name);
 
   withContext(

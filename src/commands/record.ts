@@ -8,6 +8,7 @@ interface Options {
   guards?: string;
   helmreleases?: string;
   diagnostics?: string;
+  logs?: boolean;
 }
 
 export const run: Command<Options> = async (world, _, options) => {
@@ -15,7 +16,7 @@ export const run: Command<Options> = async (world, _, options) => {
   const clusterName = options.clusterName || context;
   const session = await recordContext(
     world,
-    { context, clusterName },
+    { context, clusterName, withoutLogs: !options.logs },
     parseSettings({ guards, helmreleases, diagnostics }),
   );
   world.log.info(`To judge the guards and stop: kindguard down --cluster-name ${shellQuote(clusterName)}`);

@@ -56,6 +56,9 @@ export const metadataOnly = {
   accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json',
 };
 
+/** The same for a watch. */
+export const metadataOnlyChanges = { accept: metadataOnly.accept.replace('MetadataList', 'Metadata') };
+
 /** For `catch`: lets one answer of the server's pass, such as 409 for an object that is there already. */
 export const unlessCode = (code: number) => (error: unknown) => {
   if (!(error instanceof ApiError && error.code === code)) throw error;

@@ -11,7 +11,7 @@ import { tearDown } from './down.ts';
 /** Starts a session for a cluster that something else made. Nothing is created in it, and `down` leaves it alone. */
 export async function recordContext(
   world: World,
-  names: Pick<Session, 'context' | 'clusterName'>,
+  names: Pick<Session, 'context' | 'clusterName' | 'withoutLogs'>,
   { guards, helmreleases, diagnostics }: Settings,
 ): Promise<Session> {
   const kubeconfig = withContextAlone(loadUserContext(world.env, names.context));

@@ -2,11 +2,16 @@ import { appendFileSync, createReadStream, existsSync, openSync, statSync } from
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { crc32 } from 'node:zlib';
+import { mebibyte } from '../base/user-file.ts';
 import type { Entry, SourceEntry } from './entry.ts';
 import type { Recording } from './recording.ts';
+import type { Source } from './source.ts';
 
-/** Room for some 400,000 changes. Judging takes about four times this in memory. */
-export const journalLimit = 100 * 1024 * 1024;
+/** In bytes, for what the guards judge and for what only explains. Reading takes about four times this in memory. */
+export const journalLimits = { guards: 100 * mebibyte, causes: 50 * mebibyte };
+
+/** Above both, with room for the answers to requests. */
+export const journalLimit = journalLimits.guards + journalLimits.causes + 10 * mebibyte;
 
 // Far above any entry: a longer line is damage, and is not worth holding in memory.
 const lineLimit = 1024 * 1024;
@@ -19,20 +24,36 @@ export interface JournalWriter {
 }
 
 /** Each entry is written at once, so that a recorder that is killed loses nothing that it had seen. */
-export function createJournal(path: string): JournalWriter {
+export function createJournal(path: string, sources: Source<unknown>[] = [], limits = journalLimits): JournalWriter {
   const file = openSync(path, 'wx', 0o600);
+  const explaining = new Set(sources.flatMap(({ name, onlyExplains }) => (onlyExplains ? name : [])));
+  const used = { guards: 0, causes: 0 };
+  const cutOff = new Set<string>();
   let checksum = 0;
-  let size = 0;
-  function add(entry: Entry): void {
-    if (size > journalLimit) return;
+  function write(entry: Entry): number {
     const line = Buffer.from(`${JSON.stringify(entry)}\n`);
     appendFileSync(file, line);
     checksum = crc32(line, checksum);
-    size += line.length;
+    return line.length;
   }
-  add({ at: Date.now(), type: 'started' });
-  return { add, caughtUp: (requests) => add({ at: Date.now(), type: 'caught-up', requests, checksum }) };
+  write({ at: Date.now(), type: 'started' });
+  return {
+    add(entry) {
+      const { at, source } = entry;
+      const part = explaining.has(source) ? 'causes' : 'guards';
+      if (used[part] < limits[part]) used[part] += write(entry);
+      else if (!cutOff.has(source)) {
+        // What it has noted until now still counts.
+        cutOff.add(source);
+        write({ at, source, type: 'unreadable', reason: pastLimit(limits[part]), denied: true });
+      }
+    },
+    caughtUp: (requests) => void write({ at: Date.now(), type: 'caught-up', requests, checksum }),
+  };
 }
+
+const pastLimit = (limit: number): string =>
+  `the journal has reached its limit of ${limit / mebibyte} MiB. Record a shorter run, or stop what keeps changing`;
 
 export const emptyRecording = (at: number): Recording => ({ startedAt: at, endedAt: at, entries: new Map() });
 
@@ -44,28 +65,38 @@ export function addEntry(recording: Recording, entry: SourceEntry): void {
 }
 
 /**
- * Reads up to the answer to the request. A journal without it, or with a line lost or changed, has a flaw. What is
- * there already is read while the recorder is still `answering`.
+ * Reads up to the answer to the request or, with none, to the end. A journal without that answer, or with a line lost
+ * or changed, has a flaw. What is there already is read while the recorder is still `answering`.
  */
-export async function readJournal(path: string, request: string, answering?: Promise<unknown>): Promise<Recording> {
+export async function readJournal(
+  path: string,
+  request?: string,
+  answering?: Promise<unknown>,
+  sources?: Source<unknown>[],
+): Promise<Recording> {
   const recording = emptyRecording(Date.now());
+  const wanted = sources && new Set(sources.map(({ name }) => name));
   let checksum = 0;
   let unfinished = '';
+  let isWhole = false;
   for await (const chunk of textOf(path, answering)) {
     const lines = (unfinished + chunk).split('\n');
     unfinished = (lines.pop() ?? '').slice(0, lineLimit);
     for (const line of lines) {
-      const entry = parseEntry(line);
-      if (entry?.type === 'caught-up' && entry.requests.includes(request)) {
-        const flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
-        return { ...recording, endedAt: entry.at, flaw };
+      const source = /^\{"at":\d+,"source":"([\w-]+)"/.exec(line)?.[1];
+      const entry = source === undefined || (wanted?.has(source) ?? true) ? parseEntry(line) : undefined;
+      if (entry?.type === 'caught-up') {
+        recording.endedAt = entry.at;
+        recording.flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
+        if (request !== undefined && entry.requests.includes(request)) return recording;
+        isWhole = request === undefined;
       }
       checksum = crc32(`${line}\n`, checksum);
-      if (entry?.type === 'started') recording.startedAt = entry.at;
+      if (entry?.type === 'started') recording.startedAt = recording.endedAt = entry.at;
       else if (entry && 'source' in entry) addEntry(recording, entry);
     }
   }
-  return { ...recording, flaw: reasonToRefuse(path) ?? 'the journal ends early' };
+  return isWhole ? recording : { ...recording, flaw: whyUnfinished(path) };
 }
 
 /** The file as it is now, and then what has been added to it by the time of the answer. */
@@ -75,19 +106,17 @@ async function* textOf(path: string, answering?: Promise<unknown>): AsyncGenerat
   let start = 0;
   for (const turn of [undefined, answering]) {
     await turn;
-    if (reasonToRefuse(path)) continue;
-    for await (const bytes of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+    if (!existsSync(path) || start > journalLimit) continue;
+    for await (const bytes of createReadStream(path, { start, end: journalLimit }) as AsyncIterable<Buffer>) {
       start += bytes.length;
       yield decoder.write(bytes);
     }
   }
 }
 
-function reasonToRefuse(path: string): string | undefined {
+function whyUnfinished(path: string): string {
   if (!existsSync(path)) return 'the journal is missing';
-  if (statSync(path).size <= journalLimit) return undefined;
-  const remedy = 'Record a shorter run, or stop what keeps changing';
-  return `the journal is larger than the limit of ${journalLimit / 2 ** 20} MiB. ${remedy}`;
+  return statSync(path).size > journalLimit ? pastLimit(journalLimit) : 'the journal ends early';
 }
 
 /** The checksum reports a line that is left out. */

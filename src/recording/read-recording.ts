@@ -1,36 +1,43 @@
 import type { World } from '../base/world.ts';
-import type { Api } from '../kube/api.ts';
 import type { Target } from '../kube/target.ts';
 import { wasClusterDeleted } from './cluster-deletion.ts';
 import { addEntry, emptyRecording, journalPath, readJournal } from './journal.ts';
-import { openReaders } from './readers.ts';
+import { openReaders, type Readers } from './readers.ts';
 import { askRecorder } from './recorder-process.ts';
 import type { Recording } from './recording.ts';
-import type { Source } from './source.ts';
+import { serves, type Purpose, type Source } from './source.ts';
 
 /** Each call gives all that is known to have happened until then. */
 export type RecordingReader = (world: World) => Promise<Recording>;
 
-export function recordingReader({ api, session }: Target, sources: Source<unknown>[]): RecordingReader {
-  if (!session || session.guards === 'off') return directReader(api, sources, emptyRecording(Date.now()));
+export function recordingReader(target: Target, all: Source<unknown>[], purpose: Purpose = 'guards'): RecordingReader {
+  const { api, session } = target;
+  const sources = all.filter((source) => serves(source, purpose));
+
+  /** Where no recorder can say what happened, the cluster itself may still show some of it. */
+  function directReader(recording: Recording): RecordingReader {
+    let readers: Readers | undefined;
+    const readDirectlyAt = Date.now();
+    return async ({ env, signal }) => {
+      readers ??= openReaders(api, sources, (entry) => addEntry(recording, entry), { env, session });
+      await readers.catchUp(signal, purpose);
+      signal.throwIfAborted();
+      return { ...recording, readDirectlyAt, endedAt: Date.now() };
+    };
+  }
+
+  if (!session || session.guards === 'off') return directReader(emptyRecording(Date.now()));
   return async (world) => {
-    const { request, answering } = askRecorder(world, session);
-    const reading = readJournal(journalPath(session.folder), request, answering);
+    const { request, answering } = askRecorder(world, session, purpose);
+    const reading = readJournal(journalPath(session.folder), request, answering, sources);
     const [recording, failure] = await Promise.all([reading, answering]);
-    if (recording.flaw) return directReader(api, sources, { ...recording, flaw: failure ?? recording.flaw })(world);
-    return { ...recording, clusterDeleted: endsOutOfReach(recording) && (await wasClusterDeleted(world, session)) };
+    if (recording.flaw) return directReader({ ...recording, flaw: failure ?? recording.flaw })(world);
+    return {
+      ...recording,
+      clusterDeleted: endsOutOfReach(recording, sources) && (await wasClusterDeleted(world, session)),
+    };
   };
 }
 
-/** Where no recorder can say what happened, the cluster itself may still show some of it. */
-function directReader(api: Api, sources: Source<unknown>[], recording: Recording): RecordingReader {
-  const readers = openReaders(api, sources, (entry) => addEntry(recording, entry));
-  return async ({ signal }) => {
-    await readers.catchUp(signal);
-    signal.throwIfAborted();
-    return { ...recording, endedAt: Date.now() };
-  };
-}
-
-const endsOutOfReach = ({ entries }: Recording): boolean =>
-  entries.values().some((ofSource) => ofSource.at(-1)?.type === 'unreadable');
+const endsOutOfReach = ({ entries }: Recording, sources: Source<unknown>[]): boolean =>
+  sources.some(({ name, onlyExplains }) => !onlyExplains && entries.get(name)?.at(-1)?.type === 'unreadable');

@@ -1,34 +1,52 @@
+import { EventEmitter } from 'node:events';
 import { poll } from '../base/poll.ts';
 import { ApiError, type Api } from '../kube/api.ts';
 import type { SourceEntry } from './entry.ts';
-import { createNotes, type Source } from './source.ts';
+import { createNotes, serves, type Purpose, type Scope, type Source } from './source.ts';
 
 export const catchUpDeadline = 15_000;
 
 export interface Readers {
   follow(signal: AbortSignal): Promise<unknown>;
   /** Ends within `catchUpDeadline` and never rejects: a source that cannot read is noted as such. */
-  catchUp(signal: AbortSignal): Promise<unknown>;
+  catchUp(signal: AbortSignal, purpose?: Purpose): Promise<unknown>;
 }
 
-export function openReaders(api: Api, sources: Source<unknown>[], add: (entry: SourceEntry) => void): Readers {
+export function openReaders(
+  api: Api,
+  sources: Source<unknown>[],
+  add: (entry: SourceEntry) => void,
+  surroundings: Omit<Scope, 'listen'> = { env: {} },
+): Readers {
+  const added = new EventEmitter().setMaxListeners(0);
+  const scope: Scope = { ...surroundings, listen: ({ name }, listener) => void added.on(name, listener) };
   const opened = sources.map((source) => {
-    const notes = createNotes((note) => add({ at: Date.now(), source: source.name, ...note }));
-    return { notes, reader: source.open(api, notes) };
+    const notes = createNotes((note) => {
+      const entry = { at: Date.now(), source: source.name, ...note };
+      add(entry);
+      added.emit(source.name, entry);
+    });
+    return { source, notes, reader: source.open(api, notes, scope) };
   });
   return {
     follow: (signal) => Promise.all(opened.map(({ reader }) => reader.follow(signal))),
-    async catchUp(signal) {
+    async catchUp(signal, purpose = 'guards') {
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(new Error('time ran out')), catchUpDeadline);
       const bounded = AbortSignal.any([signal, late.signal]);
-      const attempts = opened.map(({ reader, notes }) =>
-        withBriefRetries(signal, () => reader.catchUp(bounded)).then(
-          () => notes.readable(),
-          (error: unknown) => notes.unreadable(error),
-        ),
-      );
-      await Promise.all(attempts);
+      const attempts = new Map<Source<unknown>, Promise<void>>();
+      for (const { source, reader, notes } of opened.filter(({ source }) => serves(source, purpose))) {
+        // By the time that this goes on, every attempt is in the map.
+        const attempt = Promise.resolve()
+          .then(() => Promise.all((source.needs ?? []).flatMap((needed) => attempts.get(needed) ?? [])))
+          .then(() => withBriefRetries(signal, () => reader.catchUp(bounded)))
+          .then(
+            () => notes.readable(),
+            (error: unknown) => notes.unreadable(error),
+          );
+        attempts.set(source, attempt);
+      }
+      await Promise.all(attempts.values());
       clearTimeout(timer);
     },
   };

@@ -1,16 +1,19 @@
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
-import type { Api } from '../kube/api.ts';
+import type { Environment } from '../base/world.ts';
+import { sessionTarget } from '../kube/target.ts';
+import type { Session } from '../session/session.ts';
 import { createJournal, journalPath } from './journal.ts';
 import { openReaders } from './readers.ts';
-import { closeRequest, openRequests, requestSignal } from './requests.ts';
+import { closeRequest, openRequests, purposeOf, requestSignal } from './requests.ts';
 import type { Source } from './source.ts';
 
 /** The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone. */
-export async function record(api: Api, folder: string, sources: Source<unknown>[]): Promise<void> {
+export async function record(env: Environment, session: Session, sources: Source<unknown>[]): Promise<void> {
+  const { folder } = session;
   const over = new AbortController();
-  const journal = createJournal(journalPath(folder));
-  const readers = openReaders(api, sources, (entry) => journal.add(entry));
+  const journal = createJournal(journalPath(folder), sources);
+  const readers = openReaders(sessionTarget(session).api, sources, (entry) => journal.add(entry), { env, session });
   const following = readers.follow(over.signal);
 
   // Requests that arrive during one catch-up share the next.
@@ -18,7 +21,7 @@ export async function record(api: Api, folder: string, sources: Source<unknown>[
   async function answer(): Promise<void> {
     const requests = openRequests(folder);
     if (requests.length === 0) return;
-    await readers.catchUp(over.signal);
+    await readers.catchUp(over.signal, purposeOf(requests));
     journal.caughtUp(requests);
     for (const request of requests) closeRequest(folder, request);
   }

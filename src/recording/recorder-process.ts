@@ -8,6 +8,7 @@ import type { Session } from '../session/session.ts';
 import { journalPath } from './journal.ts';
 import { catchUpDeadline } from './readers.ts';
 import { addRequest, closeRequest, openRequests, requestSignal } from './requests.ts';
+import type { Purpose } from './source.ts';
 
 export const recorderName = 'recorder';
 
@@ -24,8 +25,8 @@ export async function startRecorder(world: World, session: Session): Promise<voi
 }
 
 /** Has the recorder read up to now. `answering` ends with the reason why the journal will hold no answer, if any. */
-export function askRecorder(world: World, { folder }: Session) {
-  const request = addRequest(folder);
+export function askRecorder(world: World, { folder }: Session, purpose: Purpose = 'guards') {
+  const request = addRequest(folder, purpose);
   signalBackground(folder, recorderName, requestSignal);
   // It may have to finish a catch-up for somebody else first.
   const within = 2 * catchUpDeadline + 2000;

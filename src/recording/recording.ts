@@ -1,7 +1,7 @@
 import type { SourceEntry } from './entry.ts';
 import type { Source } from './source.ts';
 
-/** All that is known about the cluster, up to the moment when the guards were asked. */
+/** All that is known about the cluster, up to the moment when it was asked for. */
 export interface Recording {
   startedAt: number;
   endedAt: number;
@@ -9,6 +9,8 @@ export interface Recording {
   entries: Map<string, SourceEntry[]>;
   /** Why the entries may not be all that happened: the recorder died, or the journal is damaged. */
   flaw?: string;
+  /** Entries from this time on come from a read of the cluster itself, which does not notice what has gone. */
+  readDirectlyAt?: number;
   /** The job deleted the cluster itself, so it is no fault that the sources lost it in the end. */
   clusterDeleted?: boolean;
 }

@@ -3,8 +3,7 @@ import pLimit from 'p-limit';
 import type { Api } from '../kube/api.ts';
 import type { Source } from './source.ts';
 
-export interface Sampling<Data> {
-  name: string;
+export interface Sampling<Data> extends Omit<Source<Data>, 'open'> {
   /** The pause between samples. Without it, one is taken only when the guards are judged. */
   every?: number;
   /** A cheap read that can spare a costly sample. One is always taken when the guards are judged. */
@@ -14,9 +13,9 @@ export interface Sampling<Data> {
 }
 
 /** A source for what cannot be watched. */
-export function sampledSource<Data>({ name, every, isDue, sample }: Sampling<Data>): Source<Data> {
+export function sampledSource<Data>({ every, isDue, sample, ...about }: Sampling<Data>): Source<Data> {
   return {
-    name,
+    ...about,
     open(api, notes) {
       // A slow sample must not be noted after a newer one.
       const inTurn = pLimit(1);

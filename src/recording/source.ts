@@ -1,15 +1,47 @@
 import { messageOf } from '../base/errors.ts';
+import type { Environment } from '../base/world.ts';
 import { ApiError, type Api } from '../kube/api.ts';
-import type { Listing, Note } from './entry.ts';
+import type { Session } from '../session/session.ts';
+import type { Listing, Note, SourceEntry } from './entry.ts';
 
 /**
  * One thing that the recorder follows. `Data` goes into the journal, which is uploaded with the diagnostics: it holds
- * only what a guard needs, and nothing that may be secret.
+ * only what a guard or a cause needs, and nothing that may be secret.
  */
 export interface Source<Data> {
   name: string;
-  open(api: Api, notes: Notes<Data>): Reader;
+  /** What it reads, for the list of what could not be read. Default: its name. */
+  title?: string;
+  /** No guard judges it. So the guards do not wait for it, and it cannot use up their part of the journal. */
+  onlyExplains?: true;
+  /** It is caught up after these, and may listen to them. */
+  needs?: Source<unknown>[];
+  open(api: Api, notes: Notes<Data>, scope: Scope): Reader;
 }
+
+/** What a recording is read for. */
+export type Purpose = 'guards' | 'causes';
+
+export const serves = ({ onlyExplains }: Source<unknown>, purpose: Purpose): boolean =>
+  purpose === 'causes' || !onlyExplains;
+
+/** What a source may use beside the API. */
+export interface Scope {
+  env: Environment;
+  /** Absent for one read of a cluster that is not recorded. */
+  session?: Session;
+  /** Calls back with each entry that another source adds from now on. */
+  listen<Data>(source: Source<Data>, listener: (entry: SourceEntry<Data>) => void): void;
+}
+
+/** Why no log, termination message or refusal may be kept, if there is a reason. */
+export const whyNoQuotes = ({ session }: Pick<Scope, 'session'>): string | undefined =>
+  session?.diagnostics === 'never' ? 'diagnostics is "never"' : undefined;
+
+/** Why no log may be read, if there is a reason. */
+export const whyNoLogs = ({ session }: Pick<Scope, 'session'>): string | undefined =>
+  whyNoQuotes({ session }) ??
+  (session && !session.withoutLogs ? undefined : 'on a cluster of your own, they are read only with "record --logs"');
 
 export interface Reader {
   /** Keeps the journal current until the signal aborts. It notes its own failures, and never rejects. */

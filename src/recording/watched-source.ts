@@ -1,22 +1,24 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
-import { ApiError, metadataOnly, type Api } from '../kube/api.ts';
+import { ApiError, metadataOnly, metadataOnlyChanges, type Api } from '../kube/api.ts';
 import type { KubeObject } from '../kube/objects.ts';
-import type { Notes, Reader, Source } from './source.ts';
+import type { Notes, Reader, Scope, Source } from './source.ts';
 
-export interface Watching<Watched extends KubeObject, Data> {
-  name: string;
+export interface Watching<Watched extends KubeObject, Data> extends Omit<Source<Data>, 'open'> {
   /** The collection's path, or undefined while the server does not serve the kind. */
   locate: (api: Api, signal: AbortSignal) => Promise<string | undefined>;
   fieldSelector?: string;
+  labelSelector?: string;
+  /** The server is asked for nothing but each object's metadata. */
+  isMetadataOnly?: true;
   /**
    * For objects that come by the thousand and only back up other evidence: a catch-up waits for one page of them,
    * and for no deletion.
    */
   isPlentiful?: true;
   /** What the journal keeps of an object. */
-  digest: (object: Watched) => Data;
+  digest: (object: Watched, scope: Scope) => Data;
 }
 
 // The server holds back the first object of a new CRD for 2 s, so at this pace the watch is there before it.
@@ -27,7 +29,8 @@ const silenceLimit = 2000;
 
 /** A source that sees every change of a kind's objects. Their keys are their uids. */
 export function watchedSource<Watched extends KubeObject, Data>(watching: Watching<Watched, Data>): Source<Data> {
-  return { name: watching.name, open: (api, notes) => new Watch(watching, api, notes) };
+  const { name, title, onlyExplains, needs } = watching;
+  return { name, title, onlyExplains, needs, open: (api, notes, scope) => new Watch(watching, api, notes, scope) };
 }
 
 const uidOf = ({ metadata }: KubeObject): string => metadata.uid ?? metadata.name;
@@ -37,6 +40,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   readonly #watching: Watching<Watched, Data>;
   readonly #api: Api;
   readonly #notes: Notes<Data>;
+  readonly #scope: Scope;
   /** `progress` when the watch opens or moves on, `error` when a round fails. */
   readonly #events = new EventEmitter().on('error', () => undefined);
   /** The version of each object that exists. */
@@ -49,10 +53,11 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   /** Aborting it starts the next round at once. Only `follow` sets it. */
   #round: AbortController | undefined;
 
-  constructor(watching: Watching<Watched, Data>, api: Api, notes: Notes<Data>) {
+  constructor(watching: Watching<Watched, Data>, api: Api, notes: Notes<Data>, scope: Scope) {
     this.#watching = watching;
     this.#api = api;
     this.#notes = notes;
+    this.#scope = scope;
   }
 
   async follow(signal: AbortSignal): Promise<void> {
@@ -117,7 +122,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
     const list = path === undefined ? undefined : await this.#api.list<Watched>(path, this.#request(signal));
     const items = list?.items ?? [];
     if (this.#gap) this.#notes.gap(this.#gap.since, this.#gap.reason);
-    const digests = new Map(items.map((item) => [uidOf(item), this.#watching.digest(item)]));
+    const digests = new Map(items.map((item) => [uidOf(item), this.#watching.digest(item, this.#scope)]));
     this.#notes.all(digests, this.#gap ? 'relist' : 'list');
     this.#objects = new Map(items.map((item) => [uidOf(item), versionOf(item)]));
     this.#position = list && path !== undefined ? { path, version: BigInt(list.resourceVersion) } : undefined;
@@ -127,7 +132,8 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
 
   async #watch(position: { path: string; version: bigint }, signal: AbortSignal): Promise<void> {
     const query = { ...this.#request(signal).query, resourceVersion: String(position.version) };
-    const changes = await this.#api.watch<Watched>(position.path, { signal, query });
+    const headers = this.#watching.isMetadataOnly && metadataOnlyChanges;
+    const changes = await this.#api.watch<Watched>(position.path, { signal, query, headers });
     this.#isOpen = true;
     this.#notes.readable();
     this.#events.emit('progress');
@@ -135,7 +141,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
       const uid = uidOf(object);
       position.version = versionOf(object);
       if (type !== 'BOOKMARK') {
-        this.#notes.seen(uid, this.#watching.digest(object));
+        this.#notes.seen(uid, this.#watching.digest(object, this.#scope));
         this.#objects.set(uid, position.version);
       }
       if (type === 'DELETED') {
@@ -163,6 +169,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   }
 
   #request(signal: AbortSignal) {
-    return { signal, query: { fieldSelector: this.#watching.fieldSelector } };
+    const { fieldSelector, labelSelector, isMetadataOnly } = this.#watching;
+    return { signal, query: { fieldSelector, labelSelector }, headers: isMetadataOnly && metadataOnly };
   }
 }

@@ -66,6 +66,8 @@ export interface Session {
   /** The `helmreleases` input: `[namespace/]name` patterns. */
   helmreleases: string[];
   diagnostics: DiagnosticsMode;
+  /** The cluster is somebody else's, so the recorder reads neither its logs nor its Secrets. */
+  withoutLogs?: boolean;
   ignoreFailedClean: boolean;
 }
 
@@ -79,6 +81,7 @@ export type SessionStart = Pick<
   | 'diagnostics'
   | 'ignoreFailedClean'
   | 'runnerPid'
+  | 'withoutLogs'
 >;
 
 /** On a runner it is inside the job's own temporary folder, so jobs never see each other's sessions. */

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,6 +7,8 @@ import * as fc from 'fast-check';
 import { failsStep } from '../../../src/base/finding.ts';
 import { judgeRecording } from '../../../src/guards/judge.ts';
 import { createJournal, journalLimit, readJournal } from '../../../src/recording/journal.ts';
+import { blindSpot } from '../../../src/recording/recording.ts';
+import { sampledSource } from '../../../src/recording/sampled-source.ts';
 import { helmReleasesGuard } from '../../../src/subjects/flux/guard.ts';
 import { guardSettings } from '../../../src/subjects/flux/rules.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../support/flux-traces.ts';
@@ -80,13 +82,37 @@ test('losing or cutting part of a journal never turns a fail into a pass', async
   await fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
-test('a journal that is missing, or past the limit, is refused unread', async () => {
+test('a journal that is missing has a flaw', async () => {
   expect((await readJournal(join(folder, 'none'), 'mine')).flaw).toBe('the journal is missing');
-  const path = write(readRecording('clean-install'));
-  truncateSync(path, journalLimit + 1);
-  expect(await readJournal(path, 'mine')).toMatchObject({
-    entries: new Map(),
-    flaw: expect.stringContaining('limit of 100 MiB'),
-  });
-  expect(await outcomes(path)).toEqual(['unknown']);
+});
+
+test('a journal that is past the limit gives what it has, and no pass', async () => {
+  const [clean, broken] = [write(readRecording('clean-install')), write(readRecording('outside-helm-uninstall'))];
+  for (const path of [clean, broken]) truncateSync(path, journalLimit + 1);
+  expect((await readJournal(clean, 'later')).flaw).toContain('limit of 160 MiB');
+  expect([await outcomes(clean, 'later'), await outcomes(broken, 'later')]).toEqual([['unknown'], ['fail']]);
+});
+
+test.each([
+  ['clean-install', 'unknown'],
+  ['outside-helm-uninstall', 'fail'],
+])('a recorder that reaches the limit after %s still answers, and the guard gives %s', async (trace, outcome) => {
+  const path = join(folder, `full-${trace}.jsonl`);
+  const journal = createJournal(path, [], { guards: 100_000, causes: 0 });
+  for (const entry of timed(notesOf(readRecording(trace)))) journal.add(entry);
+  for (let at = 0; at < 5000; at++) journal.add({ at, source: 'helmreleases', type: 'gone', key: 'another' });
+  journal.caughtUp(['mine']);
+  expect(statSync(path).size).toBeLessThan(101_000);
+  expect(await outcomes(path)).toEqual([outcome]);
+});
+
+test("what only explains cannot use up the guards' part of the journal", async () => {
+  const path = join(folder, 'noisy.jsonl');
+  const noisy = sampledSource({ name: 'noisy', onlyExplains: true, sample: () => Promise.resolve(new Map()) });
+  const journal = createJournal(path, [noisy], { guards: 100_000, causes: 1000 });
+  for (let at = 0; at < 5000; at++) journal.add({ at, source: 'noisy', type: 'gone', key: 'another' });
+  for (const entry of timed(notesOf(readRecording('clean-install')))) journal.add(entry);
+  journal.caughtUp(['mine']);
+  expect(await outcomes(path)).toEqual(['pass']);
+  expect(blindSpot(await readJournal(path), noisy)).toContain('has reached its limit');
 });

@@ -17,8 +17,8 @@ const name = 'webhook-failures';
 /** Counters only rise, so sampling loses nothing but the exact time, and the last seconds of a deleted cluster. */
 export const webhookFailures: Source<ServerFailures> = {
   name,
-  open: (api, notes) =>
-    sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes),
+  open: (api, notes, scope) =>
+    sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes, scope),
 };
 
 // The metrics page has megabytes. Without webhooks it is read only at the start, for what a cluster has counted

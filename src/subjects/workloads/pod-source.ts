@@ -8,6 +8,7 @@ export interface PodState {
   name: string;
   /** `namespace/kind/name` of what the pod belongs to, or of the pod itself. */
   workload: string;
+  node?: string;
   deleting?: boolean;
   containers: ContainerState[];
 }
@@ -18,6 +19,7 @@ export function podState(pod: Pod): PodState {
   return {
     name: qualifiedName(pod),
     workload: `${pod.metadata.namespace ?? ''}/${ownerOf(pod)}`,
+    node: pod.spec?.nodeName,
     deleting: pod.metadata.deletionTimestamp ? true : undefined,
     containers: containerStatuses(pod).map(containerState),
   };
