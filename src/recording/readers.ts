@@ -1,6 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { poll } from '../base/poll.ts';
+import { secretEnv } from '../credentials/known-secrets.ts';
+import { createRedactor } from '../credentials/redaction.ts';
 import { ApiError, type Api } from '../kube/api.ts';
+import { readSecretValues } from '../kube/secrets.ts';
 import type { SourceEntry } from './entry.ts';
 import { createNotes, serves, type Purpose, type Scope, type Source } from './source.ts';
 
@@ -16,10 +19,18 @@ export function openReaders(
   api: Api,
   sources: Source<unknown>[],
   add: (entry: SourceEntry) => void,
-  surroundings: Omit<Scope, 'listen'> = { env: {} },
+  surroundings: Pick<Scope, 'env'> & Partial<Scope> = { env: {} },
 ): Readers {
   const added = new EventEmitter().setMaxListeners(0);
-  const scope: Scope = { ...surroundings, listen: ({ name }, listener) => void added.on(name, listener) };
+  let redact = createRedactor(secretEnv(surroundings.env));
+  const scope: Scope = {
+    filter: (text) => redact(text),
+    async learnSecrets(signal) {
+      redact = createRedactor([...secretEnv(surroundings.env), ...(await readSecretValues(api, signal))]);
+    },
+    ...surroundings,
+    listen: ({ name }, listener) => void added.on(name, listener),
+  };
   const opened = sources.map((source) => {
     const notes = createNotes((note) => {
       const entry = { at: Date.now(), source: source.name, ...note };

@@ -30,6 +30,13 @@ export interface Scope {
   env: Environment;
   /** Absent for one read of a cluster that is not recorded. */
   session?: Session;
+  /** Removes credentials. The journal does that to every entry, so this is for text that is about to be clipped. */
+  filter: (text: string) => string;
+  /**
+   * Resolves once `filter` knows every Secret that there is by now: await it between reading logs and filtering them.
+   * Calls share their requests. It rejects with the reason where the values cannot be had, and then no log may be kept.
+   */
+  learnSecrets: (signal: AbortSignal) => Promise<void>;
   /** Calls back with each entry that another source adds from now on. */
   listen<Data>(source: Source<Data>, listener: (entry: SourceEntry<Data>) => void): void;
 }
