@@ -1,11 +1,21 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
+import { codeOf } from './errors.ts';
+import { seeManual } from './manual.ts';
 
 export const readJson = (path: string): unknown => JSON.parse(readFileSync(path, 'utf8'));
 
-/** Readers never see half a file, even if the writer is killed. Only the user can read it. */
+/** Readers never see half a file, even if the writer is killed or the disk is full. Only the user can read it. */
 export function writePrivate(path: string, text: string): void {
-  writeFileAtomic.sync(path, text, { mode: 0o600, fsync: false });
+  try {
+    // The library calls write(2) once and ignores its count, so on a full disk it would put a part in the file's place.
+    const tmpfileCreated = (draft: string) => writeFileSync(draft, text);
+    writeFileAtomic.sync(path, '', { mode: 0o600, fsync: false, tmpfileCreated });
+  } catch (error) {
+    if (!['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '')) throw error;
+    const remedy = `Free some space. ${seeManual('disk-full')}`;
+    throw new Error(`there is no room to write ${path}, which is left as it was. ${remedy}`, { cause: error });
+  }
 }
 
 export function writeJson(path: string, value: unknown): void {
