@@ -9,6 +9,8 @@ export interface CommandResult {
   findings: Finding[];
   /** What earlier calls found and no runner has shown. It is shown now, and has no say in the exit status. */
   relayed?: Finding[];
+  /** Failures that earlier steps have shown. Only the summary repeats them, as it is the last word on the job. */
+  earlier?: Finding[];
   /** An earlier step failed, so even a warning may be its cause. */
   jobFailed?: boolean;
   /** The session whose report the findings are added to. */

@@ -1,4 +1,4 @@
-import { findingsOf } from '../base/errors.ts';
+import { findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, needsAttention } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
 import { renderAnnotations } from '../github/annotations.ts';
@@ -30,7 +30,15 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
       ...(isStep ? { title: 'did not start' } : { printed: '' }),
     }),
   );
-  const { title = [command, ...args].join(' '), session, printed, facts, jobFailed, relayed = [] } = result;
+  const {
+    title = [command, ...args].join(' '),
+    session,
+    printed,
+    facts,
+    jobFailed,
+    relayed = [],
+    earlier = [],
+  } = result;
   const findings = [...result.findings, ...relayed];
 
   // stdout is for what was asked for. Where that is a value, or an error stands in its place, findings keep out of it.
@@ -41,12 +49,16 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
   }
   if (annotates) forPeople.write(renderAnnotations(findings, env));
-  if (annotates && (findings.length > 0 || facts) && !printed)
-    addToSummary(env, { title, findings, facts, jobFailed, times: isStep ? log.times : [] });
+  const summarized = [...earlier, ...findings];
+  if (annotates && (summarized.length > 0 || facts) && !printed)
+    addToSummary(env, { title, findings: summarized, facts, jobFailed, times: isStep ? log.times : [] });
   if (session) {
     const { runnerPid } = session;
     const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));
-    await addToReport(session, result.findings, { annotated });
+    // The findings have been shown, and a full disk does not change them.
+    await addToReport(session, result.findings, { annotated }).catch((error: unknown) =>
+      log.info(`The results file lacks these findings: ${messageOf(error)}`),
+    );
   }
 
   const failures = result.reportOnly ? [] : result.findings.filter(failsStep);

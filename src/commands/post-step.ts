@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Finding } from '../base/finding.ts';
 import type { World } from '../base/world.ts';
 import { findKindActionHabits } from '../github/kind-action-habits.ts';
-import { unannotatedFindings } from '../report/results.ts';
+import { annotatedFailures, unannotatedFindings } from '../report/results.ts';
 import { openSession } from '../session/session.ts';
 import type { CommandResult } from './command.ts';
 import { endSession } from './down.ts';
@@ -12,15 +12,16 @@ export async function postStep(world: World): Promise<CommandResult> {
   const session = folder && existsSync(folder) ? openSession(folder) : undefined;
   // The job may have run `kindguard down` itself, and may even have started another cluster of that name.
   if (!session || session.id !== id) return { title: 'post', findings: [] };
-  const unannotated = unannotatedFindings(session);
+  const [unannotated, failures] = [unannotatedFindings(session), annotatedFailures(session)];
   const [ended, habits] = await Promise.all([
     endSession(world, session, status),
     status === 'failure' && session.state === 'ready' ? findKindActionHabits(world, session) : [],
   ]);
   // A guard that was asked earlier mostly says the same again now.
   const said = new Set(ended.findings.map(gistOf));
-  const relayed = unannotated.filter((finding) => !said.has(gistOf(finding)));
-  return { ...ended, title: `post ${session.clusterName}`, relayed: [...relayed, ...habits] };
+  const isNews = (finding: Finding) => !said.has(gistOf(finding));
+  const relayed = [...unannotated.filter(isNews), ...habits];
+  return { ...ended, title: `post ${session.clusterName}`, relayed, earlier: failures.filter(isNews) };
 }
 
 const gistOf = ({ check, subject, outcome }: Finding): string => `${check} ${subject} ${outcome}`;

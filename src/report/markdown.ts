@@ -32,7 +32,7 @@ export function renderSummary({ title, findings, facts = {}, times = [], jobFail
   const timeline = mermaidTimeline(ordered);
   const inFull = ordered.filter(needsAttention).slice(0, limits.inFull);
   const others = inFull.filter((each) => each !== cause);
-  const mark = marks[ordered.some(failsStep) ? 'fail' : inFull.length > 0 ? 'warn' : 'pass'];
+  const mark = marks[ordered.some(failsStep) ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
   const blocks = [
     `### ${mark} kindguard ${code(title)}: ${tally(findings) || 'nothing to report'}`,
     cause && `#### Likeliest cause\n\n${findingInFull(cause)}`,

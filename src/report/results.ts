@@ -2,7 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { readJson, withLock, writeJson, writePrivate } from '../base/files.ts';
-import { needsAttention, wording, type Finding } from '../base/finding.ts';
+import { failsStep, needsAttention, wording, type Finding } from '../base/finding.ts';
+import { firstLine } from '../base/text.ts';
 import type { Session } from '../session/session.ts';
 import { renderJson } from './json.ts';
 
@@ -31,20 +32,38 @@ export async function addToReport(session: Session, findings: Finding[], shown: 
 }
 
 /** What calls found while their output went somewhere other than the runner, as it does inside Ginkgo. */
-export function unannotatedFindings(session: Session): Finding[] {
+export const unannotatedFindings = (session: Session): Finding[] =>
+  readReport(session).findings.filter((finding) => !finding.annotated && needsAttention(finding));
+
+/** The failures that a runner has shown, except those of a check that passed when it was run again. */
+export function annotatedFailures(session: Session): Finding[] {
+  const standing = new Map<string, Report['findings']>();
+  for (const finding of readReport(session).findings) {
+    const { check, subject, file, outcome, message } = finding;
+    const key = JSON.stringify([check, subject, file]);
+    const others = standing.get(key)?.filter((each) => each.message !== message) ?? [];
+    if (outcome === 'pass') standing.delete(key);
+    else if (failsStep(finding)) standing.set(key, [...others, finding]);
+  }
+  return [...standing.values()].flat().filter(({ annotated }) => annotated);
+}
+
+/** Never throws, since the post step asks before it deletes the cluster. A damaged report becomes a finding. */
+function readReport(session: Session): Report {
   try {
-    return readReport(session).findings.filter((finding) => !finding.annotated && needsAttention(finding));
+    const stored = existsSync(reportFile(session)) ? (readJson(reportFile(session)) as Report) : { findings: [] };
+    const findings = [...stored.findings, ...format1Findings(session)];
+    if (!findings.every(isFinding)) throw new Error('it holds something other than findings');
+    return { ...stored, findings };
   } catch (error) {
-    // The post step asks before it deletes the cluster, which no error may skip.
-    const message = `what earlier calls found could not be read: ${messageOf(error)}`;
-    return [{ check: 'results', subject: session.clusterName, outcome: 'unknown', message }];
+    const message = `what earlier calls found could not be read: ${firstLine(messageOf(error))}`;
+    const about = { check: 'results', subject: session.clusterName };
+    return { findings: [{ ...about, outcome: 'unknown', message, annotated: false }] };
   }
 }
 
-function readReport(session: Session): Report {
-  const stored = existsSync(reportFile(session)) ? (readJson(reportFile(session)) as Report) : { findings: [] };
-  return { ...stored, findings: [...stored.findings, ...format1Findings(session)] };
-}
+const isFinding = ({ check, subject, outcome, message }: Finding): boolean =>
+  [check, subject, outcome, message].every((field) => typeof field === 'string');
 
 const format1File = ({ folder }: Session): string => join(folder, 'findings.json');
 

@@ -51,6 +51,8 @@ export interface Job {
   calls: string[];
   rules: Rule[];
   use: (inputs?: RawInputs, env?: Environment) => Promise<Use>;
+  /** Runs the command, as a `run` step of the job does. */
+  kindguard: (args: string[], env?: Environment) => Promise<StepRun>;
   /** Applies until the step that meets it has ended. Returns whether a call has matched. */
   inject: (fault: Fault, on: RegExp, message?: string) => () => boolean;
   /** Lets time pass quickly in the next step, whenever it only waits. */
@@ -92,13 +94,17 @@ export async function startJob(host: Host): Promise<Job> {
   const hurry = () =>
     renameSync(sandbox.write('fault.new', [...hung].flatMap(({ marks }) => marks).join(' ')), at('fault'));
 
-  async function runStep(entry: string, env: Environment): Promise<StepRun & { state: Record<string, string> }> {
+  async function runStep(
+    entry: string,
+    env: Environment,
+    args: string[] = [],
+  ): Promise<StepRun & { state: Record<string, string> }> {
     const names = ['STATE', 'OUTPUT', 'ENV', 'PATH', 'STEP_SUMMARY'];
     const files = Object.fromEntries(names.map((name) => [`GITHUB_${name}`, sandbox.write(`files/${name}`, '')]));
     const clock = sandbox.write('clock', '');
     const step = execa(
       process.execPath,
-      [`--import=${new URL('fast-clock.js', import.meta.url).href}`, join(projectRoot, `dist/${entry}.mjs`)],
+      [`--import=${new URL('fast-clock.js', import.meta.url).href}`, join(projectRoot, `dist/${entry}.mjs`), ...args],
       { cwd: sandbox.folder, env: { ...jobEnv, ...files, ...env }, extendEnv: false, reject: false, all: true },
     );
     running = step;
@@ -131,6 +137,7 @@ export async function startJob(host: Host): Promise<Job> {
     calls,
     rules,
     hurry,
+    kindguard: (args, env = {}) => runStep('cli', env, args),
     async use(inputs, env) {
       const given = { ...prefixed('INPUT_', { ...(await host.inputs()), ...inputs }, true), ...env };
       let state = {};
