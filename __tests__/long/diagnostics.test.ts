@@ -97,7 +97,7 @@ describe('a pod that logs workflow commands, HTML and Markdown', () => {
     expect(job.summary).toContain('&#60;img src=x');
     expect(job.summary).not.toMatch(/<img|^# forged|\[forged link\]|\*\*forged/m);
     expect(job.summary.match(/```\w*/g)).toEqual(['```mermaid', '```']);
-    expect(job.summary).toMatch(/#### Likeliest cause\n\n.*noisy/);
+    expect(job.summary).toMatch(/#### (Possible c|C)ause.*\n\n.*noisy/);
   });
 });
 

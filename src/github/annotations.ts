@@ -1,6 +1,7 @@
 import { isAbsolute, relative, resolve } from 'node:path';
-import { byImportance, failsStep, fullText, type Finding } from '../base/finding.ts';
-import { shortened } from '../base/text.ts';
+import type { Cause } from '../base/cause.ts';
+import { byImportance, failsStep, fullText, type Finding, type Location } from '../base/finding.ts';
+import { counted, shortened } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
 import { inert } from '../report/inert.ts';
 import { titleOf } from '../report/text.ts';
@@ -9,21 +10,48 @@ import { titleOf } from '../report/text.ts';
 const shownPerLevel = 10;
 const longestMessage = 4000;
 
-/** Workflow commands as text, so that the caller chooses the stream: @actions/core only writes to stdout. */
-export function renderAnnotations(findings: Finding[], env: Environment): string {
-  const ordered = byImportance(findings);
-  const warnings = ordered.filter(({ outcome }) => outcome === 'warn');
-  return ofLevel('error', ordered.filter(failsStep), env) + ofLevel('warning', warnings, env);
+const most = { causes: 3, victims: 8 };
+
+interface Annotation extends Location {
+  title: string;
+  text: string;
 }
 
-function ofLevel(level: string, findings: Finding[], env: Environment): string {
-  const shown = findings.length > shownPerLevel ? findings.slice(0, shownPerLevel - 1) : findings;
-  const commands = shown.map((finding) => {
-    const { file, line, column } = finding;
+/** Those of the causes, in their order, that get an annotation. What is over never does. */
+export const causesToAnnotate = (causes: Cause[]): Cause[] =>
+  causes.filter(({ active }) => active).slice(0, most.causes);
+
+/** Workflow commands as text, so that the caller chooses the stream: @actions/core only writes to stdout. */
+export function renderAnnotations(findings: Finding[], env: Environment, causes: Cause[] = []): string {
+  const ordered = byImportance(findings);
+  const errors = [...causesToAnnotate(causes).map(ofCause), ...ordered.filter(failsStep).map(ofFinding)];
+  const warnings = ordered.filter(({ outcome }) => outcome === 'warn').map(ofFinding);
+  return ofLevel('error', errors, env) + ofLevel('warning', warnings, env);
+}
+
+const ofFinding = (finding: Finding): Annotation => ({ ...finding, title: titleOf(finding), text: fullText(finding) });
+
+// The evidence is last, since a long text is cut at its end.
+function ofCause(cause: Cause): Annotation {
+  const { subject, message, victims, remedy, evidence } = cause;
+  const left = victims.length - most.victims;
+  const lines = [
+    `${subject}: ${message}`,
+    ...victims.slice(0, most.victims).map((victim) => `  so ${victim.subject} ${victim.message}`),
+    left > 0 && `  and ${counted(left, 'more object')}`,
+    remedy && `Try: ${remedy}`,
+    ...evidence.map(({ source, text }) => `Seen${source ? ` (${source})` : ''}: ${text}`),
+  ];
+  return { ...cause, title: `Cause: ${subject}`, text: lines.filter(Boolean).join('\n') };
+}
+
+function ofLevel(level: string, annotations: Annotation[], env: Environment): string {
+  const shown = annotations.length > shownPerLevel ? annotations.slice(0, shownPerLevel - 1) : annotations;
+  const commands = shown.map(({ title, text, file, line, column }) => {
     const place = file ? { file: repositoryPath(file, env), line, col: column } : {};
-    return command(level, { title: shortened(titleOf(finding), 200), ...place }, fullText(finding));
+    return command(level, { title: shortened(title, 200), ...place }, text);
   });
-  const left = findings.length - shown.length;
+  const left = annotations.length - shown.length;
   if (left > 0)
     commands.push(command(level, { title: 'kindguard' }, `${left} more are in the log and the job summary.`));
   return commands.join('');

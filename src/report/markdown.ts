@@ -1,8 +1,10 @@
+import type { Explanation } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
 import { counted, firstLine, shortened } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import { printable } from './inert.ts';
-import { likeliestCause } from './likeliest-cause.ts';
+import { causeInFull, causesInBrief } from './markdown-causes.ts';
+import { code, escaped, folded, list, quote, section, table } from './markup.ts';
 import type { PhaseTime } from './progress.ts';
 import { placeOf, tally, titleOf } from './text.ts';
 import { mermaidTimeline } from './timeline.ts';
@@ -14,68 +16,86 @@ export interface Summary {
   /** Rows of a small table: nodes, versions, addresses. */
   facts?: Record<string, string[]>;
   times?: PhaseTime[];
-  /** An earlier step failed, so even a warning may be its cause. */
+  /** An earlier step failed, so causes are shown even if no finding fails. */
   jobFailed?: boolean;
+  explanation?: Explanation;
+  /** Where the report opens. */
+  reportUrl?: string;
 }
 
 // GitHub drops a whole summary that is over 1 MiB. With these, even text that is all escapes stays under it.
-const limits = { inFull: 20, evidence: 4000, rows: 100, cell: 300 };
+const most = { causesInFull: 3, findingsInFull: 20, findingLength: 3000, rows: 50, unread: 10 };
 
 const marks: Record<Outcome, string> = { fail: '❌', unknown: '❓', warn: '⚠️', skipped: '⏭️', pass: '✅' };
 
-/** The verdict and what needs attention come first; everything else is folded away. */
-export function renderSummary({ title, findings, facts = {}, times = [], jobFailed = false }: Summary): string {
-  // One failure alone needs no pointing out.
-  const hasChoice = findings.some(failsStep) && findings.filter(needsAttention).length > 1;
-  const cause = jobFailed || hasChoice ? likeliestCause(findings) : undefined;
-  const ordered = byImportance(cause ? [cause, ...findings.filter((each) => each !== cause)] : findings);
-  const timeline = mermaidTimeline(ordered);
-  const inFull = ordered.filter(needsAttention).slice(0, limits.inFull);
-  const others = inFull.filter((each) => each !== cause);
-  const mark = marks[ordered.some(failsStep) ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
+/** The cause comes first, then what else needs attention. All the rest is one folded line. */
+export function renderSummary(summary: Summary): string {
+  const { title, jobFailed = false, explanation, reportUrl } = summary;
+  const findings = byImportance(summary.findings);
+  const inFull = findings.filter(needsAttention).slice(0, most.findingsInFull);
+  const checkFailed = findings.some(failsStep);
+  const mark = marks[checkFailed ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
+  // Where nothing failed, there is nothing to explain.
+  const shown = jobFailed || checkFailed ? explanation : undefined;
+  const { causes = [], unread = [] } = shown ?? {};
+  const active = causes.filter((cause) => cause.active);
+  const over = causes.filter((cause) => !cause.active);
+  const lastResort = active.length === 0 && !checkFailed ? over.shift() : undefined;
+  const saysNoCause = shown ? active.length === 0 : jobFailed && inFull.length === 0;
+  const noCause = saysNoCause ? noCauseSeen(shown, over.length > 0 || lastResort !== undefined) : '';
+  const timeline = mermaidTimeline(findings, causes);
+
   const blocks = [
     `### ${mark} kindguard ${code(title)}: ${tally(findings) || 'nothing to report'}`,
-    cause && `#### Likeliest cause\n\n${findingInFull(cause)}`,
-    !cause && jobFailed && 'The job failed, and nothing that kindguard saw in the cluster explains it.',
-    timeline && `#### Timeline (UTC)\n\n\`\`\`mermaid\n${timeline}\n\`\`\``,
-    (cause ?? timeline) && others.length > 0 && `#### ${cause ? 'Also found' : 'Findings'}`,
-    ...others.map(findingInFull),
-    table(Object.entries(facts).map(([label, values]) => [`<b>${escaped(label)}</b>`, values.map(code).join(' ')])),
-    otherFindings(ordered.slice(inFull.length)),
-    folded('Times', table(times.map(({ title, took }) => [escaped(title), formatDuration(took)]))),
+    ...section('Cause', active.slice(0, 1).map(causeInFull)),
+    ...section('Possible cause, though it was over by the end', lastResort ? [causeInFull(lastResort)] : []),
+    !checkFailed && noCause,
+    ...section('Other causes', [
+      ...active.slice(1, most.causesInFull).map(causeInFull),
+      causesInBrief(active.slice(most.causesInFull)),
+    ]),
+    ...section('Failed checks', inFull.filter(failsStep).map(findingInFull)),
+    checkFailed && noCause,
+    ...section('Also seen', [causesInBrief(over)]),
+    ...section('Warnings', inFull.filter((each) => !failsStep(each)).map(findingInFull)),
+    ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline}\n\`\`\``] : []),
+    ...section('Could not be read', [unreadList(unread)]),
+    reportUrl &&
+      `<p><a href="${escaped(reportUrl, 2000)}"><b>Open the report</b></a> to look through the whole job.</p>`,
+    theRest(summary, findings.slice(inFull.length)),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n\n`;
 }
 
+function noCauseSeen(explanation: Explanation | undefined, someAreOver: boolean): string {
+  const verdict = someAreOver
+    ? 'kindguard found no cause in the cluster that lasted to the end.'
+    : 'kindguard found no cause in the cluster.';
+  return `<p>${verdict}${explanation ? ` ${escaped(explanation.watched, 1000)}` : ''}</p>`;
+}
+
 function findingInFull(finding: Finding): string {
-  const [headline = '', ...evidence] = shortened(printable(fullText(finding)), limits.evidence).split('\n');
+  const [headline = '', ...evidence] = shortened(printable(fullText(finding)), most.findingLength).split('\n');
   const place = placeOf(finding);
-  const heading = `${marks[finding.outcome]} <b>${cell(titleOf(finding))}</b>${place && ` at ${code(place)}`}`;
-  return `<p>${heading}<br>${escaped(headline)}</p>${evidence.length > 0 ? `<pre>${escaped(evidence.join('\n'))}</pre>` : ''}`;
+  const heading = `${marks[finding.outcome]} <b>${escaped(titleOf(finding))}</b>${place && ` at ${code(place)}`}`;
+  return `<p>${heading}<br>${escaped(headline, most.findingLength)}</p>${quote(evidence.join('\n'))}`;
 }
 
-function otherFindings(findings: Finding[]): string {
+function unreadList(unread: string[]): string {
+  const items = unread.slice(0, most.unread).map((each) => escaped(each));
+  return list(unread.length > items.length ? [...items, `and ${unread.length - items.length} more`] : items);
+}
+
+function theRest({ facts = {}, times = [] }: Summary, findings: Finding[]): string {
   const rows = findings
-    .slice(0, limits.rows)
-    .map((finding) => [marks[finding.outcome], cell(titleOf(finding)), cell(firstLine(finding.message))]);
+    .slice(0, most.rows)
+    .map((finding) => [marks[finding.outcome], escaped(titleOf(finding)), escaped(firstLine(finding.message))]);
   const left = findings.length - rows.length;
-  return folded(
-    tally(findings),
-    table(rows) + (left > 0 ? `<p>The log has ${counted(left, 'more finding')}.</p>` : ''),
-  );
+  const parts = [
+    table(Object.entries(facts).map(([label, values]) => [`<b>${escaped(label)}</b>`, values.map(code).join(' ')])),
+    table(rows),
+    left > 0 ? `<p>The log has ${counted(left, 'more finding')}.</p>` : '',
+    table(times.map(({ title, took }) => [escaped(title), formatDuration(took)])),
+  ];
+  return folded(tally(findings) || 'Details', parts.join(''));
 }
-
-const table = (rows: string[][]): string =>
-  rows.length === 0
-    ? ''
-    : `<table>${rows.map((row) => `<tr>${row.map((each) => `<td>${each}</td>`).join('')}</tr>`).join('')}</table>`;
-
-const folded = (label: string, html: string): string => html && `<details><summary>${label}</summary>${html}</details>`;
-
-const code = (text: string): string => `<code>${cell(text)}</code>`;
-
-const cell = (text: string): string => escaped(shortened(text, limits.cell));
-
-/** Foreign text goes into HTML that stays on one line, with every character that Markdown or HTML acts on as a number. */
-const escaped = (text: string): string =>
-  printable(text).replaceAll(/[\n&<>"'`*_~[\]\\|#$@!]|:(?=\S)/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -1,14 +1,16 @@
+import type { Cause } from '../base/cause.ts';
 import { byImportance, needsAttention, type Finding, type Moment } from '../base/finding.ts';
 import { shortened } from '../base/text.ts';
 import { printable } from './inert.ts';
 
-const most = { subjects: 8, moments: 8, subjectLength: 32, momentLength: 50 };
+const most = { causes: 5, subjects: 8, moments: 8, subjectLength: 32, momentLength: 50 };
 
-/** A Mermaid chart of what happened to each thing that needs attention, on one axis of UTC time. */
-export function mermaidTimeline(findings: Finding[]): string | undefined {
+/** A Mermaid chart of how long the first causes lasted and what happened to each thing that needs attention, on one axis of UTC time. */
+export function mermaidTimeline(findings: Finding[], causes: Cause[] = []): string | undefined {
   const drawn = byImportance(findings.filter((finding) => needsAttention(finding) && finding.timeline?.length));
-  if (drawn.length === 0) return undefined;
-  const sections = [...Map.groupBy(drawn, ({ subject }) => subject)].slice(0, most.subjects);
+  const first = causes.slice(0, most.causes);
+  const subjects = [...new Set([...first, ...drawn].map(({ subject }) => subject))].slice(0, most.subjects);
+  if (subjects.length === 0) return undefined;
   return [
     `%%{init: ${JSON.stringify(look)}}%%`,
     'gantt',
@@ -16,9 +18,10 @@ export function mermaidTimeline(findings: Finding[]): string | undefined {
     'dateFormat YYYY-MM-DD HH:mm:ss.SSS',
     'axisFormat %H:%M:%S',
     'todayMarker off',
-    ...sections.flatMap(([subject, own]) => [
+    ...subjects.flatMap((subject) => [
       `section ${subjectLines(subject).map(plainText).join('<br>')}`,
-      ...telling(own.flatMap(({ timeline = [] }) => timeline)).map(milestone),
+      ...first.filter((cause) => cause.subject === subject).map(bar),
+      ...telling(drawn.flatMap((each) => (each.subject === subject ? (each.timeline ?? []) : []))).map(milestone),
     ]),
   ].join('\n');
 }
@@ -44,10 +47,18 @@ function telling(moments: Moment[]): Moment[] {
   return ordered.filter((moment) => chosen.has(moment));
 }
 
-function milestone({ at, what, bad }: Moment): string {
-  const time = new Date(at).toISOString().replace('T', ' ').replace('Z', '');
-  return `${plainText(oneLine(what, most.momentLength))} :${bad ? 'crit' : 'done'}, milestone, ${time}, 0s`;
-}
+const milestone = ({ at, what, bad }: Moment): string =>
+  `${label(what)} :${bad ? 'crit' : 'done'}, milestone, ${dateTime(at)}, 0s`;
+
+// One that is too short to be seen as a bar is drawn as a moment.
+const bar = ({ reason, since, until, active }: Cause): string =>
+  until - since < 1000
+    ? milestone({ at: since, what: reason, bad: active })
+    : `${label(reason)} :${active ? 'crit' : 'done'}, ${dateTime(since)}, ${dateTime(until)}`;
+
+const label = (text: string): string => plainText(oneLine(text, most.momentLength));
+
+const dateTime = (at: number): string => new Date(at).toISOString().replace('T', ' ').replace('Z', '');
 
 function subjectLines(subject: string): string[] {
   // A long one breaks after its last slash or dot that fits.

@@ -1,11 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
+import type { Cause } from '../../../src/base/cause.ts';
 import type { Finding, Outcome } from '../../../src/base/finding.ts';
 import { renderAnnotations } from '../../../src/github/annotations.ts';
 import { addToSummary } from '../../../src/github/runner.ts';
 import { inert } from '../../../src/report/inert.ts';
 import { awkwardText, seeded } from '../../support/awkward-text.ts';
+import { cause, unboundClaim } from '../../support/explanations.ts';
 import { useSandbox } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
@@ -17,8 +19,8 @@ const finding = (outcome: Outcome, more?: Partial<Finding>): Finding => ({
   ...more,
 });
 const times = (count: number, outcome: Outcome) => Array.from({ length: count }, () => finding(outcome));
-const annotations = (findings: Finding[]) =>
-  renderAnnotations(findings, { GITHUB_WORKSPACE: '/workspace' }).split('\n').slice(0, -1);
+const annotations = (findings: Finding[], causes?: Cause[]) =>
+  renderAnnotations(findings, { GITHUB_WORKSPACE: '/workspace' }, causes).split('\n').slice(0, -1);
 
 test('failures come first, and what passed or was skipped is not annotated', () => {
   const outcomes: Outcome[] = ['pass', 'warn', 'unknown', 'skipped', 'fail'];
@@ -34,6 +36,32 @@ test('ten of a level are shown; of more, the tenth counts the rest', () => {
     ...Array<string>(9).fill('::error title=c fail::m'),
     '::error title=kindguard::20 more are in the log and the job summary.',
     ...Array<string>(10).fill('::warning title=c warn::m'),
+  ]);
+});
+
+test('a cause is annotated first and at its line, with its victims, remedy and evidence', () => {
+  const [first = '', ...others] = annotations([finding('fail')], [{ ...unboundClaim, file: '/workspace/db.yaml' }]);
+  expect(decodeURIComponent(first).split('\n')).toEqual([
+    '::error title=Cause: shop/persistentvolumeclaim/data,file=db.yaml,line=31::shop/persistentvolumeclaim/data: it cannot be bound: storage class "gp3" does not exist',
+    '  so shop/statefulset/db cannot be scheduled',
+    '  so shop/service/db has no endpoints',
+    '  so shop/deployment/api crashed 5 times: "cannot connect to db:5432"',
+    'Try: leave out storageClassName, or use one that the cluster has: standard.',
+    'Seen (event): storageclass.storage.k8s.io "gp3" not found',
+  ]);
+  expect(others).toEqual(['::error title=c fail::m']);
+});
+
+test('a cause that is over is not annotated', () => {
+  expect(annotations([], [cause('a', { active: false })])).toEqual([]);
+});
+
+test('of 500 causes, the first three active ones are annotated, and count towards the ten', () => {
+  const causes = Array.from({ length: 500 }, (_, n) => cause(`c${n}`, { active: n > 0 }));
+  expect(annotations(times(8, 'fail'), causes)).toEqual([
+    ...[1, 2, 3].map((n) => `::error title=Cause%3A c${n}::c${n}: it broke`),
+    ...Array<string>(6).fill('::error title=c fail::m'),
+    '::error title=kindguard::2 more are in the log and the job summary.',
   ]);
 });
 

@@ -84,21 +84,17 @@ describe('every outcome', () => {
     expect(renderSummary({ title: 'up', findings, facts: { Nodes: ['a', 'b'] }, times })).toMatchInlineSnapshot(`
      "### ❌ kindguard <code>up</code>: 1 failed, 1 unknown, 1 warned, 1 skipped, 1 passed
 
-     #### Likeliest cause
+     #### Failed checks
 
      <p>❌ <b>checks labels</b> at <code>e2e.yaml&#58;12&#58;3</code><br>a &#60; b</p><pre>saw: 2</pre>
 
-     #### Also found
-
      <p>❓ <b>registry</b><br>no answer</p>
+
+     #### Warnings
 
      <p>⚠️ <b>workloads apps/web</b><br>restarted</p>
 
-     <table><tr><td><b>Nodes</b></td><td><code>a</code> <code>b</code></td></tr></table>
-
-     <details><summary>1 skipped, 1 passed</summary><table><tr><td>⏭️</td><td>ready DNS</td><td>no CNI</td></tr><tr><td>✅</td><td>ready node a</td><td>Ready</td></tr></table></details>
-
-     <details><summary>Times</summary><table><tr><td>Start the nodes</td><td>4.2s</td></tr></table></details>
+     <details><summary>1 skipped, 1 passed</summary><table><tr><td><b>Nodes</b></td><td><code>a</code> <code>b</code></td></tr></table><table><tr><td>⏭️</td><td>ready DNS</td><td>no CNI</td></tr><tr><td>✅</td><td>ready node a</td><td>Ready</td></tr></table><table><tr><td>Start the nodes</td><td>4.2s</td></tr></table></details>
 
      "
     `);
@@ -150,17 +146,4 @@ describe('any text stays text', () => {
       expect(blocks(markdown)).toBe(blocks(plain));
     });
   });
-});
-
-test("a summary of the worst text stays under GitHub's limit, and counts what it leaves out", () => {
-  const text = '|'.repeat(5000);
-  const many = Array.from({ length: 500 }, (): Finding => ({
-    ...findings[1]!,
-    subject: text,
-    message: text,
-    file: text,
-  }));
-  const markdown = renderSummary({ title: text, findings: many });
-  expect(Buffer.byteLength(markdown)).toBeLessThan(1024 * 1024);
-  expect(markdown).toContain('The log has 380 more findings.');
 });

@@ -2,6 +2,7 @@ import { expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import type { Finding, Moment, Outcome } from '../../../src/base/finding.ts';
 import { mermaidTimeline } from '../../../src/report/timeline.ts';
+import { cause } from '../../support/explanations.ts';
 
 const at = (second: number) => Date.UTC(2026, 0, 2, 10, 0, second);
 const finding = (subject: string, timeline: Moment[], outcome: Outcome = 'fail'): Finding => ({
@@ -30,6 +31,21 @@ test('draws each subject that needs attention, failures first and moments in ord
     'uninstalled :crit, milestone, 2026-01-02 10:00:30.000, 0s',
     'section apps/noisy',
     'rolled back :crit, milestone, 2026-01-02 10:00:05.000, 0s',
+  ]);
+});
+
+test('draws causes first, as bars unless they were momentary', () => {
+  const causes = [
+    cause('apps/db', { since: at(1), until: at(9) }),
+    cause('apps/demo', { since: at(4), until: at(4), active: false }),
+  ];
+  const chart = mermaidTimeline([finding('apps/demo', [{ at: at(2), what: 'installed' }])], causes)!;
+  expect(chart.split('\n').slice(5).map(decoded)).toEqual([
+    'section apps/db',
+    'crash :crit, 2026-01-02 10:00:01.000, 2026-01-02 10:00:09.000',
+    'section apps/demo',
+    'crash :done, milestone, 2026-01-02 10:00:04.000, 0s',
+    'installed :done, milestone, 2026-01-02 10:00:02.000, 0s',
   ]);
 });
 
