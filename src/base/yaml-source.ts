@@ -73,7 +73,7 @@ export function parseYaml(
     yield* parser.end();
   }
 
-  const documents = [...new Composer({ merge: true, uniqueKeys: false, ...options }).compose(tokens())];
+  const documents = [...new Composer({ merge: true, ...options, uniqueKeys: false }).compose(tokens())];
   const errors = documents.flatMap((document) => document.errors).slice(0, 20);
   if (errors.length > 0) {
     throw new InputError(...errors.map(({ pos, message }) => problem(pos[0], `not valid YAML: ${message}.`)));
@@ -83,7 +83,7 @@ export function parseYaml(
     const repeated = repeatedKeys.map(({ range }) =>
       problem(range?.[0] ?? 0, 'not valid YAML: Map keys must be unique.'),
     );
-    if (repeated.length > 0) throw new InputError(...repeated.slice(0, 20));
+    if (repeated.length > 0 && options.uniqueKeys !== false) throw new InputError(...repeated.slice(0, 20));
     let value: unknown;
     try {
       if (targets.size > yamlLimits.aliases) throw new Error(`there are ${targets.size}`);
@@ -154,7 +154,7 @@ function nodeAt(document: Document, targets: AliasTargets, path: KeyPath, part: 
 function pairOf(targets: AliasTargets, candidate: unknown, key: string): Pair | undefined {
   const map = isAlias(candidate) ? targets.get(candidate) : candidate;
   if (!isMap(map)) return undefined;
-  const named = (name: string) => map.items.find((pair) => isScalar(pair.key) && pair.key.source === name);
+  const named = (name: string) => map.items.findLast((pair) => isScalar(pair.key) && pair.key.source === name);
   const merged = named('<<')?.value;
   const sources = isSeq(merged) ? merged.items : merged ? [merged] : [];
   return named(key) ?? sources.map((source) => pairOf(targets, source, key)).find(Boolean);

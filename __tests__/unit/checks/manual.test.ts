@@ -2,7 +2,7 @@ import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import Ajv from 'ajv';
-import { parseKubernetesYaml } from '../../../src/checks/file/kubernetes-yaml.ts';
+import { parseChecksYaml } from '../../../src/checks/file/kubernetes-yaml.ts';
 import { problemsOf } from '../../support/checks-file.ts';
 import { projectRoot } from '../../support/environment.ts';
 
@@ -21,7 +21,7 @@ test.each([...examples.entries()])('example %d of the manual is valid', (_, text
 describe('the JSON Schema', () => {
   const json = read('schema/checks.schema.json');
   const validate = new Ajv().compile(JSON.parse(json) as object);
-  const errorsOf = (text: string) => (validate(parseKubernetesYaml(text, 'test')[0]?.value) ? [] : validate.errors);
+  const errorsOf = (text: string) => (validate(parseChecksYaml(text, 'test')[0]?.value) ? [] : validate.errors);
 
   test('accepts the examples and the fixtures', () => {
     const files = globSync(['examples/*/checks.yaml', '__tests__/fixtures/checks/*.yaml'], { cwd: projectRoot });

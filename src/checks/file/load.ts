@@ -3,6 +3,7 @@ import { InputError, type Problem } from '../../base/errors.ts';
 import type { Location } from '../../base/finding.ts';
 import { suggest } from '../../base/schema-problems.ts';
 import { counted } from '../../base/text.ts';
+import { readUserFile } from '../../base/user-file.ts';
 import type { Environment } from '../../base/world.ts';
 import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
 import { guardSettings, type GuardSettings } from '../../subjects/flux/rules.ts';
@@ -13,7 +14,7 @@ import { Mask } from '../mask.ts';
 import { fileSchema } from './definition.ts';
 import { inspectStep } from './inspect-step.ts';
 import { inspectShape, inspectTemplates, report, startInspection, type Inspection } from './inspection.ts';
-import { readKubernetesYaml, sizeLimits } from './kubernetes-yaml.ts';
+import { parseChecksYaml, sizeLimits } from './kubernetes-yaml.ts';
 import { parseShape } from './shape.ts';
 
 export interface WrittenStep {
@@ -74,7 +75,7 @@ export function loadChecksFile(env: Environment, path: string, { subject, only }
 }
 
 function onlyDocument(file: string, subject: string): YamlSource {
-  const [source, second] = readKubernetesYaml(file, subject, sizeLimits.checksFile);
+  const [source, second] = parseChecksYaml(readUserFile(file, subject, sizeLimits.checksFile), subject, file);
   if (!source) throw new InputError({ subject, file, message: `${file} is empty. Add "tests" or "guards".` });
   if (!second) return source;
   throw new InputError({ subject, ...second.locate([]), message: 'a checks file is one document. Remove the "---".' });
