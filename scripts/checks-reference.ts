@@ -6,6 +6,7 @@ import { duration } from '../src/checks/file/fields.ts';
 import { sizeLimits } from '../src/checks/file/kubernetes-yaml.ts';
 import { celLimits } from '../src/checks/language/cel.ts';
 import { costLimit } from '../src/checks/language/cost.ts';
+import { textPerCost } from '../src/checks/language/text-match.ts';
 import { contentLimit } from '../src/checks/node-files.ts';
 import { bodyLimit } from '../src/checks/steps/http.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
@@ -21,7 +22,8 @@ const limits = [
   ['a manifest or a patch file', inMebibytes(sizeLimits.manifest)],
   ...yamlLimitRows,
   ['a CEL expression', `${counted(celLimits.maxAstNodes)} terms, ${celLimits.maxDepth} deep`],
-  ['one evaluation of CEL, or of a regular expression', formatDuration(costLimit)],
+  ['one evaluation of CEL', formatDuration(costLimit)],
+  ['one search by `matches`', `${formatDuration(costLimit)} for each ${inMebibytes(textPerCost)} of text`],
   ['the content that `file` reads', inMebibytes(contentLimit)],
   ['the page that `http` reads', inMebibytes(bodyLimit)],
 ];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { durationHint, parseDuration } from '../../base/time.ts';
-import { compilePattern } from '../language/text-match.ts';
+import { compilePattern } from '../language/pattern.ts';
 import { manifestSchema } from './manifest-files.ts';
 
 /** What a text means beyond its shape. Validation follows these into CEL and into other files. */
@@ -55,7 +55,7 @@ export const textKeys = {
   contains: oneOrMore(text).optional().describe('Text that it has, or a list of such texts.'),
   matches: regularExpression
     .optional()
-    .describe('A regular expression that it matches; `^` and `$` match at each line.'),
+    .describe('A regular expression (RE2) that it matches; `^` and `$` match at each line.'),
   absent: z.boolean().optional().describe('It can be read, and has nothing that `contains` or `matches` describes.'),
 };
 

@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import { suggest } from '../../base/schema-problems.ts';
 import { firstLine } from '../../base/text.ts';
 import { withinCost } from './cost.ts';
+import { compilePattern } from './pattern.ts';
 import { readName, type Scope } from './scope.ts';
 import { isMap, toJson } from './values.ts';
 
@@ -21,6 +22,10 @@ const language = new Environment({
   }
 });
 
+language.registerFunction('string.matchesPattern(string): bool', (text: string, source: string) =>
+  compilePattern(source).test(text),
+);
+
 /** Why the text is no condition over the variable and those names, if it is not. */
 export function celProblem(source: string, variable: string, names: ReadonlyMap<string, unknown>): string | undefined {
   const declared = language.clone({ unlistedVariablesAreDyn: false });
@@ -28,7 +33,8 @@ export function celProblem(source: string, variable: string, names: ReadonlyMap<
     if ((name === variable || names.has(name)) && !declared.hasVariable(name)) declared.registerVariable(name, 'dyn');
   }
   const { error, type } = declared.check(source);
-  if (!error) return type === 'bool' || type === 'dyn' ? undefined : `it gives ${type}. Make it a condition.`;
+  if (!error && type !== 'bool' && type !== 'dyn') return `it gives ${type}. Make it a condition.`;
+  if (!error) return patternProblem(source);
   if (error.code === 'unknown_variable') {
     const name = source.slice(error.range?.start, error.range?.end);
     return `nothing before this step saves "${name}". ${suggest(name, [variable, ...names.keys()])}`;
@@ -50,6 +56,8 @@ export const envNamesIn = (source: string): string[] =>
 /** A judge of values: it returns why the expression does not hold with the value as `variable`, or undefined. */
 export function celCondition(source: string, variable: string, scope: Scope) {
   const program = language.parse(source);
+  // The library's own `matches` is JavaScript's, and cannot be replaced.
+  for (const call of matchesCalls(program.ast)) call[0] = 'matchesPattern';
   const named = [...wordsOf(source)].filter((name) => scope.has(name));
   const variables = new Map(named.map((name) => [name, toCel(readName(scope, name))]));
   return (value: unknown, { showValues = true } = {}): string | undefined =>
@@ -62,6 +70,26 @@ export function celCondition(source: string, variable: string, scope: Scope) {
       const seen = paths.map((path) => `+ ${path}: ${show(evaluate(language.parse(path), variables))}`);
       return [`the expression ${verdict}`, `- ${source.trim().replaceAll(/\s+/g, ' ')}`, ...seen].join('\n');
     });
+}
+
+type MethodCall = Extract<ASTNode, { op: 'rcall' }>['args'];
+
+function* matchesCalls(node: unknown): Generator<MethodCall> {
+  if (Array.isArray(node)) for (const child of node) yield* matchesCalls(child);
+  if (!isMap(node) || !('op' in node)) return;
+  if (node.op === 'rcall' && (node.args as MethodCall)[0] === 'matches') yield node.args as MethodCall;
+  yield* matchesCalls(node.args);
+}
+
+function patternProblem(source: string): string | undefined {
+  try {
+    for (const [, , [pattern]] of matchesCalls(language.parse(source).ast)) {
+      if (pattern?.op === 'value' && typeof pattern.args === 'string') compilePattern(pattern.args);
+    }
+    return undefined;
+  } catch (error) {
+    return `${messageOf(error)}. For plain text, use contains().`;
+  }
 }
 
 const wordsOf = (source: string): Set<string> => new Set(source.match(/(?<![\w.])[A-Za-z_]\w*/g));

@@ -11,13 +11,13 @@ const context = createContext({ work: undefined });
 const callWork = new Script('work()');
 
 /** Stops synchronous work that runs away, which no timer or signal could. The context only lends its watchdog. */
-export function withinCost<T>(what: string, work: () => T): T {
+export function withinCost<T>(what: string, work: () => T, limit = costLimit): T {
   context.work = work;
   try {
-    return callWork.runInContext(context, { timeout: costLimit }) as T;
+    return callWork.runInContext(context, { timeout: limit }) as T;
   } catch (error) {
     if (codeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw new CostError(`${what} ran for more than the limit of ${formatDuration(costLimit)}. Simplify it.`);
+    throw new CostError(`${what} ran for more than the limit of ${formatDuration(limit)}. Simplify it.`);
   } finally {
     context.work = undefined;
   }

@@ -1,5 +1,7 @@
 import { lastLines } from '../../base/text.ts';
-import { withinCost } from './cost.ts';
+import { mebibyte } from '../../base/user-file.ts';
+import { costLimit, withinCost } from './cost.ts';
+import { compilePattern } from './pattern.ts';
 
 export interface TextExpectation {
   contains?: string | string[];
@@ -7,24 +9,22 @@ export interface TextExpectation {
   absent?: boolean;
 }
 
-/** `^` and `$` match at each line. Go's leading `(?i)` is taken too, since operators' authors will write it. */
-export function compilePattern(source: string): RegExp {
-  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
-  return new RegExp(source.slice(prefix.length), [...new Set(`m${flags}`)].join(''));
-}
+/** A regular expression has the limit of one evaluation for each so many characters. */
+export const textPerCost = 4 * mebibyte;
 
 /** A headline and evidence, or undefined if the text is as expected. */
 export function textProblem(text: string, { contains = [], matches, absent }: TextExpectation): string | undefined {
-  const searches = [contains].flat().map((part) => ({ what: JSON.stringify(part), at: text.indexOf(part) }));
-  if (matches !== undefined) {
-    const at = withinCost('the regular expression', () => text.search(compilePattern(matches)));
-    searches.push({ what: `a match for /${matches}/`, at });
-  }
+  const searches = [contains].flat().map((part) => ({
+    what: JSON.stringify(part),
+    isFound: text.includes(part),
+    line: () => lineAround(text, text.indexOf(part)),
+  }));
+  if (matches !== undefined) searches.push(patternSearch(text, matches));
   if (absent) {
-    const found = searches.find(({ at }) => at >= 0);
-    return found && `has ${found.what}, which should be absent\n+ ${lineAround(text, found.at)}`;
+    const found = searches.find(({ isFound }) => isFound);
+    return found && `has ${found.what}, which should be absent\n+ ${found.line()}`;
   }
-  const missing = searches.filter(({ at }) => at < 0).map(({ what }) => what);
+  const missing = searches.filter(({ isFound }) => !isFound).map(({ what }) => what);
   if (missing.length === 0) return undefined;
   const seen = text.trim()
     ? nearestLines(
@@ -33,6 +33,20 @@ export function textProblem(text: string, { contains = [], matches, absent }: Te
       )
     : ['(empty)'];
   return [`lacks ${missing.join(' and ')}`, ...seen.map((line) => `+ ${line}`)].join('\n');
+}
+
+function patternSearch(text: string, source: string) {
+  const pattern = compilePattern(source, { lines: true });
+  const limit = costLimit * Math.max(1, Math.ceil(text.length / textPerCost));
+  const bounded = <T>(work: () => T) => withinCost('the regular expression', work, limit);
+  // Most matches lie within a line, and testing each is quicker than asking a long text where.
+  const lineOfLongText = () =>
+    text.length > mebibyte / 4 ? text.split('\n').find((line) => pattern.test(line)) : undefined;
+  return {
+    what: `a match for /${source}/`,
+    isFound: bounded(() => pattern.test(text)),
+    line: () => bounded(() => lineOfLongText() ?? lineAround(text, pattern.search(text))),
+  };
 }
 
 function lineAround(text: string, at: number): string {

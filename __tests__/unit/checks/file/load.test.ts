@@ -49,7 +49,7 @@ test.each([
   ['object: { of: pod/a, expr: objcet.a }', 'Did you mean "object"?'],
   ['object: { of: pod/a, expr: 1 + 1 }', 'Make it a condition'],
   ['object: { of: pod/a, conditions: { Ready: { staus: x } } }', 'Did you mean "status"?'],
-  ['log: { of: pod/a, matches: "(" }', 'Invalid regular expression'],
+  ['log: { of: pod/a, matches: "(" }', 'missing closing ): `(`'],
   ['log: { of: pod/a }', 'needs one of: contains, matches'],
   ['file: { path: /a }', 'is missing'],
   ['file: { node: worker, path: /a, mode: 644 }', 'with a leading 0'],

@@ -10,5 +10,8 @@ test('an absence names the line that breaks it', () => {
 });
 
 test('a regular expression that runs away is stopped', () => {
-  expect(() => textProblem(`${'a'.repeat(60)}!`, { matches: '^(a+)+$' })).toThrow(CostError);
+  const text = `${'a'.repeat(60)}!`;
+  expect(textProblem(text, { matches: '^(a+)+$' })).toMatch(/^lacks/);
+  // Only what RE2 refuses can backtrack.
+  expect(() => textProblem(text, { matches: '^(?=a)(a+)+$' })).toThrow(CostError);
 });
