@@ -18,6 +18,8 @@ export interface World {
   log: Log;
   /** Aborted by a cancel or a deadline. Every program, request and wait ends with it. */
   signal: AbortSignal;
+  /** Makes the pauses between a download's attempts. Default: the real timer. */
+  sleep?: (milliseconds: number) => Promise<unknown>;
 }
 
 export const silentLog: Log = { info: () => undefined, phase: (_, work) => work(silentLog) };

@@ -37,7 +37,7 @@ export async function download<T>(
         throw new Error(`could not download ${what} from ${tried}: ${messageOf(error)}`, { cause: error });
       }
       world.log.info(`${what}: ${messageOf(error)}; trying again`);
-      await sleep(pause, undefined, { signal: world.signal });
+      await (world.sleep?.(pause) ?? sleep(pause, undefined, { signal: world.signal }));
     }
   }
 }

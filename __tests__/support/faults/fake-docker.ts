@@ -39,10 +39,12 @@ const nodeOutputs: [RegExp, string][] = [
   [/ df /, 'Avail\n99000000000\n'],
 ];
 
-/** Containers and volumes with Docker's rules for names and labels. It has every image. */
+/** Containers and volumes with Docker's rules for names and labels. It has every image, and refuses other commands. */
 export class FakeDocker {
   containers: FakeContainer[] = [];
   readonly volumes = new Map<string, Labels>();
+  /** Kept because the caller may pass over a failure. */
+  readonly refused: string[] = [];
 
   addContainer(name: string, labels: Labels, mounts: string[] = []): void {
     this.containers.push({
@@ -55,7 +57,15 @@ export class FakeDocker {
     });
   }
 
-  perform([command, ...args]: string[]): string {
+  perform(words: string[]): string {
+    const script = this.#perform(words);
+    if (script !== undefined) return script;
+    const line = ['docker', ...words].join(' ');
+    this.refused.push(line);
+    return failing(`unknown command: ${line}`);
+  }
+
+  #perform([command, ...args]: string[]): string | undefined {
     const named = this.containers.filter(({ Id, Name }) => args.includes(Id) || args.includes(Name.slice(1)));
     switch (command) {
       case 'info':
@@ -71,7 +81,13 @@ export class FakeDocker {
         return printing(listed.map(({ Id }) => `${Id}\n`).join(''));
       }
       case 'container':
-        return printing(JSON.stringify(named));
+        return args[0] === 'inspect' ? printing(JSON.stringify(named)) : undefined;
+      case 'image':
+        return args[0] === 'inspect' ? '' : undefined;
+      case 'logs':
+      case 'pull':
+      case 'version':
+        return '';
       case 'rm':
         this.containers = this.containers.filter((container) => !named.includes(container));
         return '';
@@ -84,11 +100,11 @@ export class FakeDocker {
       case 'volume':
         return this.#volume(args);
       default:
-        return '';
+        return undefined;
     }
   }
 
-  #volume([command, ...args]: string[]): string {
+  #volume([command, ...args]: string[]): string | undefined {
     const name = args.at(-1) ?? '';
     const Labels = this.volumes.get(name);
     switch (command) {
@@ -102,9 +118,11 @@ export class FakeDocker {
         return printing(
           [...this.volumes].map(([name, labels]) => (passesFilters(args, labels) ? `${name}\n` : '')).join(''),
         );
-      default:
+      case 'rm':
         for (const each of args) this.volumes.delete(each);
         return '';
+      default:
+        return undefined;
     }
   }
 }

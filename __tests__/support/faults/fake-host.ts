@@ -85,6 +85,8 @@ export async function withFakeHost(work: (host: FakeHost, job: Job) => Promise<v
   };
   try {
     await work(host, await host.startJob());
+    const { refused } = host.docker;
+    if (refused.length > 0) throw new Error(`the fake Docker does not know: ${refused.join('; ')}`);
   } finally {
     for (const job of jobs) job.end();
     for (const server of servers.values()) (await server).close();

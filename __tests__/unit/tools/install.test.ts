@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
+import type { World } from '../../../src/base/world.ts';
 import { installTool, type ToolRequest } from '../../../src/tools/install.ts';
 import { reportedVersion } from '../../../src/tools/reported-version.ts';
 import { userToolStore } from '../../../src/tools/tool-store.ts';
@@ -20,14 +21,16 @@ async function mirror(answers: Record<string, Answer[]>) {
   closers.push(server.close);
   const home = mkdtempSync(join(sandbox.folder, 'home-'));
   const env = { HOME: home, TMPDIR: home };
-  const install = (request: Partial<ToolRequest> = { sha256 }, world = worldWith(env)) =>
+  const pauses: number[] = [];
+  const sleep = (milliseconds: number) => Promise.resolve(pauses.push(milliseconds));
+  const install = (request: Partial<ToolRequest> = { sha256 }, world: World = { ...worldWith(env), sleep }) =>
     installTool(world, userToolStore(env), {
       name: 'kind',
       version: 'v0.99.0',
       url: `${server.origin}/kind`,
       ...request,
     });
-  return { ...server, env, install, filesLeft: () => readdirSync(home) };
+  return { ...server, env, install, pauses, filesLeft: () => readdirSync(home) };
 }
 
 describe('a download', () => {
@@ -47,10 +50,14 @@ describe('a download', () => {
   });
 
   test('gives up on a checksum that stays at 429, with status and URL, and keeps nothing', async () => {
-    const { install, origin, requests, filesLeft } = await mirror({ '/kind': [program], '/kind.sha256sum': [429] });
+    const { install, origin, requests, pauses, filesLeft } = await mirror({
+      '/kind': [program],
+      '/kind.sha256sum': [429],
+    });
     await expect(install({})).rejects.toThrow(
       `could not download the checksum of kind v0.99.0 from ${origin}/kind.sha256sum (5 attempts): HTTP 429`,
     );
+    expect(pauses).toEqual([250, 1000, 3000, 8000]);
     expect(requests.map(({ url }) => url)).not.toContain('/kind');
     expect(filesLeft()).toEqual([]);
   });
