@@ -9,9 +9,15 @@ const project = (name) => ({
   },
 });
 
+const withClusters = (name) => ({
+  ...project(name),
+  globalSetup: '<rootDir>/__tests__/support/global-setup.js',
+  globalTeardown: '<rootDir>/__tests__/support/global-teardown.js',
+});
+
 export default {
   // The deadlines under test are the product's own; this one only ends a test that hangs.
   testTimeout: 300_000,
   testSequencer: '<rootDir>/__tests__/support/sequencer.js',
-  projects: ['unit', 'cluster', 'long'].map(project),
+  projects: [project('unit'), project('faults'), withClusters('cluster'), withClusters('long')],
 };

@@ -4,12 +4,12 @@ import type { Finding } from '../../src/base/finding.ts';
 import type { Environment } from '../../src/base/world.ts';
 import { resultsFile } from '../../src/report/results.ts';
 import { checksFixture, expectationsOf } from '../support/checks-expectations.ts';
-import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
 import type { Call } from '../support/sandbox.ts';
+import { useSharedCluster } from '../support/shared-cluster.ts';
 import { asList, configuration, issueCredentials, serverObjects, sharedObjects } from '../support/webhook-server.ts';
 
-const cluster = useCluster('checks', [`--checks=${checksFixture('at-start')}`]);
+const cluster = useSharedCluster();
 const env: Environment = {
   SCRATCH: cluster.sandbox.folder,
   LOCAL_IMAGE: testImages.busybox,
@@ -18,13 +18,13 @@ const env: Environment = {
 
 test('the checks input ran when the cluster was ready', () => {
   const { findings } = JSON.parse(readFileSync(resultsFile(cluster.session()), 'utf8')) as { findings: Finding[] };
-  expect(findings.filter(({ check }) => check === 'checks')).toMatchObject([
-    { subject: 'the cluster is ready', outcome: 'pass' },
+  expect(findings.filter(({ file }) => file === checksFixture('at-start'))).toMatchObject([
+    { check: 'checks', subject: 'the cluster is ready', outcome: 'pass' },
   ]);
 });
 
-describe('while no object changes', () => {
-  sideBySide(['idle', 'nodes'], async () => {
+describe('on the nodes', () => {
+  sideBySide(['nodes'], async () => {
     [env.BUSYBOX, env.NODEJS] = await Promise.all([testImages.busybox, testImages.nodejs].map(cluster.publish));
   });
 });

@@ -2,15 +2,15 @@ import { beforeAll, expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
 import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../../src/kube/objects.ts';
-import { useCluster } from '../support/cluster.ts';
 import { examplesOn, expectFailures, expectPassed } from '../support/example-runs.ts';
 import type { ExampleCopy } from '../support/examples.ts';
 import { installHelmReleaseCrd, playTrace } from '../support/flux-player.ts';
 import { readRecording } from '../support/flux-traces.ts';
+import { useSharedCluster } from '../support/shared-cluster.ts';
 
 // Each example has its own namespace, so they run side by side. The explicit uninstall, whose `leftovers` looks at the
-// whole cluster, is in examples-workflow.test.ts.
-const cluster = useCluster('examples');
+// whole cluster, is in long/examples-workflow.test.ts.
+const cluster = useSharedCluster();
 const { copyOf, check, publish } = examplesOn(cluster);
 // `guard` also judges what earlier runs handed to the post step, so the healthy run goes first.
 const fluxTurn = pLimit(1);
@@ -55,9 +55,9 @@ test.concurrent('the Flux releases fail when an add-on is reinstalled from outsi
   const example = copyOf('flux-releases');
 
   expectFailures(
-    await fluxTurn(() => playReleases(example, 'torn', { 'cluster-torn-dns': 'outside-helm-uninstall' })),
+    await fluxTurn(() => playReleases(example, 'lost', { 'cluster-lost-dns': 'outside-helm-uninstall' })),
     {
-      subject: 'tenant/cluster-torn-dns',
+      subject: 'tenant/cluster-lost-dns',
       line: example.lineOf('# its add-ons'),
     },
   );

@@ -6,7 +6,7 @@ import { describeCluster, succeeded } from '../support/cluster.ts';
 import { containersOf } from '../support/docker.ts';
 import { testImages, testInputs } from '../support/environment.ts';
 import { runOnNode } from '../support/pods.ts';
-import { watchForRemains } from '../support/remains.ts';
+import { processesFor, watchForRemains } from '../support/remains.ts';
 
 const cluster = describeCluster('plain');
 const kubeconfig = join(cluster.sandbox.folder, 'their-kubeconfig');
@@ -39,7 +39,8 @@ test.each([
 test('reused, it gets a registry through kubectl port-forward, and stands afterwards without it', async () => {
   const remains = await watchForRemains(cluster.sandbox, 'plain');
   // The others run inside the node, which stays.
-  const ourProcesses = async () => (await remains()).processes.filter((each) => each.includes(cluster.sandbox.folder));
+  const ourProcesses = async () =>
+    (await processesFor(cluster.sandbox, 'plain')).filter((each) => each.includes(cluster.sandbox.folder));
   const contexts = () => readFileSync(kubeconfig, 'utf8').match(/^(current-context:.*|.*name: kind-plain)$/gm)?.length;
   const before = contexts();
   const { findings } = succeeded(await cluster.up(['--existing=reuse', '--workers=0', `--kubeconfig=${kubeconfig}`]));

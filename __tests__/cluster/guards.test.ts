@@ -102,7 +102,7 @@ describe('with trouble in the cluster', () => {
     await play(readRecording('clean-install'), 'clean');
   });
 
-  test('parallel calls each see a teardown that happened just before', async () => {
+  test('parallel calls each see an uninstall that happened just before', async () => {
     const calls = ['a', 'b', 'c'].map(async (name) => {
       await play(readRecording('outside-helm-uninstall'), 'parallel', name);
       return outcomesIn((await guard('helmreleases', '--select', name)).findings)[`parallel/${name}`];
@@ -127,14 +127,14 @@ describe('with trouble in the cluster', () => {
     const steps = (status: object) => ({ spec: {}, steps: [{ status }] });
     await play(readRecording('clean-install'), 'mixed', 'clean');
     await play(steps({ history: 'none' }), 'mixed', 'odd');
-    await play(steps({ conditions: [{ type: 'Ready', status: 'True' }] }), 'mixed', 'hollow');
+    await play(steps({ conditions: [{ type: 'Ready', status: 'True' }] }), 'mixed', 'no-history');
     const { findings } = await guard('helmreleases', '--namespace=mixed', '--select=*');
     expect(outcomesIn(findings, 'mixed/')).toEqual({
       'mixed/clean': 'pass',
       'mixed/odd': 'unknown',
-      'mixed/hollow': 'fail',
+      'mixed/no-history': 'fail',
     });
-    await cluster.kubectl(['delete', 'helmrelease/hollow', '--namespace=mixed']);
+    await cluster.kubectl(['delete', 'helmrelease/no-history', '--namespace=mixed']);
   });
 
   test("the journal holds neither values nor a Secret's data", async () => {

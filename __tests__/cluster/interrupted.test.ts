@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { describeCluster } from '../support/cluster.ts';
 import { interruptibleJob } from '../support/interruptible-job.ts';
-import { nothing, watchForRemains } from '../support/remains.ts';
+import { nothing, processesFor, watchForRemains } from '../support/remains.ts';
 import { createSandbox, type Sandbox } from '../support/sandbox.ts';
 
 let sandbox: Sandbox;
@@ -19,7 +19,7 @@ test.each([
   await untilKindLogs(logged);
   main.kill('SIGKILL');
   await main;
-  expect((await remains()).processes).toContainEqual(expect.stringContaining('create cluster'));
+  expect(await processesFor(sandbox, 'killed')).toContainEqual(expect.stringContaining('create cluster'));
 
   expect(await step('post')).toMatchObject({ exitCode: 0 });
   expect(await remains()).toEqual(nothing);

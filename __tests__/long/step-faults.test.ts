@@ -6,9 +6,13 @@ import { testImages } from '../support/environment.ts';
 import { uploadEnv } from '../support/faults/fake-host.ts';
 import { listen } from '../support/faults/loopback.ts';
 import { realHost, withRealJob } from '../support/faults/real-host.ts';
-import { cases, expectCleanEnd } from '../support/faults/steps.ts';
+import { cases, expectCleanEnd, expectCleanEndOnFakes } from '../support/faults/steps.ts';
 
 const title = '$title, made to $fault, ends in time, says why and leaves nothing';
+
+describe('on fakes', () => {
+  test.concurrent.each(cases.filter(({ isFirst }) => !isFirst))(title, (step) => expectCleanEndOnFakes(step));
+});
 
 describe('on a cluster of its own', () => {
   test.each(cases.filter(({ real }) => real === 'own cluster'))(title, (step) =>
@@ -22,7 +26,7 @@ describe('on a cluster of its own', () => {
 });
 
 describe('on a reused cluster', () => {
-  const cluster = useCluster('lent', ['--workers=0', '--registry=false', '--guards=off']);
+  const cluster = useCluster('reused', ['--workers=0', '--registry=false', '--guards=off']);
   beforeAll(() => ensureImage(testImages.busybox));
 
   test.each(cases.filter(({ real }) => real === 'any cluster'))(title, async (step) => {

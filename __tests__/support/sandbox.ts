@@ -32,8 +32,7 @@ export interface Sandbox {
   remove: () => void;
 }
 
-export function createSandbox(): Sandbox {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'kindguard-test-')));
+export function createSandbox(folder = realpathSync(mkdtempSync(join(tmpdir(), 'kindguard-test-')))): Sandbox {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(GITHUB_|RUNNER_|ACTIONS_|KIND|KUBECONFIG)/.test(name),
   );
@@ -43,7 +42,7 @@ export function createSandbox(): Sandbox {
     XDG_CACHE_HOME: toolCache,
     TMPDIR: join(folder, 'tmp'),
   };
-  mkdirSync(env.TMPDIR);
+  mkdirSync(env.TMPDIR, { recursive: true });
 
   const start: Sandbox['start'] = (args, { format = 'json', ...options } = {}) =>
     execa(

@@ -1,10 +1,19 @@
 import Sequencer from '@jest/test-sequencer';
 
-const isSlowest = ({ path }) => path.endsWith('step-faults.test.ts');
+// checks.test.ts and examples.test.ts stand apart, so that the second finds the shared cluster free.
+const slowest = [
+  ...['checks', 'webhooks', 'guards', 'images', 'examples', 'action', 'existing', 'no-cni'].map(
+    (name) => `cluster/${name}`,
+  ),
+  'lifecycle/step-faults',
+  'file/limits',
+];
 
-/** In a new clone Jest goes by size, and would start this short file last, leaving the other worker idle. */
+const rank = ({ path }) => [...slowest, ''].findIndex((name) => path.endsWith(`${name}.test.ts`));
+
+/** In a new clone Jest goes by size, and could start a slow file last, leaving the other worker idle. */
 export default class SlowestFirst extends Sequencer {
   sort(tests) {
-    return super.sort(tests).toSorted((a, b) => isSlowest(b) - isSlowest(a));
+    return super.sort(tests).toSorted((a, b) => rank(a) - rank(b));
   }
 }

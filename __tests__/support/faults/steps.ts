@@ -3,6 +3,7 @@ import { poll } from '../../../src/base/poll.ts';
 import type { Environment } from '../../../src/base/world.ts';
 import type { RawInputs } from '../../../src/inputs/inputs.ts';
 import { testImages } from '../environment.ts';
+import { withFakeHost } from './fake-host.ts';
 import { injectedFailure, type Fault, type Host, type Job, type StepRun } from './job.ts';
 
 /** A step of `up` or `down`, and one call through which it is broken. */
@@ -53,7 +54,12 @@ export const steps: Step[] = [
   { of: 'post', title: 'Upload diagnostics', on: /^announce uploader/, inputs: diagnosed, within: 35, hang: /the upload failed.*did not finish/s, isOptional: true, real: 'any cluster' },
 ];
 
-export const cases = steps.flatMap((step) => (['fail', 'hang', 'kill'] as const).map((fault) => ({ ...step, fault })));
+const faults = ['fail', 'hang', 'kill'] as const;
+
+/** Each step with each fault. The faults take turns at being a step's first, which every run of the tests includes. */
+export const cases = steps.flatMap((step, index) =>
+  faults.map((fault, turn) => ({ ...step, fault, isFirst: turn === index % faults.length })),
+);
 
 /** Only the cluster itself. A test switches on what it is about. */
 export const bare = { registry: 'false', guards: 'off', diagnostics: 'never', wait: '0s', tune: 'false' };
@@ -84,6 +90,12 @@ export async function expectCleanEnd(
   expect(cleanUp.took).toBeLessThan(240_000);
   await expectNothingLeft(host, job, before);
 }
+
+export const expectCleanEndOnFakes = (step: Step & { fault: Fault }): Promise<void> =>
+  withFakeHost(async (host, job) => {
+    host.addCluster('kind-2');
+    await expectCleanEnd(host, job, step, { env: host.uploadEnv });
+  });
 
 function expectExplained(run: StepRun, { fault, within, fail, hang, isOptional }: Step & { fault: Fault }): void {
   expect(run.signal).toBe(fault === 'kill' ? 'SIGKILL' : undefined);
