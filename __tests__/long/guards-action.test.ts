@@ -49,7 +49,7 @@ describe('jobs on one standing cluster', () => {
     expect([run.code, told(run)]).toEqual([0, [expect.stringMatching(/^Post error .*typo/)]]);
   });
 
-  test('a teardown of a release that a checks file selects turns the post step red, at that line', async () => {
+  test('an uninstall of a release that a checks file selects turns the post step red, at that line', async () => {
     const tests = 'tests:\n  - name: it is there\n    steps:\n      - object: { of: namespace/apps }\n';
     sandbox.write('repo/checks.yaml', `guards:\n  helmreleases:\n    select: [apps/web]\n${tests}`);
     const run = await job(

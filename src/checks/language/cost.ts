@@ -10,7 +10,7 @@ export class CostError extends Error {}
 const context = createContext({ work: undefined });
 const callWork = new Script('work()');
 
-/** Stops synchronous work that runs away, which no timer or signal could. The context only lends its watchdog. */
+/** Stops synchronous work that runs away, which no timer or signal could. The context is there only for its timeout. */
 export function withinCost<T>(what: string, work: () => T, limit = costLimit): T {
   context.work = work;
   try {
