@@ -6,10 +6,10 @@ import artifacts from '@actions/artifact';
 import { messageOf } from './base/errors.ts';
 import type { UploadAnswer, UploadRequest } from './github/artifact.ts';
 
-const { name, folder, files } = (await json(process.stdin)) as UploadRequest;
+const { name, folder, files, skipArchive } = (await json(process.stdin)) as UploadRequest;
 const paths = files.map((file) => join(folder, file));
-const answer: UploadAnswer = await artifacts.uploadArtifact(name, paths, folder).then(
-  () => ({}),
+const answer: UploadAnswer = await artifacts.uploadArtifact(name, paths, folder, { skipArchive }).then(
+  ({ id }) => ({ id }),
   (error: unknown) => ({ error: messageOf(error) }),
 );
 // After a failure, the library's timers would keep the process for minutes.

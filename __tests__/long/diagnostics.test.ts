@@ -128,7 +128,7 @@ describe('the diagnostics', () => {
   });
 
   test('are uploaded once the cluster is gone, and the signed URL is not logged', () => {
-    const [artifact = ''] = service.artifacts.keys();
+    const [artifact = ''] = [...service.artifacts.keys()].sort();
     expect(artifact).toMatch(/^kindguard-e2e-diagnostics-[0-9a-f]{12}$/);
     expect(service.artifacts.get(artifact)?.includes('pods/default/leaky/main.previous.log')).toBe(true);
     expect(nodesAtUpload).toEqual([]);

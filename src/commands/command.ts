@@ -19,6 +19,8 @@ export interface CommandResult {
   printed?: string;
   /** For the job summary's table. */
   facts?: Record<string, string[]>;
+  /** For the job summary's link to the report. */
+  reportUrl?: string;
   /** The findings never change the exit status. */
   reportOnly?: boolean;
 }

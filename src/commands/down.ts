@@ -14,8 +14,8 @@ export const run: Command<{ jobStatus?: string }> = async (world, _, { clusterNa
 /** `jobStatus` is `success`, `failure` or `cancelled`. It is read only when the job is over, so nothing is refused. */
 export async function endSession(world: World, session: Session, jobStatus = ''): Promise<CommandResult> {
   const jobFailed = /^(failure|cancelled)$/i.test(jobStatus.trim());
-  const findings = await down(world, session, jobFailed);
+  const { findings, reportUrl } = await down(world, session, jobFailed);
   // Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts.
   const cleanUpFailed = findings.some((finding) => finding.check === 'teardown' && failsStep(finding));
-  return { findings, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
+  return { findings, reportUrl, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
 }

@@ -36,6 +36,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     printed,
     facts,
     jobFailed,
+    reportUrl,
     relayed = [],
     earlier = [],
   } = result;
@@ -51,7 +52,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   if (annotates) forPeople.write(renderAnnotations(findings, env));
   const summarized = [...earlier, ...findings];
   if (annotates && (summarized.length > 0 || facts) && !printed)
-    addToSummary(env, { title, findings: summarized, facts, jobFailed, times: isStep ? log.times : [] });
+    addToSummary(env, { title, findings: summarized, facts, jobFailed, reportUrl, times: isStep ? log.times : [] });
   if (session) {
     const { runnerPid } = session;
     const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));

@@ -25,7 +25,8 @@ export const run: Command<Flags> = async (world, _, flags) => {
   const { findings, session, tools } = started;
   if (!session && tools) return { findings, printed: exportLines({}, pathFolders(tools.paths)) };
   // No post step follows a command, so a start that failed cleans up after itself.
-  if (owned && owned.state !== 'ready') return { findings: [...findings, ...(await down(world, owned, true))] };
+  if (owned && owned.state !== 'ready')
+    return { findings: [...findings, ...(await down(world, owned, true)).findings] };
   if (session?.state === 'ready') world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
   return { findings, session, facts: factsOf(plan, started) };
 };

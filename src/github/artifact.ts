@@ -1,3 +1,5 @@
+import { copyFileSync, rmSync } from 'node:fs';
+import { extname, join } from 'node:path';
 import { entryPoint, runToExit } from '../base/process.ts';
 import { lastLines } from '../base/text.ts';
 import type { Environment, World } from '../base/world.ts';
@@ -8,9 +10,12 @@ export interface UploadRequest {
   folder: string;
   /** Relative to the folder. */
   files: string[];
+  /** Uploads one file as it is. */
+  skipArchive?: boolean;
 }
 
 export interface UploadAnswer {
+  id?: number;
   error?: string;
 }
 
@@ -23,11 +28,34 @@ export function artifactName(env: Environment, { clusterName, id }: Session): st
   return parts.flatMap((part) => (part ? part.replaceAll(/[^\w.-]/g, '_').slice(0, 64) : [])).join('-');
 }
 
-export async function uploadArtifact(world: World, request: UploadRequest, within: number): Promise<void> {
+/** Gives the artifact's address, where the run's is known. */
+export async function uploadArtifact(
+  world: World,
+  request: UploadRequest,
+  within: number,
+): Promise<string | undefined> {
   const options = { input: JSON.stringify(request), within };
   // The rest of its stdout holds the upload's signed URL, so no error may quote it.
   const { code, stdout, stderr } = await runToExit(world, process.execPath, [entryPoint('uploader')], options);
   if (code !== 0) throw new Error(`the uploader exited with ${code}: ${lastLines(stderr.trim(), 10)}`);
-  const { error } = JSON.parse(lastLines(stdout, 1)) as UploadAnswer;
+  const { id, error } = JSON.parse(lastLines(stdout, 1)) as UploadAnswer;
   if (error) throw new Error(error);
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = world.env;
+  return server && repository && run && id ? `${server}/${repository}/actions/runs/${run}/artifacts/${id}` : undefined;
+}
+
+/** Uploads one file unzipped, so that a browser opens it from the run's page. */
+export async function uploadUnzipped(
+  world: World,
+  { name, folder, file }: { name: string; folder: string; file: string },
+  within: number,
+): Promise<string | undefined> {
+  // Such an artifact takes the name of its file, and no two of a run may share one.
+  const copy = name + extname(file);
+  try {
+    copyFileSync(join(folder, file), join(folder, copy));
+    return await uploadArtifact(world, { name: copy, folder, files: [copy], skipArchive: true }, within);
+  } finally {
+    rmSync(join(folder, copy), { force: true });
+  }
 }

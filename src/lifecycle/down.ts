@@ -11,19 +11,19 @@ import { removeRegistry } from '../registry/registry.ts';
 import { backgroundNames, stopBackground } from '../session/background.ts';
 import { removeSession, type Session } from '../session/session.ts';
 import { finalGuardFindings } from './judge-guards.ts';
-import { collectIfWanted, keepDiagnostics } from './keep-diagnostics.ts';
+import { collectIfWanted, keepDiagnostics, type Kept } from './keep-diagnostics.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
 const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 8000, upload: 35_000 };
 
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
-export async function down(world: World, session: Session, jobFailed: boolean): Promise<Finding[]> {
+export async function down(world: World, session: Session, jobFailed: boolean): Promise<Kept> {
   haltCreation(session);
   const findings = await finalGuardFindings(world, session);
   const collected = await collectIfWanted(world, session, { jobFailed, findings }, budgets.diagnostics);
   findings.push(...(await tearDown(world, session)));
-  if (collected) findings.push(...(await keepDiagnostics(world, session, collected, budgets.upload)));
-  return findings;
+  const kept = collected && (await keepDiagnostics(world, session, collected, budgets.upload));
+  return { ...kept, findings: [...findings, ...(kept?.findings ?? [])] };
 }
 
 /** Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again. */

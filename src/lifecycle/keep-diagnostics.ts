@@ -1,11 +1,11 @@
-import { rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { messageOf } from '../base/errors.ts';
 import { failsStep, wording, type Finding } from '../base/finding.ts';
 import { temporaryFolder } from '../base/scratch.ts';
 import { counted } from '../base/text.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { collectDiagnostics, type Diagnostics } from '../diagnostics/collect.ts';
-import { artifactName, canUpload, uploadArtifact } from '../github/artifact.ts';
+import { artifactName, canUpload, uploadArtifact, uploadUnzipped } from '../github/artifact.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { addToReport } from '../report/results.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
@@ -17,6 +17,14 @@ export interface Verdict {
 }
 
 export type Collected = Diagnostics | { failure: string };
+
+export interface Kept {
+  findings: Finding[];
+  /** Where the report opens, if it was uploaded. */
+  reportUrl?: string;
+}
+
+const reportFile = 'report.html';
 
 /** Never throws. Gives nothing where none are wanted, or the user is waiting for a cancel to end. */
 export async function collectIfWanted(
@@ -42,10 +50,10 @@ export async function keepDiagnostics(
   session: Session,
   collected: Collected,
   within: number,
-): Promise<Finding[]> {
+): Promise<Kept> {
   const about = { check: 'diagnostics', subject: session.clusterName };
   const warning = (...lines: string[]): Finding => ({ ...about, outcome: 'warn', ...wording(...lines) });
-  if ('failure' in collected) return [warning(`could not be collected: ${collected.failure}`)];
+  if ('failure' in collected) return { findings: [warning(`could not be collected: ${collected.failure}`)] };
 
   const { folder, files, missing } = collected;
   const gaps = missing.length > 0 ? [warning('some could not be collected', ...missing)] : [];
@@ -54,13 +62,23 @@ export async function keepDiagnostics(
     outcome: 'pass',
     message: `${counted(files.length, 'file')} in ${place}`,
   });
-  if (!canUpload(world.env)) return [kept(folder), ...gaps];
-  try {
-    const name = artifactName(world.env, session);
-    await inPhase(world, 'Upload diagnostics', (world) => uploadArtifact(world, { name, folder, files }, within));
-    rmSync(folder, { recursive: true, force: true });
-    return [kept(`the artifact ${name}`), ...gaps];
-  } catch (error) {
-    return [warning(`the upload failed, so they are only in ${folder}`, messageOf(error)), ...gaps];
+  if (!canUpload(world.env)) return { findings: [kept(folder), ...gaps] };
+
+  const name = artifactName(world.env, session);
+  // Side by side, so that they share one budget and neither's failure costs the other.
+  const [archive, report] = await inPhase(world, 'Upload diagnostics', (world) =>
+    Promise.allSettled([
+      uploadArtifact(world, { name, folder, files }, within),
+      files.includes(reportFile) ? uploadUnzipped(world, { name, folder, file: reportFile }, within) : undefined,
+    ]),
+  );
+  const reportUrl = report.status === 'fulfilled' ? report.value : undefined;
+  if (archive.status === 'rejected') {
+    const failure = warning(`the upload failed, so they are only in ${folder}`, messageOf(archive.reason));
+    return { findings: [failure, ...gaps], reportUrl };
   }
+  if (report.status === 'rejected')
+    gaps.push(warning(`the report's own upload failed, so open ${reportFile} in ${name}`, messageOf(report.reason)));
+  await rm(folder, { recursive: true, force: true }).catch(() => undefined); // The runner empties its temporary folder.
+  return { findings: [kept(`the artifact ${name}`), ...gaps], reportUrl };
 }
