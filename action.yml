@@ -80,6 +80,9 @@ inputs:
   guards:
     description: '`fail`; `strict`, where warnings fail too; `warn`, where nothing does; or `off`.'
     default: fail
+  audit:
+    description: Have the API server keep an audit log, from which refused requests are explained. It is never uploaded, and a config that has its own keeps it.
+    default: 'true'
   diagnostics:
     description: 'When to upload diagnostics: `failure`, `always` or `never`.'
     default: failure

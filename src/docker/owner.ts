@@ -29,7 +29,10 @@ export function livenessOf({ host, process }: Owner): 'alive' | 'dead' | 'unknow
   return isRunning(process) ? 'alive' : 'dead';
 }
 
-const markerPrefix = '/kindguard/';
+/** On every node, since Docker makes the folders above a mount. */
+export const markerFolder = '/kindguard';
+
+const markerPrefix = `${markerFolder}/`;
 
 /** kind cannot label its containers, but it can mount things. This way a node carries its owner from its first moment. */
 export const markerMount = (owner: Owner) => ({

@@ -100,6 +100,12 @@ const table = {
     description: '`fail`; `strict`, where warnings fail too; `warn`, where nothing does; or `off`.',
     default: 'fail',
   },
+  audit: {
+    description:
+      'Have the API server keep an audit log, from which refused requests are explained. It is never uploaded, and a config that has its own keeps it.',
+    default: 'true',
+    form: 'switch',
+  },
   diagnostics: { description: 'When to upload diagnostics: `failure`, `always` or `never`.', default: 'failure' },
   job_status: { description: 'How the post step learns that the job failed.', default: '${{ job.status }}' },
 } satisfies Record<string, Input>;

@@ -4,6 +4,7 @@ import type { Finding } from '../base/finding.ts';
 import { homeOf, type World } from '../base/world.ts';
 import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
 import { refuseNameless } from '../docker/node-images.ts';
+import { auditObstacle } from '../kind/audit.ts';
 import { clusterDomain, refuseOldMirrors, skippedPatchWarnings } from '../kind/config/patches.ts';
 import { defaultConfig, nodesOf, readKindConfig, type UserConfig } from '../kind/config/read.ts';
 import { publishedPorts } from '../kind/host.ts';
@@ -31,6 +32,8 @@ export interface Plan {
   user: UserConfig;
   nodes: ClusterNode[];
   shortcuts: Shortcut[];
+  /** Absent if the API server is to write one. */
+  whyNoAuditLog?: string;
   kind: ToolRequest;
   kubectl: ToolRequest;
   /** For nodes that name none. Absent for a kind without pins, which then uses its own default. */
@@ -70,6 +73,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
     user,
     nodes,
     shortcuts: settings.tune ? shortcutsFor(nodes, user.config) : [],
+    whyNoAuditLog: whyNoAuditLog(settings, user),
     ...versions,
     nodeImages,
     kubeconfig,
@@ -92,6 +96,12 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
       ...skippedPatchWarnings(user, versions.kind.version, nodeImages),
     ],
   };
+}
+
+function whyNoAuditLog({ audit, guards, diagnostics }: Settings, user: UserConfig): string | undefined {
+  if (!audit) return 'audit is "false"';
+  if (guards === 'off') return 'guards is "off"';
+  return diagnostics === 'never' ? 'diagnostics is "never"' : auditObstacle(user.config);
 }
 
 // No shell stands between a workflow and an input.

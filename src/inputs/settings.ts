@@ -87,6 +87,7 @@ const schema = z.object({
     )
     .default([]),
   guards: oneOf('fail', 'strict', 'warn', 'off'),
+  audit: boolean,
   diagnostics: oneOf('failure', 'always', 'never'),
 } satisfies Record<Exclude<InputName, 'job_status'>, z.ZodType>);
 

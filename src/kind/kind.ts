@@ -16,6 +16,8 @@ export const creationProcess = 'kind-create';
 export const creationTime = 15 * 60_000;
 
 export interface Creation {
+  /** Resolves once the nodes' containers run, which is before kubeadm starts. */
+  nodesRun: (world: World) => Promise<void>;
   /** Resolves once the nodes run and kind has configured them, which is long before it ends. */
   nodesBooted: (world: World) => Promise<void>;
   finished: (world: World) => Promise<void>;
@@ -74,6 +76,7 @@ export async function startCreation(
     });
 
   return {
+    nodesRun: (world) => until(world, (text) => /Writing configuration|Starting control-plane/.test(text)),
     // Should kind reword this line, its end serves instead, and only the overlap is lost.
     nodesBooted: (world) => until(world, (text) => text.includes('Starting control-plane')),
     async finished(world) {

@@ -23,7 +23,8 @@ export async function launchKind(
   }
   await checkPublishedPorts(plan.user);
   const ports = await reservePorts(plan.registry, (port) => claim(world, session.id, `port_${port}`));
-  updateSession(session, { state: 'starting', ownership: 'made', nodes: plan.nodes });
+  const auditLog = { leftOut: plan.whyNoAuditLog };
+  updateSession(session, { state: 'starting', ownership: 'made', nodes: plan.nodes, auditLog });
   const config = kindConfigFor(plan, ports, ownerFor(session.id, session.runnerPid));
   return { creation: await startCreation(world, session, config, plan.settings.verbosity), ports };
 }

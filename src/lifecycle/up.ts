@@ -11,6 +11,7 @@ import { pullIfMissing } from '../docker/host-images.ts';
 import { loadImages } from '../docker/node-images.ts';
 import { exportsOf } from '../inputs/outputs.ts';
 import type { Plan } from '../inputs/plan.ts';
+import { turnOnAuditLog } from '../kind/audit.ts';
 import { clusterDomain } from '../kind/config/patches.ts';
 import { apiServerListens, connect } from '../kind/connect.ts';
 import { explainFailedCreation } from '../kind/creation-failure.ts';
@@ -62,7 +63,7 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     const survey = await prepare(world, plan, session, caller.store, started);
     await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
     if (started.findings.some(failsStep)) return started;
-    updateSession(session, { state: 'ready' });
+    updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
     if (plan.checks) {
       const env = { ...world.env, ...exportsOf(session) };
       started.findings.push(...(await runChecks({ ...world, env }, sessionTarget(session), plan.checks)));
@@ -152,6 +153,10 @@ function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: S
   const { step } = flow;
   const nodes = step('Start the nodes', [], async (world) => {
     const launched = await launchKind(world, plan, session, containers);
+    if (plan.whyNoAuditLog === undefined) {
+      await launched.creation.nodesRun(world);
+      await turnOnAuditLog(world, session);
+    }
     await launched.creation.nodesBooted(world);
     await releaseClaims(world, session.id);
     return launched;

@@ -45,6 +45,8 @@ export interface Session {
   clusterName: string;
   /** Milliseconds since the epoch. */
   startedAt: number;
+  /** When the state became `ready`. What came before is the cluster's own start. */
+  readyAt?: number;
   state: SessionState;
   /** `made`: ours to delete. `borrowed`: reused or only recorded. `none`, while `preparing`: not decided yet. */
   ownership: 'made' | 'borrowed' | 'none';
@@ -68,6 +70,8 @@ export interface Session {
   diagnostics: DiagnosticsMode;
   /** The cluster is somebody else's, so the recorder reads neither its logs nor its Secrets. */
   withoutLogs?: boolean;
+  /** Of a cluster that was made. Absent if an earlier release made it. */
+  auditLog?: { leftOut?: string };
   ignoreFailedClean: boolean;
 }
 

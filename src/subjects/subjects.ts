@@ -1,10 +1,11 @@
 import { admission } from './admission/admission.ts';
 import { flux } from './flux/flux.ts';
+import { apiRequests } from './requests/requests.ts';
 import type { Subject } from './subject.ts';
 import { workloads } from './workloads/workloads.ts';
 
 /** All that is watched. Guards report in this order. */
-const subjects: Subject[] = [flux, admission, workloads];
+const subjects: Subject[] = [flux, admission, workloads, apiRequests];
 
 export const sources = subjects.flatMap(({ sources }) => sources);
 

@@ -39,6 +39,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   checks: ['e2e/checks.yaml', 'e2e/checks.yaml'],
   helmreleases: ['apps/demo-*\nother', ['apps/demo-*', 'other'], 'a/b/c', 'a, b'],
   guards: ['strict', 'strict', 'true'],
+  audit: ['false', false, 'off'],
   diagnostics: ['never', 'never', 'false'],
 };
 

@@ -4,12 +4,15 @@
 export type RequestDigest = Refusal | Rewriting | Interest;
 
 export interface Requester {
-  /** Such as `system:serviceaccount:shop:api` or `kubernetes-admin`. */
+  /** Such as `system:serviceaccount:shop:api` or `kubernetes-admin`. Empty with the code 401. */
   user: string;
   /** The program's name from its user agent, such as `kubectl` or `helm`. */
   program: string;
   /** The uid of the pod that the token was issued to. */
   podUid?: string;
+  podName?: string;
+  /** Where the request came from. With the code 401, only this says which pod it was. */
+  address?: string;
 }
 
 export interface RequestTarget {
@@ -41,6 +44,11 @@ export interface Refusal extends RequestTarget, Recurrence {
   isUnauthorised: boolean;
   /** The server's latest words. */
   message: string;
+  /**
+   * The `generateName` of a create with no name, if the message has it. The log does not name what such a request
+   * creates, so its `succeededAt` may be that of another object of the kind in that namespace.
+   */
+  generateName?: string;
   /** When the same request went through, if it has since the last refusal. */
   succeededAt?: number;
 }
@@ -56,4 +64,5 @@ export interface Interest extends Pick<RequestTarget, 'group' | 'resource' | 'na
   type: 'interest';
   by: Requester;
   writes: boolean;
+  writesStatus?: boolean;
 }
