@@ -65,11 +65,12 @@ export async function turnOnAuditLog(world: World, session: Session): Promise<vo
   const folder = auditFolder(session);
   const command = shell(install, folder, JSON.stringify(auditPolicy), JSON.stringify(apiServerPatch(folder)));
   const controlPlanes = session.nodes.filter(({ role }) => role === 'control-plane');
-  try {
-    await Promise.all(controlPlanes.map(({ name }) => onNode(world, name, command, { within: 15_000 })));
-  } catch (error) {
-    const leftOut = `it could not be turned on: ${messageOf(error)}`;
-    world.log.info(`the audit log is left out, since ${leftOut}`);
-    updateSession(session, { auditLog: { leftOut } });
-  }
+  const results = await Promise.allSettled(
+    controlPlanes.map(({ name }) => onNode(world, name, command, { within: 15_000 })),
+  );
+  const failure = results.find((result) => result.status === 'rejected');
+  if (!failure || world.signal.aborted) return;
+  const leftOut = `it could not be turned on: ${messageOf(failure.reason)}`;
+  world.log.info(`the audit log is left out, since ${leftOut}`);
+  updateSession(session, { auditLog: { leftOut } });
 }

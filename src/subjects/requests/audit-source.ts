@@ -27,7 +27,10 @@ export const requests: Source<RequestDigest> = {
     const reason = whyNoQuotes(scope) ?? whyNoAuditLog(session);
     if (session && reason === undefined) return auditReader(api, notes, scope, session);
     const error = new Error(reason);
-    return { follow: () => Promise.resolve(notes.unreadable(error)), catchUp: () => Promise.reject(error) };
+    return {
+      follow: () => Promise.resolve().then(() => notes.unreadable(error)),
+      catchUp: () => Promise.reject(error),
+    };
   },
 };
 

@@ -62,7 +62,10 @@ export class Rewritings {
     const known = this.#runs.get(object);
     const earlier = known && at - known.lastAt <= rewritingLimits.within ? known : undefined;
     // It only follows what others do, and a large rollout is many real changes.
-    if (isByControlPlane(request)) return void (earlier && (earlier.isDisturbed = true));
+    if (isByControlPlane(request)) {
+      if (earlier) earlier.isDisturbed = true;
+      return;
+    }
 
     const run = earlier ?? {
       ...recur(undefined, at),
