@@ -1,0 +1,51 @@
+import { givesReason, isAboutShutdown, isVague } from './failure-words.ts';
+import type { Statement } from './statements.ts';
+
+interface Suspect {
+  statement: Statement;
+  weight: number;
+  /** How much ordinary work the program has reported since. */
+  linesSince: number;
+}
+
+const weights = { fatal: 6, error: 3, unlevelled: 2, warning: 1, info: 1, vague: 0 };
+
+/** Follows which failure would best explain it if the program ended now. */
+export class LastWords {
+  #suspect: Suspect | undefined;
+  #last: Statement | undefined;
+
+  add(statement: Statement): void {
+    this.#last = statement;
+    const suspect = this.#suspect;
+    if (!statement.isFailure) {
+      if (suspect && !isAboutShutdown(statement.text)) suspect.linesSince++;
+      if (suspect && isOutlived(suspect, statement.at)) this.#suspect = undefined;
+      return;
+    }
+    const weight = weightOf(statement);
+    const isSequel = suspect?.linesSince === 0 && statement.at - suspect.statement.at < 3000;
+    // Of failures in a row the weightiest counts. Once the program has gone on, any later error does.
+    const needed = !suspect || isOutlived(suspect, statement.at) ? 0 : suspect.weight;
+    const isFresh = !isSequel && weight > weights.vague && statement.level !== 'warning' && statement.level !== 'info';
+    if (weight >= needed || (isFresh && (needed < weights.fatal || suspect?.linesSince)))
+      this.#suspect = { statement, weight, linesSince: 0 };
+  }
+
+  /** A failure, or else the last line. */
+  at(end = this.#last?.at ?? 0): { statement: Statement; saysWhy: boolean } | undefined {
+    const suspect = this.#suspect;
+    if (suspect && !isOutlived(suspect, end)) return { statement: suspect.statement, saysWhy: true };
+    return this.#last && { statement: this.#last, saysWhy: false };
+  }
+}
+
+function weightOf({ text, level }: Statement): number {
+  return isVague(text) ? weights.vague : weights[level ?? 'unlevelled'] + (level !== 'fatal' && givesReason(text) ? 1 : 0);
+}
+
+/** A shutdown may take its grace period, and other threads have their say meanwhile. */
+function isOutlived({ statement, weight, linesSince }: Suspect, now: number): boolean {
+  const [lines, time] = weight >= weights.fatal ? [50, 15_000] : [10, 5000];
+  return linesSince > lines || now - statement.at > (linesSince > 0 ? time : 45_000);
+}

@@ -1,0 +1,132 @@
+import { reportsFailure } from './failure-words.ts';
+import { parseLine } from './formats.ts';
+import type { Line } from './line.ts';
+
+/** One thing that a program said, in one line or, like a traceback, in many. */
+export interface Statement extends Line {
+  at: number;
+  /** By its level or by its words. */
+  isFailure: boolean;
+}
+
+const crash =
+  /^(?:panic: |fatal error: |Exception in thread "main" |Unhandled [Ee]xception[.:] |thread '.*' (?:\(\d+\) )?panicked at |terminate called |PHP Fatal error: |Segmentation fault)/;
+const exception =
+  /^(?:Exception in thread ".*?" |Uncaught )?(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)(?: \[\w+\])?(?::|$)|^\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$/;
+const cause = /^(?:Caused by: | ---> | {2,}\[cause\]: )(?=\S)/;
+const usage = /^(?:usage|USAGE|Usage)(?::| of |$)/;
+
+// The unindented parts of stacks, and what runtimes print around them.
+const scaffolding = new RegExp(
+  [
+    String.raw`^goroutine \d+ .*\]:$|^created by |^\[signal |^runtime stack:|^exit status \d+$`,
+    String.raw`^[\w./@%-]+\.(?:\(\*?[\w.[\]]+\)\.)?[\w.[\]-]+\(.*\)$|^panic\(.*\)$|^[\w.-]+/[\w./@%-]+\.(?:\(\*?[\w.[\]]+\)\.)?[A-Za-z][\w.[\]]*$`,
+    String.raw`^Node\.js v\d|^(?:node:|file://|/)\S+:\d+$|^throw |^Require stack:|^- /\S+$`,
+    String.raw`^During handling of the above|^The above exception was|^\(Background on this error`,
+    String.raw`^note: run with|^stack backtrace:|^(?:Try|Run|See|Use) .*(?:--help|-h\b)`,
+    // Rules and brackets; and the body of a key, which no filter knows line by line.
+    String.raw`^[^\p{L}\p{N}]*$|^[A-Za-z\d+/]{60,}={0,2}$|^[A-Za-z\d+/]+={1,2}$`,
+  ].join('|'),
+  'u',
+);
+
+// Postgres explains an error on lines of their own.
+const explanation = /^[^a-z]{0,60}\b(?:DETAIL|HINT|STATEMENT|CONTEXT): {2}|^LINE \d+: /;
+
+// eslint-disable-next-line no-control-regex -- these are what tells binary data from text
+const unprintable = /[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]/g;
+
+/** The lines of one statement are written at once. */
+const burst = 1000;
+
+/** Joins lines into statements, and leaves out stacks and usage texts. */
+export class Statements {
+  readonly #emit: (statement: Statement) => void;
+  /** The next lines may add to it. */
+  #open: Statement | undefined;
+  /** The exception that the open one's next cause would have led to. */
+  #effect: string | undefined;
+  #within: 'traceback' | 'usage' | 'key' | undefined;
+  #lastAt = 0;
+
+  constructor(emit: (statement: Statement) => void) {
+    this.#emit = emit;
+  }
+
+  add(at: number, raw: string): void {
+    if (at - this.#lastAt > burst) {
+      this.flush();
+      this.#within = undefined;
+    }
+    this.#lastAt = at;
+    if (this.#isKey(raw) || (raw.slice(0, 200).match(unprintable)?.length ?? 0) > 2) return;
+    const line = parseLine(raw);
+    const { text, level } = line;
+    const open = this.#open;
+    const causeMark = cause.exec(text)?.[0];
+    if (causeMark) this.#addCause(at, text.slice(causeMark.length));
+    else if (text.endsWith('Traceback (most recent call last):')) this.#within = 'traceback';
+    else if (!level && open?.isFailure && isUnfinished(open.text) && this.#isSequel(text))
+      open.text += ` ${text.trim()}`;
+    else if (!level && text === 'Caused by:' && open?.isFailure) open.text += ':';
+    else if (!level && usage.test(text)) this.#beginUsage(at, text);
+    else if (!text || (!level && (/^\s/.test(text) || scaffolding.test(text.slice(0, 500)) || explanation.test(text))))
+      return;
+    else this.#begin(at, line);
+  }
+
+  /** Gives out the statement that is still open. */
+  flush(): void {
+    if (this.#open) this.#emit(this.#open);
+    this.#open = this.#effect = undefined;
+  }
+
+  #isKey(raw: string): boolean {
+    if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*$/.test(raw)) this.#within = 'key';
+    else if (this.#within !== 'key') return false;
+    if (raw.includes('-----END')) this.#within = undefined;
+    return true;
+  }
+
+  #isSequel(text: string): boolean {
+    return this.#within === undefined && !/^\s+at /.test(text) && !usage.test(text) && !scaffolding.test(text.slice(0, 500));
+  }
+
+  #begin(at: number, line: Line): void {
+    const { text } = line;
+    const isThrown = !line.level && (this.#within === 'traceback' || exception.test(text.slice(0, 500)));
+    const level = crash.test(text) ? 'fatal' : isThrown ? 'error' : line.level;
+    const isFailure =
+      level === 'fatal' || level === 'error' || line.hasError === true || (level !== 'info' && reportsFailure(text));
+    // A usage text is full of such words. What some parsers print below it names the argument.
+    if (this.#within === 'usage' && !level && !(isFailure && /^\S.{0,80}(?:: |["' ]--?\w)/.test(text))) return;
+    this.flush();
+    this.#within = undefined;
+    this.#open = { ...line, at, level, isFailure };
+    this.#effect = text;
+  }
+
+  #addCause(at: number, root: string): void {
+    const open = this.#open;
+    const effect = this.#effect;
+    if (!open?.isFailure || effect === undefined) return this.#begin(at, { text: root, level: 'error' });
+    // A root such as "Connection refused" leaves it to the one above to say to what.
+    const message = root.slice(root.indexOf(': ') + 1).trim();
+    open.aside = effect;
+    open.text = effect.includes(message) || message.length > 40 ? root : `${root}, which led to ${effect}`;
+    this.#effect = root;
+  }
+
+  /** Whatever stands right above a usage text is the complaint. */
+  #beginUsage(at: number, text: string): void {
+    if (this.#open && this.#open.level !== 'info') this.#open.isFailure = true;
+    else this.#begin(at, { text });
+    if (this.#open?.isFailure) this.#open.level ??= 'error';
+    this.flush();
+    this.#within = 'usage';
+  }
+}
+
+/** It announces what the next line says. .NET's console logger gives only a category, Spring only a heading. */
+const isUnfinished = (text: string): boolean =>
+  text.length < 1000 && /:$|^(?:fail|crit): \S+\[\d+\]$|FAILED TO START$|CONFIG FILE ERROR.*\*$|at line \d+$|^.*>>> '.*'$/.test(text);
