@@ -44,7 +44,7 @@ export class CriLog {
     if (header === undefined) return;
     const from = start + header.length;
     if (this.#inStep && !this.#inStep.has(stream)) {
-      // Only a line that is split can have begun before this record, and the first record of all shows if one is.
+      // The records of one line follow each other, so only the first line of all can have lost its start.
       if (tag === 'F') this.#inStep.add(stream);
       if (tag === 'P' || this.#inStep.size === 1) return;
     }

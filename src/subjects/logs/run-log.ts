@@ -10,8 +10,13 @@ export interface RunLog {
   /** Its last different lines, the oldest first. */
   tail: LogLine[];
   /** The line that best says why the program would have ended here, which is rarely the last. */
-  lastWords?: LogLine;
+  lastWords?: LogLine & {
+    /** It reports a failure, from which the program did not go on. If not, it is only the last line. */
+    saysWhy?: boolean;
+  };
   errors: LoggedError[];
+  /** Why some or all of its log was not read. Without this, an empty tail means that it said nothing in words. */
+  unread?: string;
 }
 
 export interface LogLine {

@@ -15,6 +15,7 @@ const exception =
   /^(?:Exception in thread ".*?" |Uncaught )?(?:[\w$]+\.)*[\w$]*(?:Error|Exception|Throwable)(?: \[\w+\])?(?::|$)|^\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$/;
 const cause = /^(?:Caused by: | ---> | {2,}\[cause\]: )(?=\S)/;
 const usage = /^(?:usage|USAGE|Usage)(?::| of |$)/;
+const namesFlag = /["' ]--?[a-z]/i;
 
 // The unindented parts of stacks, and what runtimes print around them.
 const scaffolding = new RegExp(
@@ -99,7 +100,7 @@ export class Statements {
     const isFailure =
       level === 'fatal' || level === 'error' || line.hasError === true || (level !== 'info' && reportsFailure(text));
     // A usage text is full of such words. What some parsers print below it names the argument.
-    if (this.#within === 'usage' && !level && !(isFailure && /^\S.{0,80}(?:: |["' ]--?\w)/.test(text))) return;
+    if (this.#within === 'usage' && !level && !(isFailure && (namesFlag.test(text) || text.includes(': ')))) return;
     this.flush();
     this.#within = undefined;
     this.#open = { ...line, at, level, isFailure };
@@ -117,11 +118,12 @@ export class Statements {
     this.#effect = root;
   }
 
-  /** Whatever stands right above a usage text is the complaint. */
+  /** What stands right above a usage text is the complaint. */
   #beginUsage(at: number, text: string): void {
-    if (this.#open && this.#open.level !== 'info') this.#open.isFailure = true;
-    else this.#begin(at, { text });
-    if (this.#open?.isFailure) this.#open.level ??= 'error';
+    const open = this.#open;
+    if (open && !open.level && (open.isFailure || namesFlag.test(open.text)))
+      this.#open = { ...open, level: 'error', isFailure: true };
+    else if (!open?.isFailure) this.#begin(at, { text });
     this.flush();
     this.#within = 'usage';
   }

@@ -1,0 +1,70 @@
+import { messageOf } from '../../base/errors.ts';
+import { silentLog, withDeadline, type Environment } from '../../base/world.ts';
+import { openNodeLogs, type LogFile, type LogFileListener, type NodeLogs } from '../../docker/node-logs.ts';
+import { CriLog } from './cri-log.ts';
+import type { Feed } from './feed.ts';
+import type { Run, Runs } from './runs.ts';
+
+const roundDeadline = 5000;
+
+/** Reads the files of a kind node, which costs far less than a request for each container. */
+export function nodeFeed(env: Environment, node: string, runs: Runs): Feed {
+  const files = new Map<string, { run: Run; log: CriLog }>();
+  const keyOf = ({ uid, container, run }: LogFile) => `${uid}/${container}/${run}`;
+  const listener: LogFileListener = {
+    opened(file) {
+      const run = runs.ofFile(node, file);
+      run.resume();
+      run.isFileOpen = true;
+      files.set(keyOf(file), { run, log: new CriLog((at, line) => run.add(at, line)) });
+    },
+    grew(file, bytes, isAfterSkip) {
+      const open = files.get(keyOf(file));
+      if (isAfterSkip) {
+        open?.run.skipped();
+        open?.log.skip();
+      }
+      open?.log.add(bytes);
+    },
+    closed(file) {
+      const open = files.get(keyOf(file));
+      if (open) open.run.isFileOpen = false;
+      files.delete(keyOf(file));
+    },
+  };
+  let reader: NodeLogs | undefined;
+  /** A paused node answers when it goes on, and has kept its files open. So a late round is waited for again. */
+  let late: Promise<void> | undefined;
+
+  function close(): void {
+    reader?.close();
+    reader = late = undefined;
+    for (const { run } of files.values()) run.isFileOpen = false;
+    files.clear();
+  }
+
+  async function round(signal: AbortSignal): Promise<void> {
+    await late;
+    signal.throwIfAborted();
+    const current = (reader ??= openNodeLogs(env, node, listener));
+    late = current.read(runs.passedOver(node)).catch((error: unknown) => {
+      if (reader === current) close();
+      throw error;
+    });
+    await late;
+  }
+
+  return {
+    covers: (other) => other === node,
+    close,
+    async read(signal) {
+      const ended = runs.on((other) => other === node).filter(({ hasEnded }) => hasEnded);
+      try {
+        await withDeadline({ env, log: silentLog, signal }, roundDeadline, (world) => round(world.signal));
+      } catch (error) {
+        throw new Error(`the node ${node} did not give its logs: ${messageOf(error)}`, { cause: error });
+      }
+      for (const run of ended) run.isReadOut = true;
+    },
+  };
+}
