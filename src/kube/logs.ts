@@ -6,6 +6,8 @@ export interface LogRequest {
   container?: string;
   previous?: boolean;
   timestamps?: boolean;
+  /** RFC 3339, in whole seconds. */
+  sinceTime?: string;
   tailLines?: number;
   limitBytes?: number;
   within?: number;

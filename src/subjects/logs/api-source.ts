@@ -27,7 +27,15 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
     try {
       // By now the name may be another pod's, and no request reaches further back than one run.
       if (behind > 1) throw new LogGone();
-      const request = { ...limits, container, previous: behind === 1, sinceTime, timestamps: true, within: 5000, signal };
+      const request = {
+        ...limits,
+        container,
+        previous: behind === 1,
+        sinceTime,
+        timestamps: true,
+        within: 5000,
+        signal,
+      };
       addLines(run, await readLog(api, { metadata: { namespace, name } }, request));
     } catch (error) {
       const isGone = error instanceof LogGone || (error instanceof ApiError && [400, 404].includes(error.code));

@@ -41,13 +41,19 @@ export const isAboutShutdown = (text: string): boolean => shutdown.test(start(te
 const emptyWords = new Set(
   `a an the to of in on at with for and is was has have been be will now due see above below more details this it its
   error errors err fatal panic critical exception failed failure fail failing exit exited exiting status code signal
-  non zero abort aborted aborting shutting shut down shutdown stop stopped stopping terminated terminating quitting
+  non zero abort aborted aborting halt shutting shut down shutdown stop stopped stopping terminated terminating quitting
   application app process program command server service worker master main child container script job run running
   start starting startup boot context canceled cancelled received after sequence engaged occurred encountered giving up
   unexpected unexpectedly unrecoverable previous reason npm yarn make elifecycle lifecycle pid log logs`.split(/\s+/),
 );
 
+// The package of an exception's class says nothing, and its name is words like any other.
+const wordsOf = (text: string): string[] =>
+  start(text)
+    .replace(/^(?:[a-z]+\.)+(?=[A-Z])/, '')
+    .match(/\p{Lu}?\p{Ll}{2,}|\p{L}{2,}/gu) ?? [];
+
 /** "Aborting", "exit status 1", "context canceled": it follows from an earlier line, and adds nothing. */
 export const isVague = (text: string): boolean =>
   /^npm (?:ERR!|error) (?!missing|enoent)|after stop sequence|context cancell?ed"?$/i.test(text) ||
-  (start(text).match(/\p{L}{2,}/gu) ?? []).every((word) => emptyWords.has(word.toLowerCase()));
+  wordsOf(text).every((word) => emptyWords.has(word.toLowerCase()));

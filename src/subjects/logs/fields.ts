@@ -25,7 +25,9 @@ export function jsonFields(text: string): Fields | undefined {
     // A console logger repeats keys and breaks lines, and a very long line has lost its end.
   }
   const pairs = [...text.matchAll(/"([\w.@]{1,40})": ?("(?:[^"\\]|\\.)*"|\d+)/g)].reverse();
-  return pairs.length < 2 ? undefined : Object.fromEntries(pairs.map(([, key = '', value = '']) => [key, unquoted(value)]));
+  return pairs.length < 2
+    ? undefined
+    : Object.fromEntries(pairs.map(([, key = '', value = '']) => [key, unquoted(value)]));
 }
 
 /** Undefined unless the text is nothing but pairs. */
@@ -76,7 +78,8 @@ function levelOf(fields: Fields): Level | undefined {
 }
 
 function errorText(value: unknown, depth = 0): string | undefined {
-  if (typeof value === 'string') return /^(?:<nil>|nil|null|none|false|0)?$/i.test(value) ? undefined : withoutStack(value);
+  if (typeof value === 'string')
+    return /^(?:<nil>|nil|null|none|false|0)?$/i.test(value) ? undefined : withoutStack(value);
   if (!isFields(value) || depth > 5) return undefined;
   const keys = ['message', 'msg', 'errmsg', 'exception_message', 'stack', 'code', '0'];
   const own = keys.map((key) => errorText(value[key], depth + 1)).find(Boolean);

@@ -13,15 +13,17 @@ const mentions = [
   String.raw`(?<![\w.:-])(${address})${port}${end}`,
   String.raw`${start}(${name})(?:/(?:<unresolved>|[\d.]*))?:(\d{2,5})${end}(?!:\d)`,
   String.raw`${start}(${name}\.svc(?:\.${name})?)${port}${end}`,
-  String.raw`\b(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:|[Rr]esolve(?: host:?)?|can't find|[Ww]aiting for(?: service)?|[Cc]onnect(?:ing|ion)? to) ['"]?${host}${port}${end}`,
+  String.raw`\b(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:|[Rr]esolve(?: host:?)?|can't find|[Ww]aiting for(?: service)?|[Cc]onnect(?:ing|ion)? to(?! \w+ (?:at|on|-?\d+)\b)) ['"]?${host}${port}${end}`,
   String.raw`\b(?:[Hh]ost(?: ?name)?|address|upstream|server(?: at| on)?|[Ss]ervice) \(?['"]${host}${port}['"]`,
   String.raw`\bhost(?:name)?(?:=|: )['"]?${host}${port}${end}(?:['"]?,? port=(\d{2,5}))?`,
   String.raw`${start}${host}(?: \([\d.]+\))?,? port (\d{2,5})\b`,
   String.raw`${start}${host}: (?:Name or service not known|Name does not resolve|Temporary failure in name)`,
 ].map((pattern) => new RegExp(pattern, 'g'));
 
-const sourceFile = /\.(?:go|[cm]?js|ts|py|rb|rs|java|kt|scala|c|cc|cpp|h|cs|php|sh|lua|erl|exs?|ya?ml|json|conf|sql|toml)$/;
-const noHost = /^(?:localhost|127\..*|0\.0\.0\.0|\[::1?\]|the|an?|to|on|at|all|it|line|port|pid|code|status|\d[\d.:tz-]*)$/;
+const sourceFile =
+  /\.(?:go|[cm]?js|ts|py|rb|rs|java|kt|scala|c|cc|cpp|h|cs|php|sh|lua|erl|exs?|ya?ml|json|conf|sql|toml)$/;
+const noHost =
+  /^(?:localhost|127\..*|0\.0\.0\.0|\[::1?\]|the|an?|to|on|at|all|it|line|port|pid|code|status|\d[\d.:tz-]*)$/;
 const isAddress = (text: string): boolean => /^(?!127\.|0\.)\d+\.\d+\.\d+\.\d+$/.test(text);
 
 /** The names and addresses in a text that is not filtered yet, so that a host which a Secret holds is found too. */

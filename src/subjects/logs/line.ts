@@ -17,7 +17,10 @@ const levelNames: [Level, RegExp][] = [
   ['fatal', /^(?:f|ftl|fata|fatal|pani|panic|crit|critical|emerg|emergency|alert)$/],
   ['error', /^(?:e|err|erro|eror|error|severe|dpanic|fail)$/],
   ['warning', /^(?:w|wrn|warn|warning)$/],
-  ['info', /^(?:[id]\d?|inf|info|information|dbg|dbug|debu|debug|trc|trace|notice|note|log|system|verbose|fine|level\(-\d+\))$/],
+  [
+    'info',
+    /^(?:[id]\d?|inf|info|information|dbg|dbug|debu|debug|trc|trace|notice|note|log|system|verbose|fine|level\(-\d+\))$/,
+  ],
 ];
 
 export function levelNamed(name: string): Level | undefined {

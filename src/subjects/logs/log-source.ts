@@ -85,14 +85,15 @@ class LogReader implements Reader {
     const pause = (time: number, end: AbortSignal) => sleep(time, undefined, { signal: end }).catch(() => undefined);
     while (!signal.aborted && !this.#writing.isSpent) {
       lane.news = new AbortController();
-      const before = performance.eventLoopUtilization();
+      const before = process.cpuUsage();
       await this.#round(lane, signal, false);
-      const busy = performance.eventLoopUtilization(before).active;
+      const { user, system } = process.cpuUsage(before);
+      const busy = (user + system) / 1000;
       const failed = this.#lanes.find(({ failure }) => failure);
       if (failed) this.#notes.unreadable(failed.failure);
       else this.#notes.readable();
       // However much is logged, reading it takes about a twentieth of the time.
-      const rest = lane.failure ? pauses.longest : Math.min(20 * busy * this.#lanes.length, pauses.longest);
+      const rest = lane.failure ? pauses.longest : Math.min(20 * busy, pauses.longest);
       await pause(Math.min(Math.max(pauses.least, 3 * busy), pauses.usual), signal);
       await pause(Math.max(pauses.usual, rest), AbortSignal.any([signal, lane.news.signal]));
     }

@@ -28,7 +28,7 @@ export function nodeFeed(env: Environment, node: string, runs: Runs): Feed {
     },
     closed(file) {
       const open = files.get(keyOf(file));
-      if (open) open.run.isFileOpen = false;
+      if (open) runs.fileClosed(open.run);
       files.delete(keyOf(file));
     },
   };

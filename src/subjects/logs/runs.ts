@@ -110,6 +110,12 @@ export class Runs {
     return this.#run(node, mirror?.[0] ?? file.uid, file.pod, file.container, file.run);
   }
 
+  /** The file may only have been rotated. But no status will tell the end of a run that the pod has left behind. */
+  fileClosed(run: Run): void {
+    run.isFileOpen = false;
+    run.hasEnded ||= run.number < (this.containerOf(run)?.restarts ?? Infinity);
+  }
+
   on(isWanted: (node: string) => boolean): Run[] {
     return [...this.#runs.values()].flatMap(({ run, node }) => (isWanted(node) ? run : []));
   }

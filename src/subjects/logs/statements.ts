@@ -20,7 +20,7 @@ const namesFlag = /["' ]--?[a-z]/i;
 // The unindented parts of stacks, and what runtimes print around them.
 const scaffolding = new RegExp(
   [
-    String.raw`^goroutine \d+ .*\]:$|^created by |^\[signal |^runtime stack:|^exit status \d+$`,
+    String.raw`^goroutine \d+ .*\]:$|^created by |^\[signal |^runtime stack:|^(?:main|runtime)\.[\w.]+$|^exit status \d+$`,
     String.raw`^[\w./@%-]+\.(?:\(\*?[\w.[\]]+\)\.)?[\w.[\]-]+\(.*\)$|^panic\(.*\)$|^[\w.-]+/[\w./@%-]+\.(?:\(\*?[\w.[\]]+\)\.)?[A-Za-z][\w.[\]]*$`,
     String.raw`^Node\.js v\d|^(?:node:|file://|/)\S+:\d+$|^throw |^Require stack:|^- /\S+$`,
     String.raw`^During handling of the above|^The above exception was|^\(Background on this error`,
@@ -90,7 +90,9 @@ export class Statements {
   }
 
   #isSequel(text: string): boolean {
-    return this.#within === undefined && !/^\s+at /.test(text) && !usage.test(text) && !scaffolding.test(text.slice(0, 500));
+    return (
+      this.#within === undefined && !/^\s+at /.test(text) && !usage.test(text) && !scaffolding.test(text.slice(0, 500))
+    );
   }
 
   #begin(at: number, line: Line): void {
@@ -131,4 +133,5 @@ export class Statements {
 
 /** It announces what the next line says. .NET's console logger gives only a category, Spring only a heading. */
 const isUnfinished = (text: string): boolean =>
-  text.length < 1000 && /:$|^(?:fail|crit): \S+\[\d+\]$|FAILED TO START$|CONFIG FILE ERROR.*\*$|at line \d+$|^.*>>> '.*'$/.test(text);
+  text.length < 1000 &&
+  /:$|^(?:fail|crit): \S+\[\d+\]$|FAILED TO START$|CONFIG FILE ERROR.*\*$|at line \d+$|^.*>>> '.*'$/.test(text);
