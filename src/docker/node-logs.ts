@@ -14,7 +14,9 @@ const script = String.raw`
   shopt -s nullglob extglob
   declare -A open
   cd /var/log/pods
-  while read -r -t 900 passed; do
+  again=
+  while [[ $again ]] || read -r -t 900 passed; do
+    again=
     for file in */*/+([0-9]).log; do
       [[ -v open[$file] || $file == @($passed)_* ]] && continue
       { exec {fd}<"$file"; } 2>/dev/null || continue
@@ -34,9 +36,10 @@ const script = String.raw`
       [[ $over ]] || continue
       exec {fd}<&-
       unset 'open[$file]'
+      [[ -e $file ]] && again=1
       printf 'closed\0%s\0\0' "$file"
     done
-    printf 'done\0\0\0'
+    [[ $again ]] || printf 'done\0\0\0'
   done`;
 
 /** `/var/log/pods/NAMESPACE_POD_UID/CONTAINER/RUN.log` */

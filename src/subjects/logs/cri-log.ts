@@ -49,7 +49,10 @@ export class CriLog {
       if (tag === 'P' || this.#inStep.size === 1) return;
     }
     const before = this.#partial.get(stream);
-    if (tag === 'F' && !before) return this.#line(stamp, bytes.toString('utf8', from, Math.min(end, from + lineLimit)));
+    if (tag === 'F' && !before) {
+      this.#line(stamp, bytes.toString('utf8', from, Math.min(end, from + lineLimit)));
+      return;
+    }
     const kept = before ?? Buffer.alloc(0);
     const joined = Buffer.concat([kept, bytes.subarray(from, Math.min(end, from + lineLimit - kept.length))]);
     this.#partial.set(stream, joined);

@@ -112,7 +112,10 @@ export class Statements {
   #addCause(at: number, root: string): void {
     const open = this.#open;
     const effect = this.#effect;
-    if (!open?.isFailure || effect === undefined) return this.#begin(at, { text: root, level: 'error' });
+    if (!open?.isFailure || effect === undefined) {
+      this.#begin(at, { text: root, level: 'error' });
+      return;
+    }
     // A root such as "Connection refused" leaves it to the one above to say to what.
     const message = root.slice(root.indexOf(': ') + 1).trim();
     open.aside = effect;
