@@ -33,6 +33,7 @@ const nodeOutputs: [RegExp, string][] = [
     /cat \/etc\/containerd/,
     'version = 2\n[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n',
   ],
+  [/audit\.log.*skip_bytes/s, 'audit.log 1 0 0\n'],
   [/images list/, 'registry.k8s.io/pause:3.10\n'],
   [/nsenter/, `answer ${dnsReply.toString('base64')}\n`],
   [/PullImage/, 'grpc-status: 0\r\n'],

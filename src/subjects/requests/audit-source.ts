@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { silentLog } from '../../base/world.ts';
+import { silentLog, withDeadline, type World } from '../../base/world.ts';
 import { readAuditLog, startOfLog } from '../../kind/audit-log.ts';
 import { auditFolder } from '../../kind/audit.ts';
 import { metadataOnlyChanges, type Api } from '../../kube/api.ts';
@@ -14,8 +14,8 @@ import { isRefusal } from './routine.ts';
 
 /** Each read is a `docker exec`. */
 const readEvery = 5000;
-/** What has only happened again is noted with every so many reads, and whenever the recording is asked for. */
-const readsPerRecount = 6;
+/** What has only happened again is noted when the recording is asked for, and else after this pause. */
+const pauseAfterNoting = (entries: number): number => Math.max(30_000, entries * 500);
 const betweenQuickLooks = 600;
 
 export const requests: Source<RequestDigest> = {
@@ -46,11 +46,13 @@ function auditReader(api: Api, notes: Notes<RequestDigest>, scope: Scope, sessio
   const inTurn = pLimit(1);
   let { readyAt } = session;
   let wasFull = false;
+  let recountAt = 0;
 
-  async function digest(sent: Request[], signal: AbortSignal): Promise<void> {
+  async function digest(world: World, sent: Request[]): Promise<void> {
     let { filter } = scope;
     // A refusal can quote a Secret's value. While those are not known, only its code is kept.
-    if (sent.some(isRefusal)) await scope.learnSecrets(signal).catch(() => (filter = () => ''));
+    if (sent.some(isRefusal))
+      await withDeadline(world, 10_000, ({ signal }) => scope.learnSecrets(signal)).catch(() => (filter = () => ''));
     digester.add(sent, filter);
   }
 
@@ -75,7 +77,7 @@ function auditReader(api: Api, notes: Notes<RequestDigest>, scope: Scope, sessio
         }),
       );
       const lines = portions.flatMap((portion) => portion?.lines ?? []);
-      await digest(requestsOfTheJob(lines, readyAt), signal);
+      await digest(world, requestsOfTheJob(lines, readyAt));
       unfinished = unfinished.filter((_, index) => portions[index]?.hasMore);
     }
     if (digester.isFull && !wasFull) notes.gap(Date.now(), 'there are more different requests than its digest holds');
@@ -102,7 +104,9 @@ function auditReader(api: Api, notes: Notes<RequestDigest>, scope: Scope, sessio
         await read(signal);
       } finally {
         isUnsure = await look(signal);
-        for (const [key, digest] of digester.take(which)) notes.seen(key, digest);
+        const changes = digester.take(which);
+        for (const [key, digest] of changes) notes.seen(key, digest);
+        if (which === 'all') recountAt = Date.now() + pauseAfterNoting(changes.length);
       }
       return isUnsure;
     });
@@ -116,8 +120,8 @@ function auditReader(api: Api, notes: Notes<RequestDigest>, scope: Scope, sessio
     },
     async follow(signal) {
       isFollowing = true;
-      for (let reads = 1; !signal.aborted; reads++) {
-        await update(signal, reads % readsPerRecount === 0 ? 'all' : 'news').then(
+      while (!signal.aborted) {
+        await update(signal, Date.now() >= recountAt ? 'all' : 'news').then(
           () => notes.readable(),
           (error: unknown) => notes.unreadable(error),
         );

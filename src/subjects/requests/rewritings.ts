@@ -112,7 +112,8 @@ export class Rewritings {
       ? writesSpec && generation !== look.generation
       : resourceVersion !== look.resourceVersion;
     run.changes = hasChanged ? Math.min(run.changes + 1, rewritingLimits.changes) : 0;
-    if (run.changes === rewritingLimits.changes) this.#note(run);
+    // Two looks close together may find no change in an object that is known to keep changing.
+    if (run.changes === rewritingLimits.changes || (hasChanged && run.key)) this.#note(run);
     return hasChanged && run.changes < rewritingLimits.changes;
   }
 

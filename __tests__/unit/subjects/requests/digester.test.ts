@@ -202,6 +202,10 @@ describe('rewritings', () => {
     ]);
   });
 
+  test('one look that finds no change does not end it', () => {
+    expect(play([patch], (turn) => changing(turn === 6 ? 5 : turn))).toMatchObject([{ lastAt: start + 39_000 }]);
+  });
+
   const deployment = { ...patch, group: 'apps', resource: 'deployments' };
   const rollout = { ...deployment, ...byControlPlane('deployment-controller'), subresource: 'status' };
   test("a Deployment's spec that keeps changing", () => {
