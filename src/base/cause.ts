@@ -20,6 +20,8 @@ export interface Cause extends Location {
   until: number;
   /** The Helm release that its object belongs to, as `namespace/name`. */
   release?: string;
+  /** The tests of checks files that failed because of it. */
+  failedTests?: string[];
   /** What the evidence blames within the object: a key, and its value where that tells several of them apart. */
   field?: { key: string; value?: string };
 }

@@ -10,3 +10,11 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 export const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;
+
+export const oneLine = (text: string, limit: number): string => shortened(text.replaceAll(/\s+/g, ' ').trim(), limit);
+
+export const times = (count: number): string => (count === 1 ? 'once' : count === 2 ? 'twice' : `${count} times`);
+
+/** The first few, and how many more there are. */
+export const listed = (items: string[], most = 3): string =>
+  items.slice(0, most).join(', ') + (items.length > most ? ` and ${items.length - most} more` : '');

@@ -1,3 +1,4 @@
+import type { Explanation } from '../base/cause.ts';
 import type { Finding } from '../base/finding.ts';
 import type { World } from '../base/world.ts';
 import type { TargetChoice } from '../kube/choose-target.ts';
@@ -11,6 +12,8 @@ export interface CommandResult {
   relayed?: Finding[];
   /** Failures that earlier steps have shown. Only the summary repeats them, as it is the last word on the job. */
   earlier?: Finding[];
+  /** Why things went wrong. It never changes the exit status. */
+  explanation?: Explanation;
   /** An earlier step failed, so even a warning may be its cause. */
   jobFailed?: boolean;
   /** The session whose report the findings are added to. */

@@ -3,6 +3,7 @@ import { failsStep, needsAttention } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
 import { renderAnnotations } from '../github/annotations.ts';
 import { addToSummary, isOnRunner, runnerReads } from '../github/runner.ts';
+import { renderCauses } from '../report/causes-text.ts';
 import { renderJson } from '../report/json.ts';
 import { groupedDisplay, plainDisplay, progressOn, type Display } from '../report/progress.ts';
 import { addToReport } from '../report/results.ts';
@@ -44,9 +45,10 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
 
   // stdout is for what was asked for. Where that is a value, or an error stands in its place, findings keep out of it.
   const forPeople = format === 'json' || printed !== undefined ? stderr : stdout;
-  if (format === 'json') stdout.write(renderJson(findings));
+  if (format === 'json') stdout.write(renderJson(findings, result.explanation));
   else {
     if (printed) stdout.write(printed);
+    if (result.explanation) forPeople.write(renderCauses(result.explanation));
     forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
   }
   if (annotates) forPeople.write(renderAnnotations(findings, env));

@@ -70,6 +70,13 @@ export function defineProgram(): Commander {
     ])
     .option('--dry-run', 'only validate the file; needs no cluster');
 
+  withContext(command('explain', 'print the causes of what has gone wrong so far', () => import('./explain.ts')))
+    .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)
+    .option('--since <duration>', 'only what was so in that time, such as 5m')
+    .addOption(
+      new Option('--from <folder>', 'read diagnostics; needs no cluster').conflicts(['context', 'clusterName']),
+    );
+
   command('load <image...>', 'put local images or archives on every node', () => import('./load.ts'));
 
   command(

@@ -11,8 +11,8 @@ export interface ContainerState {
   waiting?: string;
   /** Present while the image cannot be had. */
   pull?: { image: string; error: string };
-  /** The latest run that has ended. Its termination message is left out: a program may write anything there. */
-  exit?: { code: number; reason?: string; ranFor: number };
+  /** The latest run that has ended. */
+  exit?: { code: number; reason?: string; ranFor: number; at?: number };
 }
 
 export interface ContainerFault {
@@ -32,14 +32,10 @@ export function whyUnwell(pod: Pod): string | undefined {
   return [cause?.reason, cause?.message].filter(Boolean).join(': ');
 }
 
-export function containerState({
-  name,
-  image,
-  ready,
-  restartCount,
-  state,
-  lastState,
-}: ContainerStatus): ContainerState {
+export function containerState(
+  { name, image, ready, restartCount, state, lastState }: ContainerStatus,
+  filter: (text: string) => string,
+): ContainerState {
   const { reason: waiting, message = '' } = state?.waiting ?? {};
   const ended = state?.terminated ?? lastState?.terminated;
   return {
@@ -50,11 +46,17 @@ export function containerState({
     waiting,
     // A registry's redirect is signed in its query.
     pull: pullFailure.test(waiting ?? '')
-      ? { image, error: message.replaceAll(/\?[^\s"]+/g, '').slice(0, 1000) }
+      ? {
+          image,
+          error: filter(message)
+            .replaceAll(/\?[^\s"]+/g, '')
+            .slice(0, 1000),
+        }
       : undefined,
     exit: ended && {
       code: ended.exitCode,
       reason: ended.reason,
+      at: Date.parse(ended.finishedAt ?? '') || undefined,
       // A container that could not start has the epoch as its start.
       ranFor:
         ended.reason === 'StartError' ? 0 : Date.parse(ended.finishedAt ?? '') - Date.parse(ended.startedAt ?? '') || 0,

@@ -79,7 +79,7 @@ function ownedBy<T extends KubeObject>(owners: KubeObject[], objects: T[]): T[] 
   return objects.filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uids.has(uid)));
 }
 
-function progressOf(workload: Workload): Progress {
+export function progressOf(workload: Workload): Progress {
   if (workload.kind === 'DaemonSet') {
     const { desiredNumberScheduled = 0, updatedNumberScheduled = 0, numberAvailable = 0 } = workload.status ?? {};
     const wanted = desiredNumberScheduled;

@@ -30,7 +30,16 @@ export interface Judging {
 export async function judgeGuards(world: World, target: Target, { chosen = guards, settings }: Judging = {}) {
   const { session } = target;
   const all = [settings, session && sessionSettings(session)].filter((each) => each !== undefined);
-  const recording = await readInTime(world, recordingReader(target, sources), chosen);
+  const recording = await readInTime(
+    world,
+    recordingReader(
+      target,
+      sources,
+      'guards',
+      chosen.flatMap(({ consults = [] }) => consults),
+    ),
+    chosen,
+  );
   const context = {
     settings: mergeSettings(...all),
     ownFailures: session && readOwnFailures(session),

@@ -10,7 +10,12 @@ import { serves, type Purpose, type Source } from './source.ts';
 /** Each call gives all that is known to have happened until then. */
 export type RecordingReader = (world: World) => Promise<Recording>;
 
-export function recordingReader(target: Target, all: Source<unknown>[], purpose: Purpose = 'guards'): RecordingReader {
+export function recordingReader(
+  target: Target,
+  all: Source<unknown>[],
+  purpose: Purpose = 'guards',
+  consulted: Source<unknown>[] = [],
+): RecordingReader {
   const { api, session } = target;
   const sources = all.filter((source) => serves(source, purpose));
 
@@ -29,7 +34,7 @@ export function recordingReader(target: Target, all: Source<unknown>[], purpose:
   if (!session || session.guards === 'off') return directReader(emptyRecording(Date.now()));
   return async (world) => {
     const { request, answering } = askRecorder(world, session, purpose);
-    const reading = readJournal(journalPath(session.folder), request, answering, sources);
+    const reading = readJournal(journalPath(session.folder), request, answering, [...sources, ...consulted]);
     const [recording, failure] = await Promise.all([reading, answering]);
     if (recording.flaw) return directReader({ ...recording, flaw: failure ?? recording.flaw })(world);
     return {

@@ -29,3 +29,9 @@ export function blindSpot(recording: Recording, source: Source<unknown>): string
   if (last?.type === 'unreadable') return last.reason;
   return last || recording.clusterDeleted ? undefined : `the recorder never read ${source.name}`;
 }
+
+/** For an index that many judges ask for: it is built once for each recording. */
+export function perRecording<T>(build: (recording: Recording) => T): (recording: Recording) => T {
+  const built = new WeakMap<Recording, T>();
+  return (recording) => built.get(recording) ?? (built.set(recording, build(recording)).get(recording) as T);
+}

@@ -17,8 +17,8 @@ export interface Watching<Watched extends KubeObject, Data> extends Omit<Source<
    * and for no deletion.
    */
   isPlentiful?: true;
-  /** What the journal keeps of an object. */
-  digest: (object: Watched, scope: Scope) => Data;
+  /** What the journal keeps of an object, if anything. */
+  digest: (object: Watched, scope: Scope) => Data | undefined;
 }
 
 // The server holds back the first object of a new CRD for 2 s, so at this pace the watch is there before it.
@@ -32,6 +32,14 @@ export function watchedSource<Watched extends KubeObject, Data>(watching: Watchi
   const { name, title, onlyExplains, needs } = watching;
   return { name, title, onlyExplains, needs, open: (api, notes, scope) => new Watch(watching, api, notes, scope) };
 }
+
+/** For a kind that every cluster serves, and that no guard judges. */
+export const explainingSource = <Watched extends KubeObject, Data>(
+  name: string,
+  path: string,
+  digest: Watching<Watched, Data>['digest'],
+  more?: Partial<Watching<Watched, Data>>,
+): Source<Data> => watchedSource({ name, onlyExplains: true, locate: () => Promise.resolve(path), digest, ...more });
 
 const uidOf = ({ metadata }: KubeObject): string => metadata.uid ?? metadata.name;
 const versionOf = ({ metadata }: KubeObject): bigint => BigInt(metadata.resourceVersion ?? 0);
@@ -122,7 +130,11 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
     const list = path === undefined ? undefined : await this.#api.list<Watched>(path, this.#request(signal));
     const items = list?.items ?? [];
     if (this.#gap) this.#notes.gap(this.#gap.since, this.#gap.reason);
-    const digests = new Map(items.map((item) => [uidOf(item), this.#watching.digest(item, this.#scope)]));
+    const digests = new Map<string, Data>();
+    for (const item of items) {
+      const data = this.#watching.digest(item, this.#scope);
+      if (data !== undefined) digests.set(uidOf(item), data);
+    }
     this.#notes.all(digests, this.#gap ? 'relist' : 'list');
     this.#objects = new Map(items.map((item) => [uidOf(item), versionOf(item)]));
     this.#position = list && path !== undefined ? { path, version: BigInt(list.resourceVersion) } : undefined;
@@ -141,7 +153,8 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
       const uid = uidOf(object);
       position.version = versionOf(object);
       if (type !== 'BOOKMARK') {
-        this.#notes.seen(uid, this.#watching.digest(object, this.#scope));
+        const data = this.#watching.digest(object, this.#scope);
+        if (data !== undefined) this.#notes.seen(uid, data);
         this.#objects.set(uid, position.version);
       }
       if (type === 'DELETED') {

@@ -15,7 +15,7 @@ export interface Report {
 
 export const resultsFile = ({ folder }: Session): string => join(folder, 'results.json');
 
-const reportFile = ({ folder }: Session): string => join(folder, 'report.json');
+const reportFile = ({ folder }: Pick<Session, 'folder'>): string => join(folder, 'report.json');
 
 /** A session that has been removed takes nothing. */
 export async function addToReport(session: Session, findings: Finding[], shown: { annotated: boolean }): Promise<void> {
@@ -30,6 +30,9 @@ export async function addToReport(session: Session, findings: Finding[], shown: 
     writePrivate(join(session.folder, 'results.xml'), renderJunit(report.findings));
   });
 }
+
+/** Of a session's folder, or of diagnostics. */
+export const storedFindings = (folder: string): Finding[] => readReport({ folder, clusterName: '' }).findings;
 
 /** What calls found while their output went somewhere other than the runner, as it does inside Ginkgo. */
 export const unannotatedFindings = (session: Session): Finding[] =>
@@ -49,7 +52,7 @@ export function annotatedFailures(session: Session): Finding[] {
 }
 
 /** Never throws, since the post step asks before it deletes the cluster. A damaged report becomes a finding. */
-function readReport(session: Session): Report {
+function readReport(session: Pick<Session, 'folder' | 'clusterName'>): Report {
   try {
     const stored = existsSync(reportFile(session)) ? (readJson(reportFile(session)) as Report) : { findings: [] };
     const findings = [...stored.findings, ...format1Findings(session)];
@@ -65,10 +68,10 @@ function readReport(session: Session): Report {
 const isFinding = ({ check, subject, outcome, message }: Finding): boolean =>
   [check, subject, outcome, message].every((field) => typeof field === 'string');
 
-const format1File = ({ folder }: Session): string => join(folder, 'findings.json');
+const format1File = ({ folder }: Pick<Session, 'folder'>): string => join(folder, 'findings.json');
 
 /** A folder of format 1 has a list of calls, and all of a finding's lines in its message. */
-function format1Findings(session: Session): Report['findings'] {
+function format1Findings(session: Pick<Session, 'folder'>): Report['findings'] {
   if (!existsSync(format1File(session))) return [];
   return (readJson(format1File(session)) as { findings: Finding[]; heard: boolean }[]).flatMap(({ findings, heard }) =>
     findings.map((finding) => ({ ...finding, ...wording(finding.message), annotated: heard })),

@@ -14,9 +14,16 @@ const causes: [sign: RegExp, phrase: string][] = [
   [/is invalid|error validating|failed to create typed patch/, 'the server refused an object as invalid'],
 ];
 
-/** Why an action failed, if the message is of a known sort. */
-export function causeIn(reason: string | undefined, message = ''): string | undefined {
-  if (!reason?.endsWith('Failed')) return undefined;
+/** Whether the messages of this API group's controller can quote a release's values. */
+export const quotesValues = (apiVersion = ''): boolean => /^(helm|kustomize)\.toolkit\.fluxcd\.io\//.test(apiVersion);
+
+/** All that may be kept of such a message. */
+export function fixedPhrase(message = ''): string | undefined {
   const [error = ''] = message.split('Last Helm logs:', 1);
   return causes.find(([sign]) => sign.test(error))?.[1];
+}
+
+/** Why an action failed, if the message is of a known sort. */
+export function causeIn(reason: string | undefined, message = ''): string | undefined {
+  return reason?.endsWith('Failed') ? fixedPhrase(message) : undefined;
 }

@@ -1,46 +1,25 @@
-import type { Listing } from '../../recording/entry.ts';
+import { livesOf, type Life as LifeOf, type Sighting } from '../../recording/lives.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
 import { helmReleases, type ReleaseState } from './helmrelease-source.ts';
 import { releaseEvents, type ReleaseEvent } from './release-event-source.ts';
 
-export interface Gap {
-  since: number;
-  until: number;
-  reason: string;
-}
-
-export interface Sighting {
-  at: number;
-  state: ReleaseState;
-  by?: Listing;
-  /** The gap in the watch that came just before. */
-  gap?: Gap;
-}
+export type Life = LifeOf<ReleaseState>;
 
 export type TimedEvent = ReleaseEvent & { at: number };
-
-/** One object, from its creation to its deletion. */
-export interface Life {
-  uid: string;
-  sightings: Sighting[];
-  first: Sighting;
-  last: Sighting;
-  gone?: { at: number; gap?: Gap };
-}
 
 /** All objects that have had one name. */
 export interface Release {
   name: string;
   lives: Life[];
   /** The last state of its last life. */
-  last: Sighting;
+  last: Sighting<ReleaseState>;
   /** Those of objects that were gone before the recording began are among them. */
   events: TimedEvent[];
 }
 
 export function releasesOf(recording: Recording): Release[] {
   const events = Map.groupBy(eventsOf(recording), ({ name }) => name);
-  const byName = Map.groupBy(livesOf(recording), ({ first }) => first.state.name);
+  const byName = Map.groupBy(livesOf(recording, helmReleases), ({ first }) => first.state.name);
   return [...byName].flatMap(([name, lives]) => {
     const last = lives.at(-1)?.last;
     return last ? [{ name, lives, last, events: events.get(name) ?? [] }] : [];
@@ -55,26 +34,6 @@ export const conditionOf = (state: ReleaseState | undefined, type: string) =>
   state?.conditions.find((condition) => condition.type === type);
 
 export const isReady = (state: ReleaseState): boolean => conditionOf(state, 'Ready')?.status === 'True';
-
-function livesOf(recording: Recording): Iterable<Life> {
-  const lives = new Map<string, Life>();
-  let latestGap: Gap | undefined;
-  for (const entry of entriesOf(recording, helmReleases)) {
-    if (entry.type === 'gap') latestGap = { since: entry.since, until: entry.at, reason: entry.reason };
-    if (entry.type !== 'seen' && entry.type !== 'gone') continue;
-    const { at, key: uid, by } = entry;
-    const gap = by === 'relist' ? latestGap : undefined;
-    const life = lives.get(uid);
-    if (entry.type === 'gone') {
-      if (life) life.gone = { at, gap };
-      continue;
-    }
-    const sighting = { at, state: entry.data, by, gap };
-    if (life) life.sightings.push((life.last = sighting));
-    else lives.set(uid, { uid, sightings: [sighting], first: sighting, last: sighting });
-  }
-  return lives.values();
-}
 
 /** A repeat raises the count of one Event, so only its last version is kept. */
 function eventsOf(recording: Recording): Iterable<TimedEvent> {

@@ -1,6 +1,7 @@
 import type { Moment } from '../../base/finding.ts';
+import type { Gap } from '../../recording/lives.ts';
 import { actionsOf, type Action } from './actions.ts';
-import type { Gap, Life, Release } from './releases.ts';
+import type { Life, Release } from './releases.ts';
 import { uninstallsOf, type Uninstall, type UninstallCause } from './uninstalls.ts';
 
 /** What happened to one release. */

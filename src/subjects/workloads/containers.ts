@@ -36,6 +36,7 @@ function runsOf(recording: Recording): Run[] {
   const byPod = new Map<string, Map<string, Run>>();
   for (const entry of entriesOf(recording, pods)) {
     if (entry.type !== 'seen' && entry.type !== 'gone') continue;
+    if (entry.type === 'seen' && entry.data.expected) continue;
     const { at, key } = entry;
     const runs = byPod.get(key) ?? new Map<string, Run>();
     byPod.set(key, runs);

@@ -1,7 +1,38 @@
+import type { Mark } from '../../base/cause.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import { finalizing } from './finalizer-source.ts';
+import type { Thing } from '../trouble.ts';
+import { controllers } from './controller-source.ts';
+import { controllerTroubles } from './controller-troubles.ts';
 import { workloadsGuard } from './guard.ts';
+import { missingObjects } from './missing-objects.ts';
+import { podEpisodes } from './pod-episodes.ts';
 import { pods } from './pod-source.ts';
+import { podSpecs } from './pod-spec-source.ts';
+import { podTroubles } from './pod-troubles.ts';
+import { seenPods } from './workload-index.ts';
 
-/** Containers that crash or cannot start, and objects that hang on a finalizer. */
-export const workloads: Subject = { sources: [pods, finalizing], guard: workloadsGuard };
+/** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
+export const workloads: Subject = {
+  sources: [pods, podSpecs, ...controllers],
+  guard: workloadsGuard,
+  things: (recording) => [...thingsOf(recording, ...controllers), ...podThings(recording)],
+  troubles(recording) {
+    const ofPods = podTroubles(recording);
+    return [...ofPods, ...controllerTroubles(recording, ofPods)];
+  },
+  dependencies: (_, trouble) => missingObjects(trouble),
+};
+
+function podThings(recording: Recording): Thing[] {
+  return [...seenPods(recording).values()].map((pod) => {
+    const crashes = podEpisodes(pod, recording.endedAt).flatMap(({ crashes }) => crashes);
+    const marks = crashes.map(({ at, container }): Mark => ({
+      at,
+      kind: 'restart',
+      text: `${container.name} exited with ${container.exit.code}`,
+    }));
+    return { ...thingOf(pod), subject: pod.last.state.name.replace('/', '/pod/'), marks };
+  });
+}

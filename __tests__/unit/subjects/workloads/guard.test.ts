@@ -19,12 +19,15 @@ function pod(name: string, container: object, metadata: object = {}): Untimed {
   const ownerReferences = [
     { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `web-${name}`, uid: name, controller: true },
   ];
-  const data = podState({
-    metadata: { name, namespace: 'apps', labels: { 'pod-template-hash': name }, ownerReferences, ...metadata },
-    status: {
-      containerStatuses: [{ name: 'main', image: 'web:1', imageID: '', ready: false, restartCount: 0, ...container }],
+  const data = podState(
+    {
+      metadata: { name, namespace: 'apps', labels: { 'pod-template-hash': name }, ownerReferences, ...metadata },
+      status: {
+        containerStatuses: [{ name: 'main', image: 'web:1', imageID: '', ready: false, restartCount: 0, ...container }],
+      },
     },
-  });
+    { filter: (text) => text },
+  );
   return { source: 'pods', type: 'seen', key: name, data };
 }
 

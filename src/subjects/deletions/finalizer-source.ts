@@ -2,12 +2,12 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../base/errors.ts';
 import { ApiError, metadataOnly, type Api } from '../../kube/api.ts';
 import { Discovery, qualifiedPlural, resourcePath, type Resource } from '../../kube/discovery.ts';
-import type { KubeObject } from '../../kube/objects.ts';
 import { sampledSource } from '../../recording/sampled-source.ts';
+import { factsOf, type Facts } from '../facts.ts';
 
 export type Finalizing =
   /** The key is `[namespace/]kind/name`. `due` is when the object should have gone. */
-  | { finalizers: string[]; due: string }
+  | ({ finalizers: string[]; due: string; group?: string; resource?: string } & Partial<Facts>)
   /** The key is a kind that could not be listed. */
   | { unreadable: string };
 
@@ -29,13 +29,12 @@ async function finalizingOf(api: Api, resource: Resource, signal: AbortSignal): 
     const { items } = await api.list(resourcePath(resource), { signal, headers: metadataOnly, within: 5000 });
     return items.flatMap((item): [string, Finalizing][] => {
       const { finalizers, deletionTimestamp: due } = item.metadata;
-      return due && finalizers?.length ? [[subjectOf(resource, item), { finalizers, due }]] : [];
+      if (!due || !finalizers?.length) return [];
+      const facts = factsOf(resource.kind, item);
+      return [[facts.subject, { ...facts, group: resource.group, resource: resource.plural, finalizers, due }]];
     });
   } catch (error) {
     if (error instanceof ApiError && error.code === 404) return [];
     return [[qualifiedPlural(resource), { unreadable: messageOf(error) }]];
   }
 }
-
-const subjectOf = ({ kind }: Resource, { metadata }: KubeObject): string =>
-  [metadata.namespace, kind.toLowerCase(), metadata.name].filter(Boolean).join('/');

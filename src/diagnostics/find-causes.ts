@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { InputError } from '../base/errors.ts';
+import type { World } from '../base/world.ts';
+import { explain, type Answer, type Question } from '../causes/explain.ts';
+import type { Target } from '../kube/target.ts';
+import { journalPath, readJournal } from '../recording/journal.ts';
+import { recordingReader } from '../recording/read-recording.ts';
+import { storedFindings } from '../report/results.ts';
+import { sources } from '../subjects/subjects.ts';
+
+/** `lookBack`, in milliseconds, counts from the end of the recording. */
+export type Asking = Omit<Question, 'since'> & { lookBack?: number };
+
+/** The causes so far. `findings` are those that the session's report does not have yet. */
+export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Answer> {
+  const recording = await recordingReader(target, sources, 'causes')(world);
+  const earlier = target.session ? storedFindings(target.session.folder) : [];
+  return explain(recording, questionOf(asking, recording.endedAt, earlier));
+}
+
+/** From a folder of diagnostics, which needs no cluster. */
+export async function findCausesIn(folder: string, asking: Asking = {}): Promise<Answer> {
+  if (!existsSync(folder)) {
+    throw new InputError({
+      subject: '--from',
+      message: `${folder} does not exist. Name the folder of an unpacked artifact.`,
+    });
+  }
+  const recording = await readJournal(journalPath(folder));
+  return explain(recording, questionOf(asking, recording.endedAt, storedFindings(folder)));
+}
+
+const questionOf = (
+  { lookBack, namespaces, findings = [] }: Asking,
+  endedAt: number,
+  earlier: Question['findings'] = [],
+): Question => ({
+  namespaces,
+  since: lookBack === undefined ? undefined : endedAt - lookBack,
+  findings: [...earlier, ...findings],
+});

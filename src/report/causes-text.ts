@@ -1,0 +1,40 @@
+import type { Cause, Explanation } from '../base/cause.ts';
+import { counted, shortened } from '../base/text.ts';
+import { clockTime } from '../base/time.ts';
+import { inert } from './inert.ts';
+import { placeOf } from './text.ts';
+
+const most = { active: 10, over: 10, victims: 8, evidence: 4 };
+
+/** For a terminal or a job's log. */
+export function renderCauses({ causes, unread, watched }: Explanation): string {
+  const [active, over] = [causes.filter((each) => each.active), causes.filter((each) => !each.active)];
+  const more = (all: unknown[], shown: number, noun: string) =>
+    all.length > shown ? `and ${counted(all.length - shown, `more ${noun}`)}` : [];
+  const lines = [
+    active.length === 0 ? `No cause was found that is still so. ${watched}` : [],
+    active.slice(0, most.active).flatMap((cause, index) => inFull(cause, index === 0)),
+    more(active, most.active, 'cause'),
+    over
+      .slice(0, most.over)
+      .map(({ subject, message, until }) => `Also seen: ${subject}: ${message} (${clockTime(until)})`),
+    more(over, most.over, 'thing'),
+    unread.map((each) => `Not read: ${each}`),
+  ];
+  return inert(`${lines.flat().join('\n')}\n`);
+
+  function inFull(cause: Cause, isFirst: boolean): string[] {
+    const { subject, message, victims, remedy, evidence } = cause;
+    const news = isFirst ? evidence.filter(({ text }) => !message.includes(text)).slice(0, most.evidence) : [];
+    const details = [
+      victims.slice(0, most.victims).map((victim) => `so ${victim.subject} ${victim.message}`),
+      more(victims, most.victims, 'object'),
+      remedy ? `Try: ${remedy}` : [],
+      news.map(({ source, text }) => `Seen (${source}): ${shortened(text, 300)}`),
+    ];
+    return [
+      `Cause: ${subject}: ${message}   ${placeOf(cause)}`.trimEnd(),
+      ...details.flat().map((line) => `  ${line}`),
+    ];
+  }
+}

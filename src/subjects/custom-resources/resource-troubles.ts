@@ -1,0 +1,95 @@
+import { listed } from '../../base/text.ts';
+import { livesOf } from '../../recording/lives.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { eventEvidence, eventsAbout } from '../events/event-index.ts';
+import { conditionText, episodesOf, type Episode } from '../facts.ts';
+import { hostsIn } from '../logs/hosts.ts';
+import { logEvidence, quoted } from '../logs/log-index.ts';
+import { partsOf, shortSubject, subjectOf, type Trouble } from '../trouble.ts';
+import { controllersOf, errorAbout, seenResources } from './controllers.ts';
+import { definitions } from './definition-source.ts';
+import type { ResourceState } from './resource-source.ts';
+import { standingOf, type Standing } from './standing.ts';
+
+type Fault = Exclude<Standing, { is: 'ready' }>;
+
+export function resourceTroubles(recording: Recording): Trouble[] {
+  const kindOf = ({ resource, group }: Pick<ResourceState, 'resource' | 'group'>) => `${resource}.${group}`;
+  const kinds = new Map(livesOf(recording, definitions).map(({ last }) => [kindOf(last.state), last.state]));
+  const reported = new Set(
+    seenResources(recording).flatMap(({ last }) => (last.state.hasStatus ? kindOf(last.state) : [])),
+  );
+  return seenResources(recording).flatMap((life) => {
+    const kind = kindOf(life.first.state);
+    const { declaresConditions = false, hasStatus = false } = kinds.get(kind) ?? {};
+    const expectsStatus = declaresConditions || reported.has(kind);
+    return episodesOf(life, (state) => {
+      const standing = standingOf(state);
+      return (
+        standing.is !== 'ready' &&
+        standing.is !== 'unknown' &&
+        (standing.is !== 'blank' || expectsStatus || hasStatus) &&
+        standing
+      );
+    }).map((episode) => troubleOf(recording, episode, expectsStatus));
+  });
+}
+
+function troubleOf(recording: Recording, episode: Episode<ResourceState, Fault>, expectsStatus: boolean): Trouble {
+  const { state, fault, since, until, isFirst } = episode;
+  const { subject } = state;
+  const { workloads, elsewhere } = controllersOf(recording, state);
+  const logged = errorAbout(recording, subject, workloads, episode);
+  const warning = eventsAbout(recording, state, episode).findLast(({ isWarning }) => isWarning);
+  const conditions = 'conditions' in fault ? fault.conditions : [];
+  const isExplained = 'isExplained' in fault && fault.isExplained;
+  const repeats = (text: string) => conditions.some(({ message }) => message && text.includes(message));
+
+  const unwatched =
+    elsewhere[0] &&
+    `. ${shortSubject(elsewhere[0].workload)} watches that kind only in the namespace ${listed([...new Set(elsewhere.flatMap(({ namespace }) => namespace ?? []))])}`;
+  const controllerSays =
+    logged && !repeats(logged.error.text)
+      ? `. Its controller ${shortSubject(logged.workload)} logs ${quoted(logged.error.text)}`
+      : undefined;
+  const eventSays =
+    warning && !isExplained && !repeats(warning.message)
+      ? `. An Event says ${quoted(`${warning.reason}: ${warning.message}`)}`
+      : undefined;
+  const more = controllerSays ?? eventSays ?? unwatched ?? '';
+  const why = 'why' in fault ? fault.why : 'has no status: no controller has reconciled it';
+  const { namespace, kind, name } = partsOf(subject);
+  return {
+    subject,
+    reason: fault.is === 'blank' ? 'not-reconciled' : 'resource-not-ready',
+    message: why + more,
+    brief: why,
+    since,
+    until,
+    // Many kinds never get a status, and then only something else can show that this one should.
+    weight:
+      fault.is === 'blank' && !expectsStatus && !more ? 'doubtful' : fault.is === 'degraded' ? 'harmless' : 'blocking',
+    isTransitional: !isExplained,
+    isUnexplained: !isExplained && !logged && !warning,
+    wasNeverReady: isFirst && until === Infinity && isExplained,
+    // Controllers try again with a pause that doubles.
+    backOff: 60_000,
+    evidence: [
+      ...conditions.slice(0, 4).map((each) => ({ source: 'status' as const, at: since, text: conditionText(each) })),
+      ...(warning ? [eventEvidence(warning)] : []),
+      ...(logged ? [logEvidence(logged.error)] : []),
+    ],
+    needs: [
+      ...workloads,
+      ...(logged ? [logged.workload] : []),
+      ...(kind === 'helmrelease' ? [subjectOf(namespace, 'release', name)] : []),
+    ],
+    needsOwned: true,
+    clues: [
+      ...[...conditions.slice(0, 2), warning ?? []]
+        .flat()
+        .map(({ message = '' }) => ({ text: message, hosts: hostsIn(message) })),
+      ...(logged ? [{ text: logged.error.text, hosts: logged.error.hosts }] : []),
+    ],
+  };
+}

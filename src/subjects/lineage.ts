@@ -1,0 +1,62 @@
+import { partsOf, type Thing } from './trouble.ts';
+
+/** Objects by subject, and what each belongs to. */
+export class Lineage {
+  readonly #lives: Map<string, Thing[]>;
+  readonly #owned = new Map<string, Set<string>>();
+
+  constructor(things: Thing[]) {
+    this.#lives = Map.groupBy(
+      things.toSorted((a, b) => a.since - b.since),
+      ({ subject }) => subject,
+    );
+    for (const thing of things) {
+      for (const parent of [thing.owner, this.releaseOf(thing), thing.installer]) {
+        if (parent) this.#owned.set(parent, (this.#owned.get(parent) ?? new Set<string>()).add(thing.subject));
+      }
+    }
+  }
+
+  /** All objects that have had this name, the oldest first. */
+  livesOf(subject: string): Thing[] {
+    return this.#lives.get(subject) ?? [];
+  }
+
+  /** The object that had the name at that time. Two watches deliver in any order, so it may be seen a little later. */
+  at(subject: string, time: number): Thing | undefined {
+    return this.livesOf(subject).findLast(({ since }) => since <= time + 1000);
+  }
+
+  /** The object, its owners and its namespace. */
+  ancestry(subject: string, time: number): Thing[] {
+    const chain = new Map<string, Thing | undefined>();
+    for (let next: string | undefined = subject; next && !chain.has(next); next = chain.get(next)?.owner)
+      chain.set(next, this.at(next, time));
+    return [...chain.values(), this.at(`namespace/${partsOf(subject).namespace}`, time)].filter(
+      (each) => each !== undefined,
+    );
+  }
+
+  /** What the object owns or has installed, at any depth. */
+  descendants(subject: string): Set<string> {
+    const found = new Set(this.#owned.get(subject));
+    for (const each of found) for (const inner of this.#owned.get(each) ?? []) found.add(inner);
+    return found;
+  }
+
+  /** Helm marks a hook as one, and not with its release. That is the one in its namespace that began last before it. */
+  releaseOf({ release, hook, subject, since }: Thing): string | undefined {
+    if (release || !hook) return release;
+    const prefix = `${partsOf(subject).namespace}/release/`;
+    const candidates = [...this.#lives.keys()].flatMap((each) =>
+      each.startsWith(prefix) ? (this.at(each, since) ?? []) : [],
+    );
+    const namesake = candidates.filter((each) => partsOf(subject).name.startsWith(partsOf(each.subject).name));
+    return (namesake.length > 0 ? namesake : candidates).sort((a, b) => a.since - b.since).at(-1)?.subject;
+  }
+
+  /** A test has marked it, its owner or its namespace as broken on purpose. */
+  isExpected(subject: string, time: number): boolean {
+    return this.ancestry(subject, time).some(({ expected }) => expected);
+  }
+}

@@ -1,0 +1,54 @@
+import { times } from '../../base/text.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { overdueAt, type Trouble } from '../trouble.ts';
+import { isClusterOwn, seenPods } from '../workloads/workload-index.ts';
+import { isRoutine, logEvidence, quoted, runLogs } from './log-index.ts';
+
+/** Errors that a running program keeps repeating. The last words of one that ended are part of its crash. */
+export function repeatedErrors(recording: Recording): Trouble[] {
+  return runLogs(recording).flatMap(({ uid, errors }) => {
+    const pod = seenPods(recording).get(uid);
+    if (!pod || isClusterOwn(recording, pod) || pod.last.state.phase === 'Succeeded') return [];
+    return errors.flatMap((error): Trouble[] => {
+      const { text, count, firstAt, at, lastGap, isDeclared, names } = error;
+      const recurs = count >= 3 && at - firstAt >= 8000;
+      const isPanic = isDeclared && /\bpanic/i.test(text);
+      if (!recurs && (!isDeclared || isRoutine(error))) return [];
+      return [
+        {
+          subject: pod.workload,
+          reason: 'repeated-error',
+          message: recurs
+            ? `keeps logging an error (${times(count)}): ${quoted(text)}`
+            : `logged an error ${times(count)}: ${quoted(text)}`,
+          since: firstAt,
+          until: recurs ? Math.min(overdueAt(at, lastGap), pod.gone?.at ?? Infinity) : at,
+          weight: recurs && isDeclared && !isRoutine(error) ? 'harmless' : 'doubtful',
+          isNotable: isPanic,
+          backOff: 2.5 * (lastGap ?? 0) + 15_000,
+          evidence: [logEvidence(error)],
+          needs: [pod.workload],
+          clues: [error],
+          // What it says about another object is no reason for this one's trouble.
+          explains: (other) =>
+            recurs &&
+            isDeclared &&
+            !names &&
+            other.subject !== pod.workload &&
+            Boolean(other.isUnexplained && (other.needsOwned ?? other.isOfDeletion)),
+        },
+      ];
+    });
+  });
+}
+
+/** Only of runs that failed: a program that is well is not missed. */
+export const unreadRuns = (recording: Recording): string[] =>
+  runLogs(recording).flatMap(({ uid, container, unread }) => {
+    const { subject, containers = [] } =
+      seenPods(recording)
+        .get(uid)
+        ?.sightings.findLast(({ state }) => !state.deleting)?.state ?? {};
+    const failed = containers.some(({ name, exit }) => name === container && exit && exit.code !== 0);
+    return unread && failed ? `a log of ${subject} (${container}): ${unread}` : [];
+  });
