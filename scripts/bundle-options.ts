@@ -19,3 +19,19 @@ export const bundleOptions: BuildOptions = {
   // write-file-atomic makes its temporary names from it.
   define: { __filename: 'import.meta.filename' },
 };
+
+/** The script and the style that every report holds. */
+export const reportPageOptions: BuildOptions = {
+  entryPoints: ['main.tsx', 'style/page.css'].map((file) => ({
+    in: `src/report/html/browser/${file}`,
+    out: 'report-page',
+  })),
+  outdir: 'dist',
+  platform: 'browser',
+  target: ['chrome123', 'firefox120', 'safari17.5'],
+  format: 'iife',
+  bundle: true,
+  minify: true,
+  lineLimit: 500,
+  legalComments: 'none',
+};

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import type { Metafile } from 'esbuild';
 
 /** The licence and notice files of every library that has code in the bundle. */
-export function licenseNotices({ outputs }: Metafile): string {
-  const folders = Object.values(outputs)
+export function licenseNotices(opening: string, ...bundles: Metafile[]): string {
+  const folders = bundles
+    .flatMap(({ outputs }) => Object.values(outputs))
     .flatMap(({ inputs }) => Object.entries(inputs))
     .filter(([, { bytesInOutput }]) => bytesInOutput > 0)
     .flatMap(([path]) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
   const notices = new Set([...new Set(folders)].map(noticeOf).sort());
-  return `${['The files in this folder include these libraries.', ...notices].join(`\n\n${'-'.repeat(80)}\n`)}\n`;
+  return `${[`${opening} these libraries.`, ...notices].join(`\n\n${'-'.repeat(80)}\n`)}\n`;
 }
 
 function noticeOf(folder: string): string {

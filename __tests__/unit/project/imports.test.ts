@@ -28,7 +28,7 @@ const importsOf = (file: string): string[] =>
 
 test('the source has no import cycle', () => {
   const imports: Imports = new Map(
-    globSync('src/**/*.ts', { cwd: projectRoot }).map((file) => [file, importsOf(file)]),
+    globSync('src/**/*.{ts,tsx}', { cwd: projectRoot }).map((file) => [file, importsOf(file)]),
   );
   expect(cycleIn(imports)).toBeUndefined();
   imports.get('src/base/world.ts')?.push('src/main.ts');
