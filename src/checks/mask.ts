@@ -1,26 +1,9 @@
 import type { KeyPath } from '../base/yaml-source.ts';
-import { literalRemover, removed, shortestLiteral } from '../credentials/literal-remover.ts';
+import { CredentialFilter } from '../credentials/filter.ts';
 import { fieldOf, isMap } from './language/values.ts';
 
-/** Of a value with several lines. A shorter one is a bracket or a keyword. */
-const shortestLine = 8;
-
-/** The values that a run has met and that no finding may show. */
-export class Mask {
-  readonly #standIns = new Map<string, string>();
-
-  hide(value: string, standIn = removed): void {
-    if (value.length < shortestLiteral) return;
-    const lines = value
-      .split('\n')
-      .map((line) => line.trim())
-      .filter(({ length }) => length >= shortestLine);
-    const encoded = [JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), base64(value)];
-    for (const form of [value, value.trim(), ...lines, ...encoded]) {
-      if (!this.#standIns.has(form)) this.#standIns.set(form, standIn);
-    }
-  }
-
+/** The values that a run has met and that no finding may show, whether or not they ever reached the cluster. */
+export class Mask extends CredentialFilter {
   /** Takes a Secret, a patch for one, or what a step expects of one. */
   hideSecretData(secret: unknown): void {
     for (const field of secretFields) {
@@ -34,10 +17,6 @@ export class Mask {
     this.hide(value);
     const decoded = Buffer.from(value, 'base64').toString();
     if (base64(decoded) === value) this.hide(decoded);
-  }
-
-  apply(text: string): string {
-    return literalRemover([...this.#standIns.keys()], (value) => this.#standIns.get(value) ?? removed)(text);
   }
 }
 

@@ -1,5 +1,5 @@
 import { InputError, messageOf } from '../base/errors.ts';
-import { wording, type Finding } from '../base/finding.ts';
+import type { Finding } from '../base/finding.ts';
 import { DeadlineError, NotYet } from '../base/poll.ts';
 import { counted } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
@@ -11,6 +11,7 @@ import type { Test, WrittenStep } from './file/load.ts';
 import { parseShape, ShapeError } from './file/shape.ts';
 import { fill, TemplateError } from './language/template.ts';
 import { fieldOf } from './language/values.ts';
+import { quoted } from './quotes.ts';
 import { NotProvided, type Run, type Step } from './step.ts';
 import { verbs, verbsIn } from './steps/verbs.ts';
 
@@ -25,8 +26,6 @@ type Verdict = Omit<Finding, 'check' | 'subject'>;
 
 /** After a signal, each clean-up step is stopped when it has taken this long. */
 const cleanUpGrace = 20_000;
-
-const lineEnds = { start: 300, end: 150 };
 
 /** One finding for the test's steps, and one for each clean-up step that did not pass. */
 export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
@@ -100,23 +99,9 @@ async function performTask({ title, written, work }: Task, step: Step): Promise<
     done(outcome);
     // After a signal, the few seconds that are left belong to the clean-up.
     const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
-    // Masking comes first: half a secret would not be found.
-    const shown = (text: string) => step.mask.apply(text).split('\n').map(clipped).join('\n');
-    const { message, evidence: detail = [] } = wording(`${title}: ${shown(cause)}`);
-    const quoted = evidence.map((each) => ({
-      ...each,
-      heading: each.heading && shown(each.heading),
-      text: shown(each.text),
-    }));
-    return { outcome, message, evidence: [...detail, ...quoted], ...written.location };
+    return { outcome, ...(await quoted(step, title, cause, evidence)), ...written.location };
   }
 }
-
-// The server puts the cause of an error after a copy of the whole object.
-const clipped = (line: string): string =>
-  line.length > lineEnds.start + lineEnds.end
-    ? `${line.slice(0, lineEnds.start)} … ${line.slice(-lineEnds.end)}`
-    : line;
 
 function outcomeOf(error: unknown): Finding['outcome'] {
   if (error instanceof NotProvided) return 'skipped';

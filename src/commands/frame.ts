@@ -1,21 +1,29 @@
 import { findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, needsAttention } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
+import { filterFor } from '../credentials/filter.ts';
 import { renderAnnotations } from '../github/annotations.ts';
 import { addToSummary, isOnRunner, runnerReads } from '../github/runner.ts';
 import { renderCauses } from '../report/causes-text.ts';
+import type { TargetChoice } from '../kube/choose-target.ts';
+import { sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
 import { renderJson } from '../report/json.ts';
 import { groupedDisplay, plainDisplay, progressOn, type Display } from '../report/progress.ts';
 import { addToReport } from '../report/results.ts';
 import { renderText } from '../report/text.ts';
 import type { CommandResult } from './command.ts';
+import { filteredLog } from './filtered-log.ts';
+import { filteredResult, sessionAtWork } from './filtered-result.ts';
 
 export type Format = 'text' | 'json' | 'github';
 
 /** Who asks for the work: a command line, or the runner for one of the action's two steps. */
-export type Caller = { command: string; args: string[]; format?: Format } | 'step';
+export type Caller = ({ command: string; args: string[]; format?: Format } & TargetChoice) | 'step';
 
-/** The frame of every command and of both steps: progress, findings, annotations, summary, report and exit status. */
+/**
+ * The frame of every command and of both steps: progress, findings, annotations, summary, report and exit status.
+ * All of it goes through the credentials filter first.
+ */
 export async function runInFrame(caller: Caller, work: (world: World) => Promise<CommandResult>): Promise<void> {
   const { env, stdout, stderr } = process;
   const isStep = caller === 'step';
@@ -24,23 +32,28 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   // A reader that has gone, as `head` does, must not cut a clean-up short.
   for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 
-  const log = progressOn(await displayFor(format, isStep ? stdout : stderr));
-  const result = await Promise.try(work, { env, log, signal: cancelSignal() }).catch(
+  const own = filterFor(env);
+  const choice = isStep ? { clusterName: env.INPUT_CLUSTER_NAME } : caller;
+  const filter = (session = sessionAtWork(env, choice)) => sessionFilter(own, session);
+  const progress = progressOn(await displayFor(format, isStep ? stdout : stderr));
+  const log = filteredLog(
+    progress,
+    (lines, within) => filter().apply(lines, within),
+    (title) => own.apply(title),
+  );
+  const signal = cancelSignal();
+  const unfiltered = await Promise.try(work, { env, log, signal }).catch(
     (error: unknown): CommandResult => ({
-      findings: findingsOf(error, command, args.join(' ')),
+      findings: findingsOf(error, command, own.apply(args.join(' '))),
       ...(isStep ? { title: 'did not start' } : { printed: '' }),
     }),
   );
-  const {
-    title = [command, ...args].join(' '),
-    session,
-    printed,
-    facts,
-    jobFailed,
-    reportUrl,
-    relayed = [],
-    earlier = [],
-  } = result;
+  unfiltered.title ??= [command, ...args].join(' ');
+  const [result] = await Promise.all([
+    filteredResult(unfiltered, filter(unfiltered.session), timeToLearn(signal)),
+    log.flush(),
+  ]);
+  const { title = command, session, printed, facts, jobFailed, reportUrl, relayed = [], earlier = [] } = result;
   const findings = [...result.findings, ...relayed];
 
   // stdout is for what was asked for. Where that is a value, or an error stands in its place, findings keep out of it.
@@ -54,7 +67,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   if (annotates) forPeople.write(renderAnnotations(findings, env));
   const summarized = [...earlier, ...findings];
   if (annotates && (summarized.length > 0 || facts) && !printed)
-    addToSummary(env, { title, findings: summarized, facts, jobFailed, reportUrl, times: isStep ? log.times : [] });
+    addToSummary(env, { title, findings: summarized, facts, jobFailed, reportUrl, times: isStep ? progress.times : [] });
   if (session) {
     const { runnerPid } = session;
     const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));
@@ -64,6 +77,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     );
   }
 
+  await log.flush();
   const failures = result.reportOnly ? [] : result.findings.filter(failsStep);
   const isBadInput = !isStep && failures.some(({ check }) => check === 'input');
   // Work that overran its deadline may still hold a connection open.

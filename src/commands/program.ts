@@ -35,8 +35,8 @@ export function defineProgram(): Commander {
       )
       .action(async function () {
         const [{ runInFrame }, { run }] = await Promise.all([import('./frame.ts'), load()]);
-        const options = this.opts<{ format?: Format }>();
-        const caller = { command: this.name(), args: this.args, format: options.format };
+        const options = this.opts<{ format?: Format; clusterName?: string; context?: string }>();
+        const caller = { ...options, command: this.name(), args: this.args };
         await runInFrame(caller, (world) => run(world, this.args, options as never));
       });
   const withContext = (target: Commander) =>

@@ -3,30 +3,65 @@ export const removed = '[redacted]';
 /** Anything shorter is found all over a log by chance. */
 export const shortestLiteral = 4;
 
+/** Of a literal that was clipped, which `…` marks. */
+const shortestStart = 6;
+
 /**
- * Replaces every occurrence of the literals, overlapping ones too. They are looked up by their first characters,
- * since one alternation of a cluster's thousands of Secret values would try each of them at every position.
+ * Texts to remove, each with what stands in for it. They are looked up by their first characters, since one
+ * alternation of a cluster's thousands of Secret values would try each of them at every position.
  */
-export function literalRemover(
-  literals: string[],
-  standIn: (literal: string) => string = () => removed,
-): (text: string) => string {
-  const usable = [...new Set(literals)].filter(({ length }) => length >= shortestLiteral);
-  const byStart = Map.groupBy(
-    usable.sort((a, b) => b.length - a.length),
-    (literal) => startOf(literal, 0),
-  );
-  return (text) => {
-    const pieces: string[] = [];
-    let copiedTo = 0;
+export class Literals {
+  /** In characters. */
+  size = 0;
+  readonly #standIns = new Map<string, string>();
+  readonly #byStart = new Map<number, string[]>();
+
+  add(literal: string, standIn = removed): void {
+    if (literal.length < shortestLiteral || this.#standIns.has(literal)) return;
+    this.#standIns.set(literal, standIn);
+    this.size += literal.length;
+    const start = startOf(literal, 0);
+    const alike = this.#byStart.get(start) ?? [];
+    this.#byStart.set(start, alike);
+    alike.push(literal);
+  }
+
+  /** The longest at each position. */
+  *find(text: string): Generator<Occurrence> {
+    if (this.size === 0) return;
+    let clip = text.indexOf('…');
     for (let at = 0; at <= text.length - shortestLiteral; at++) {
-      const found = byStart.get(startOf(text, at))?.find((literal) => text.startsWith(literal, at));
-      if (!found) continue;
-      if (at >= copiedTo) pieces.push(text.slice(copiedTo, at), standIn(found));
-      copiedTo = Math.max(copiedTo, at + found.length);
+      const alike = this.#byStart.get(startOf(text, at));
+      if (!alike) continue;
+      if (clip >= 0 && clip < at) clip = text.indexOf('…', at);
+      const beforeClip = clip - at >= shortestStart ? text.slice(at, clip) : undefined;
+      let longest: Occurrence | undefined;
+      for (const literal of alike) {
+        const isClipped = beforeClip !== undefined && literal.startsWith(beforeClip);
+        const end = text.startsWith(literal, at) ? at + literal.length : isClipped ? clip : 0;
+        if (end > (longest?.end ?? 0)) longest = { at, end, standIn: this.#standIns.get(literal) ?? removed };
+      }
+      if (longest) yield longest;
     }
-    return pieces.join('') + text.slice(copiedTo);
-  };
+  }
+}
+
+interface Occurrence {
+  at: number;
+  end: number;
+  standIn: string;
+}
+
+/** In one pass, so that a literal which overlaps another, of any of the sets, leaves no part of that one behind. */
+export function removeLiterals(text: string, sets: Literals[]): string {
+  const found = sets.flatMap((each) => [...each.find(text)]).sort((a, b) => a.at - b.at || b.end - a.end);
+  const pieces: string[] = [];
+  let copiedTo = 0;
+  for (const { at, end, standIn } of found) {
+    if (at >= copiedTo) pieces.push(text.slice(copiedTo, at), standIn);
+    copiedTo = Math.max(copiedTo, end);
+  }
+  return pieces.join('') + text.slice(copiedTo);
 }
 
 function startOf(text: string, at: number): number {

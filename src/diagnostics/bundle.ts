@@ -1,7 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import pLimit from 'p-limit';
+import { messageOf } from '../base/errors.ts';
 import { mebibyte } from '../base/user-file.ts';
+import type { Filtered } from '../recording/cluster-filter.ts';
+import { refilteredJournal } from './journal-copy.ts';
 
 export interface Limits {
   /** In bytes. Of a longer text, the end is kept. */
@@ -11,54 +15,78 @@ export interface Limits {
 
 export const sizeLimits: Limits = { file: 8 * mebibyte, total: 200 * mebibyte };
 
-/** The folder of diagnostics. Nothing gets into it except through the redactor and within the limits. */
+export type Filter = <T>(data: T) => Promise<Filtered<T>>;
+
+/** The folder of diagnostics. Nothing gets into it except through the filter. */
 export class Bundle {
   readonly files: string[] = [];
   /** What was cut or left out, and why. */
   readonly notes: string[] = [];
   readonly #folder: string;
-  readonly #redact: (text: string) => string;
+  readonly #filter: Filter;
   readonly #limits: Limits;
+  readonly #inTurn = pLimit(1);
+  readonly #unwritten = new Set<string>();
   #size = 0;
   #closed = false;
 
-  constructor(folder: string, redact: (text: string) => string, limits = sizeLimits) {
+  constructor(folder: string, filter: Filter, limits = sizeLimits) {
     this.#folder = folder;
-    this.#redact = redact;
+    this.#filter = filter;
     this.#limits = limits;
   }
 
+  /** The file is there once `written` resolves. */
   add(path: string[], text: string): void {
-    this.#addEnd(path, Buffer.from(text));
+    void this.#addEnd(path, Buffer.from(text));
   }
 
-  async copy(path: string[], source: string): Promise<void> {
+  /** `prepare` gets the text that is kept, before the filter does. */
+  async copy(path: string[], source: string, prepare?: (text: string, hasStart: boolean) => string): Promise<void> {
     const file = await open(source);
     try {
       const { size } = await file.stat();
       const length = Math.min(size, this.#limits.file + 1);
       const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, size - length);
-      this.#addEnd(path, buffer.subarray(0, bytesRead));
+      await this.#addEnd(path, buffer.subarray(0, bytesRead), prepare);
     } finally {
       await file.close();
     }
   }
 
-  /** Writes the index. Work that ignored its deadline can add nothing after this. */
-  close(missing: string[]): void {
-    const section = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines, ''] : []);
-    const index = [
-      ...section('Not collected:', missing),
-      ...section('Cut or left out:', this.notes),
-      ...section('Collected, with credentials replaced by [redacted]:', this.files.toSorted()),
-    ];
-    this.#write('index.txt', this.#redact(index.join('\n')));
-    this.#closed = true;
+  /** For a file that programs read, and that the filter of text could spoil: its data is filtered, and then rendered. */
+  async addRendered<T>(path: string[], data: T, render: (data: T) => string): Promise<void> {
+    const text = render((await this.#filter(data)).data);
+    if (!this.#closed) this.#write(nameOf(path), text);
   }
 
-  #addEnd(path: string[], bytes: Buffer): void {
+  /** Whole, since `kindguard explain --from` reads it. The journal has a limit of its own. */
+  async copyJournal(name: string, source: string): Promise<void> {
+    this.#write(name, '');
+    for await (const piece of refilteredJournal(source, async (data) => (await this.#filter(data)).data)) {
+      if (this.#closed) return;
+      appendFileSync(join(this.#folder, name), piece);
+    }
+  }
+
+  written(): Promise<void> {
+    return this.#inTurn(() => undefined);
+  }
+
+  /** Writes the index. Work that ignored its deadline can add nothing after this. */
+  async close(missing: string[]): Promise<void> {
+    this.#closed = true;
+    for (const name of this.#unwritten) this.notes.push(`${name}: left out, since time ran out`);
+    const section = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines, ''] : []);
+    const { data } = await this.#filter([...section('Not collected:', missing), ...section('Cut or left out:', this.notes)]);
+    const files = section('Collected, with credentials replaced by [redacted]:', this.files.toSorted());
+    this.#write('index.txt', [...data, ...files].join('\n'));
+  }
+
+  /** Never rejects. */
+  async #addEnd(path: string[], bytes: Buffer, prepare = (text: string, _: boolean) => text): Promise<void> {
     if (this.#closed) return;
-    const name = path.map(safeName).join('/');
+    const name = nameOf(path);
     const kept = bytes.length > this.#limits.file ? wholeLines(bytes.subarray(-this.#limits.file)) : bytes;
     if (this.#size + kept.length > this.#limits.total) {
       this.notes.push(`${name}: left out, at the limit of ${this.#limits.total / mebibyte} MiB in all`);
@@ -66,7 +94,17 @@ export class Bundle {
     }
     if (kept !== bytes) this.notes.push(`${name}: only its last ${this.#limits.file / mebibyte} MiB`);
     this.#size += kept.length;
-    this.#write(name, this.#redact(kept.toString()));
+    this.#unwritten.add(name);
+    await this.#inTurn(() => this.#filterAndWrite(name, () => prepare(kept.toString(), kept === bytes)))
+      .catch((error: unknown) => this.notes.push(`${name}: left out: ${messageOf(error)}`))
+      .finally(() => this.#unwritten.delete(name));
+  }
+
+  async #filterAndWrite(name: string, text: () => string): Promise<void> {
+    const filtered = this.#closed ? undefined : await this.#filter(text());
+    if (!filtered || this.#closed) return;
+    if (filtered.incomplete) throw new Error(filtered.incomplete);
+    this.#write(name, filtered.data);
   }
 
   #write(name: string, text: string): void {
@@ -81,4 +119,5 @@ export class Bundle {
 const wholeLines = (end: Buffer): Buffer => end.subarray(end.includes('\n') ? end.indexOf('\n') + 1 : end.length);
 
 // An artifact refuses several characters, and a file system long names.
-const safeName = (name: string): string => name.replaceAll(/[^\w.-]|^\./g, '_').slice(0, 255);
+const nameOf = (path: string[]): string =>
+  path.map((name) => name.replaceAll(/[^\w.-]|^\./g, '_').slice(0, 255)).join('/');

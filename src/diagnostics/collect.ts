@@ -1,16 +1,18 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
+import { readJson } from '../base/files.ts';
 import { formatDuration } from '../base/time.ts';
 import { withDeadline, type World } from '../base/world.ts';
-import { secretEnv } from '../credentials/known-secrets.ts';
-import { createRedactor } from '../credentials/redaction.ts';
+import { filterFor, type CredentialFilter } from '../credentials/filter.ts';
 import { listPods } from '../kube/pods.ts';
-import { readSecretValues, secretEnvOfPod } from '../kube/secrets.ts';
+import { secretEnvOfPod } from '../kube/secrets.ts';
 import type { Target } from '../kube/target.ts';
 import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
+import { ClusterFilter } from '../recording/cluster-filter.ts';
+import { journalPath } from '../recording/journal.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
-import { Bundle } from './bundle.ts';
+import { Bundle, type Filter } from './bundle.ts';
 import { collectDescription, describedKinds } from './descriptions.ts';
 import { collectEvents } from './events.ts';
 import { collectKindLogs } from './kind-logs.ts';
@@ -40,13 +42,16 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
   const target = deleted ? undefined : request.target;
 
   // What must be removed is read first. Without it, the logs of the job's pods stay out.
-  const [secrets, pods] = await Promise.all([
-    target && part(withoutSecrets, ({ signal }) => readSecretValues(target.api, signal), timeLeft() / 4),
+  const own = filterFor(world.env);
+  const filter = new ClusterFilter(own, { session, api: target?.api });
+  const [{ incomplete }, pods] = await Promise.all([
+    filter.apply([], target ? timeLeft() / 4 : 0),
     target && part('pod logs', ({ signal }) => listPods(target.api, {}, signal), timeLeft() / 4),
   ]);
-  const known = [secretEnv(world.env), secrets ?? [], (pods ?? []).flatMap(secretEnvOfPod)].flat();
-  const bundle = new Bundle(folder, createRedactor(known));
-  const withWorkloads = Boolean(secrets && pods);
+  own.hideAll((pods ?? []).flatMap(secretEnvOfPod));
+  if (target && incomplete) missing.push(`the logs of the job's pods, which cannot be filtered: ${incomplete}`);
+  const withWorkloads = !incomplete && pods !== undefined;
+  const bundle = new Bundle(folder, bundleFilter(filter, own, incomplete));
   if (deleted) bundle.notes.push('all of the cluster: the job has deleted it');
 
   const parts: Promise<unknown>[] = [];
@@ -69,11 +74,25 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
     );
   }
   await Promise.all(parts);
-  bundle.close(missing);
+  await part('filtering', () => bundle.written(), Math.max(timeLeft(), lastFiles));
+  await bundle.close(missing);
   return { folder, files: bundle.files, missing };
 }
 
-const withoutSecrets = "the logs of the job's pods, which cannot be filtered without reading the Secrets";
+/** What has been read still gets this long to be filtered, when another part has used up the time. */
+const lastFiles = 1000;
+
+/** Where values were missing from the start, the parts are chosen to suit. Where they go missing later, files stay out. */
+function bundleFilter(filter: ClusterFilter, own: CredentialFilter, incomplete: string | undefined): Filter {
+  let current = filter;
+  return async (data) => {
+    const filtered = await current.apply(data, 0);
+    if (!incomplete) return filtered;
+    // A recorder that does not answer is not waited for with every file.
+    if (filtered.incomplete) current = new ClusterFilter(own, {});
+    return { data: filtered.data };
+  };
+}
 
 /** Parts that share one deadline. Where one fails, it gives nothing and is noted. */
 function budgeted(world: World, within: number) {
@@ -98,6 +117,18 @@ function budgeted(world: World, within: number) {
 
 // By name, since the folder also holds a kubeconfig.
 async function copySessionFiles({ folder }: Session, bundle: Bundle): Promise<void> {
+  const journal = basename(journalPath(folder));
   const names = readdirSync(folder).filter((name) => /^(?:journal|results)\.\w+$|\.log$/.test(name));
-  for (const name of names) await bundle.copy([name], join(folder, name));
+  // The journal may be large, so it comes last.
+  for (const name of names.filter((each) => each !== journal)) {
+    if (name === 'results.json') await copyResults(name, join(folder, name), bundle);
+    else await bundle.copy([name], join(folder, name));
+  }
+  if (names.includes(journal)) await bundle.copyJournal(journal, journalPath(folder));
+}
+
+async function copyResults(name: string, source: string, bundle: Bundle): Promise<void> {
+  const results = await Promise.try(readJson, source).catch(() => undefined);
+  if (results === undefined) return bundle.copy([name], source);
+  return bundle.addRendered([name], results, (data) => `${JSON.stringify(data, undefined, 2)}\n`);
 }

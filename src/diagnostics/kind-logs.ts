@@ -5,6 +5,7 @@ import { temporaryFolder } from '../base/scratch.ts';
 import type { World } from '../base/world.ts';
 import { withDocker } from '../kind/kind.ts';
 import type { Bundle } from './bundle.ts';
+import { joinSplitLines } from './split-lines.ts';
 
 export interface KindExport {
   kind: string;
@@ -31,7 +32,7 @@ export async function collectKindLogs(world: World, request: KindExport, bundle:
     // The nodes' own logs come first, in case time or space runs out.
     for (const path of paths.sort((a, b) => a.length - b.length)) {
       world.signal.throwIfAborted();
-      await bundle.copy(['kind', ...path], join(raw, ...path));
+      await bundle.copy(['kind', ...path], join(raw, ...path), path[1] === 'pods' ? joinSplitLines : undefined);
     }
     if (exported.status === 'rejected') throw exported.reason;
   } finally {

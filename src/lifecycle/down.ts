@@ -7,6 +7,7 @@ import { removeProbePods } from '../kind/proofs/probe-pods.ts';
 import { haltCreation, removeFromDocker } from '../kind/removal.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { removeContext } from '../kube/user-kubeconfig.ts';
+import { withoutCredentials } from '../recording/cluster-filter.ts';
 import { removeRegistry } from '../registry/registry.ts';
 import { backgroundNames, stopBackground } from '../session/background.ts';
 import { removeSession, type Session } from '../session/session.ts';
@@ -19,7 +20,7 @@ const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubec
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
 export async function down(world: World, session: Session, jobFailed: boolean): Promise<Kept> {
   haltCreation(session);
-  const findings = await finalGuardFindings(world, session);
+  const findings = await withoutCredentials(world, session, await finalGuardFindings(world, session));
   const collected = await collectIfWanted(world, session, { jobFailed, findings }, budgets.diagnostics);
   findings.push(...(await tearDown(world, session)));
   const kept = collected && (await keepDiagnostics(world, session, collected, budgets.upload));

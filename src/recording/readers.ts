@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
+import { existsSync } from 'node:fs';
 import { poll } from '../base/poll.ts';
-import { secretEnv } from '../credentials/known-secrets.ts';
-import { createRedactor } from '../credentials/redaction.ts';
+import { filterFor } from '../credentials/filter.ts';
 import { ApiError, type Api } from '../kube/api.ts';
-import { readSecretValues } from '../kube/secrets.ts';
+import { listSecretValues } from '../kube/secrets.ts';
+import { filterSocket } from './cluster-filter.ts';
 import type { SourceEntry } from './entry.ts';
 import { createNotes, serves, type Purpose, type Scope, type Source } from './source.ts';
 
@@ -22,11 +23,14 @@ export function openReaders(
   surroundings: Pick<Scope, 'env'> & Partial<Scope> = { env: {} },
 ): Readers {
   const added = new EventEmitter().setMaxListeners(0);
-  let redact = createRedactor(secretEnv(surroundings.env));
+  const known = filterFor(surroundings.env);
   const scope: Scope = {
-    filter: (text) => redact(text),
+    filter: (text) => known.apply(text),
     async learnSecrets(signal) {
-      redact = createRedactor([...secretEnv(surroundings.env), ...(await readSecretValues(api, signal))]);
+      // Only a reader that stands in for the recorder gets here.
+      const { session } = surroundings;
+      if (session && existsSync(filterSocket(session))) throw new Error('only the recorder knows the deleted Secrets');
+      known.hideAll(await listSecretValues(api, signal));
     },
     ...surroundings,
     listen: ({ name }, listener) => void added.on(name, listener),

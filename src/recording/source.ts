@@ -37,6 +37,8 @@ export interface Scope {
    * Calls share their requests. It rejects with the reason where the values cannot be had, and then no log may be kept.
    */
   learnSecrets: (signal: AbortSignal) => Promise<void>;
+  /** Tells the recorder's filter of credentials that are in no Secret. */
+  hide?: (values: string[]) => void;
   /** Calls back with each entry that another source adds from now on. */
   listen<Data>(source: Source<Data>, listener: (entry: SourceEntry<Data>) => void): void;
 }

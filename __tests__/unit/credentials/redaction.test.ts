@@ -1,9 +1,16 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
+import { CredentialFilter } from '../../../src/credentials/filter.ts';
 import { secretEnv, secretValuesOf } from '../../../src/credentials/known-secrets.ts';
-import { literalRemover } from '../../../src/credentials/literal-remover.ts';
-import { createRedactor } from '../../../src/credentials/redaction.ts';
+import { Literals, removeLiterals } from '../../../src/credentials/literal-remover.ts';
+
+const createRedactor = (values: string[]) => (text: string) => new CredentialFilter().hideAll(values).apply(text);
+const literalRemover = (values: string[]) => (text: string) => {
+  const literals = new Literals();
+  for (const value of values) literals.add(value);
+  return removeLiterals(text, [literals]);
+};
 
 const redact = createRedactor([]);
 const key = generateKeyPairSync('ec', { namedCurve: 'P-256' })

@@ -2,8 +2,9 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { createRedactor } from '../../../src/credentials/redaction.ts';
+import { CredentialFilter } from '../../../src/credentials/filter.ts';
 import { Bundle } from '../../../src/diagnostics/bundle.ts';
+import { ClusterFilter } from '../../../src/recording/cluster-filter.ts';
 
 let folder: string;
 let bundle: Bundle;
@@ -11,33 +12,37 @@ const read = (name: string) => readFileSync(join(folder, name), 'utf8');
 
 beforeEach(() => {
   folder = mkdtempSync(join(tmpdir(), 'bundle-'));
-  bundle = new Bundle(folder, createRedactor(['open-sesame']), { file: 20, total: 30 });
+  const filter = new ClusterFilter(new CredentialFilter().hideAll(['open-sesame']), {});
+  bundle = new Bundle(folder, (data) => filter.apply(data, 0), { file: 20, total: 30 });
 });
 afterEach(() => rmSync(folder, { recursive: true }));
 
 test('keeps the last whole lines of a long file, so that no half of a credential is left', async () => {
   writeFileSync(join(folder, 'raw'), 'first\nopen-sesame\nopen-sesame\n');
   await bundle.copy(['cut.log'], join(folder, 'raw'));
-  bundle.close([]);
+  await bundle.close([]);
   expect(read('cut.log')).toBe('[redacted]\n');
   expect(read('index.txt')).toContain('cut.log: only its last');
 });
 
-test('names what did not fit, and what was missing', () => {
+test('names what did not fit, and what was missing', async () => {
   bundle.add(['a'], 'x'.repeat(20));
   bundle.add(['b'], 'x'.repeat(20));
-  bundle.close(['events: refused open-sesame']);
+  await bundle.written();
+  await bundle.close(['events: refused open-sesame']);
   expect(bundle.files).toEqual(['a', 'index.txt']);
   expect(read('index.txt')).toMatch(/events: refused \[redacted\][^]*b: left out/);
 });
 
-test('a name neither leaves the folder nor spoils the upload', () => {
+test('a name neither leaves the folder nor spoils the upload', async () => {
   bundle.add(['..', 'a/b:c'], '');
+  await bundle.written();
   expect(bundle.files).toEqual(['_./a_b_c']);
 });
 
-test('takes nothing once it is closed', () => {
-  bundle.close([]);
+test('takes nothing once it is closed', async () => {
+  await bundle.close([]);
   bundle.add(['late'], '');
+  await bundle.written();
   expect(readdirSync(folder)).toEqual(['index.txt']);
 });

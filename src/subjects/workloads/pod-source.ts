@@ -1,6 +1,7 @@
 import { qualifiedName } from '../../kube/objects.ts';
 import { containerState, type ContainerState } from '../../kube/pod-health.ts';
 import { containerStatuses, isPodReady, podsPath, type Pod } from '../../kube/pods.ts';
+import { secretEnvOfPod } from '../../kube/secrets.ts';
 import { whyNoQuotes, type Scope } from '../../recording/source.ts';
 import { watchedSource } from '../../recording/watched-source.ts';
 import { factsOf, kept, keptConditions, type Facts, type KeptCondition } from '../facts.ts';
@@ -28,7 +29,14 @@ export interface PodState extends Facts {
   containers: KeptContainer[];
 }
 
-export const pods = watchedSource({ name: 'pods', locate: () => Promise.resolve(podsPath()), digest: podState });
+export const pods = watchedSource({
+  name: 'pods',
+  locate: () => Promise.resolve(podsPath()),
+  digest(pod: Pod, scope) {
+    scope.hide?.(secretEnvOfPod(pod));
+    return podState(pod, scope);
+  },
+});
 
 export function podState(pod: Pod, scope: Pick<Scope, 'filter' | 'session'>): PodState {
   const { phase, reason, message, conditions = [] } = pod.status ?? {};

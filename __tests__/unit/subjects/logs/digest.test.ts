@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { createRedactor } from '../../../../src/credentials/redaction.ts';
+import { CredentialFilter } from '../../../../src/credentials/filter.ts';
 import { Digest, digestLimits } from '../../../../src/subjects/logs/digest.ts';
 import { asFixedPhrase } from '../../../../src/subjects/logs/helm-controller.ts';
 
@@ -11,7 +11,8 @@ function summaryOf(log: Log, { secrets = [] as string[], digest = new Digest() }
   for (const item of log)
     if (typeof item === 'number') at += item * 1000;
     else for (const line of item.split('\n')) digest.add(at, line);
-  return digest.summary(createRedactor(secrets), at);
+  const filter = new CredentialFilter().hideAll(secrets);
+  return digest.summary((text) => filter.apply(text), at);
 }
 
 const times = (count: number, line: (index: number) => Log): Log =>
