@@ -42,12 +42,10 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     (title) => own.apply(title),
   );
   const signal = cancelSignal();
-  const unfiltered = await Promise.try(work, { env, log, signal }).catch(
-    (error: unknown): CommandResult => ({
-      findings: findingsOf(error, command, own.apply(args.join(' '))),
-      ...(isStep ? { title: 'did not start' } : { printed: '' }),
-    }),
-  );
+  const unfiltered = await Promise.try(work, { env, log, signal }).catch((error: unknown): CommandResult => ({
+    findings: findingsOf(error, command, own.apply(args.join(' '))),
+    ...(isStep ? { title: 'did not start' } : { printed: '' }),
+  }));
   unfiltered.title ??= [command, ...args].join(' ');
   const [result] = await Promise.all([
     filteredResult(unfiltered, filter(unfiltered.session), timeToLearn(signal)),
@@ -67,7 +65,14 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   if (annotates) forPeople.write(renderAnnotations(findings, env));
   const summarized = [...earlier, ...findings];
   if (annotates && (summarized.length > 0 || facts) && !printed)
-    addToSummary(env, { title, findings: summarized, facts, jobFailed, reportUrl, times: isStep ? progress.times : [] });
+    addToSummary(env, {
+      title,
+      findings: summarized,
+      facts,
+      jobFailed,
+      reportUrl,
+      times: isStep ? progress.times : [],
+    });
   if (session) {
     const { runnerPid } = session;
     const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));

@@ -14,7 +14,14 @@ const phrases = [
   String.raw`(?:pod|deployment|statefulset|daemonset|job|service|secret|configmap|cm)/[a-z0-9.-]{1,253}:? `,
   ...['context (?:deadline|canceled)', 'connection re', 'dial (?:tcp|udp|unix)', 'permission denied', 'access denied'],
   ...['token (?:is|has|contains|expired)', 'signature is', 'key (?:is|not)', 'object \\\\?"', 'resource name may'],
-  ...['admission webhook', 'server message', 'Internal error', 'Operation cannot', 'authentication (?:failed|required)', 'bad request'],
+  ...[
+    'admission webhook',
+    'server message',
+    'Internal error',
+    'Operation cannot',
+    'authentication (?:failed|required)',
+    'bad request',
+  ],
 ];
 
 /** A pattern for how an error goes on after a colon. */

@@ -9,7 +9,17 @@ const nameKeys = new Set([
   ...['key', 'source', 'type', 'subject', 'name', 'names', 'namespace', 'kind', 'uid', 'podUid', 'node', 'workload'],
   ...['owner', 'release', 'container', 'group', 'resource', 'user', 'file', 'victims', 'image', 'finalizers'],
   // Our own words.
-  ...['check', 'outcome', 'by', 'requests', 'reportUrl', 'lastAction', 'installStrategy', 'upgradeStrategy', 'upgradeRemediation'],
+  ...[
+    'check',
+    'outcome',
+    'by',
+    'requests',
+    'reportUrl',
+    'lastAction',
+    'installStrategy',
+    'upgradeStrategy',
+    'upgradeRemediation',
+  ],
 ]);
 
 /** Keys that verdicts depend on. They hold one word, such as `Failed`; anything else there is free text. */
@@ -42,10 +52,14 @@ function mapValue(value: unknown, change: (text: string) => string, isName: bool
 
 /** Evidence and logs are lists of lines, over which a private key is spread. */
 function withoutKeys(items: unknown[]): unknown[] {
-  const lines = items.map((item) => (isFields(item) ? item.text : item)).map((it) => (typeof it === 'string' ? it : ''));
+  const lines = items
+    .map((item) => (isFields(item) ? item.text : item))
+    .map((it) => (typeof it === 'string' ? it : ''));
   if (!lines.some((line) => line.includes('PRIVATE KEY'))) return items;
   const within = linesWithinKeys(lines);
-  return items.map((item, index) => (!within.has(index) ? item : isFields(item) ? { ...item, text: removed } : removed));
+  return items.map((item, index) =>
+    !within.has(index) ? item : isFields(item) ? { ...item, text: removed } : removed,
+  );
 }
 
 /** Each different text of the data, once. */

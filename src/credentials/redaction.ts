@@ -44,7 +44,7 @@ const patterns = [
   new RegExp(String.raw`((?:${secretWord}|"auth)${assignment}\\")${quotedStandIn}[^"\\\n]{1,8192}`, 'gi'),
   new RegExp(String.raw`((?:${secretWord}|"auth)${assignment}")(?![,}])${quotedStandIn}(?:[^"\\\n]|\\.){1,8192}`, 'gi'),
   new RegExp(String.raw`((?:${secretWord})${assignment}')${quotedStandIn}[^'\n]{1,8192}`, 'gi'),
-  new RegExp(String.raw`((?:${secretWord})${noName}${assignment}${scheme})${noSentence}${plainValue}`, 'gi'),
+  new RegExp(String.raw`((?:${secretWord})${noName}${assignment}${noSentence}${scheme})${plainValue}`, 'gi'),
   new RegExp(String.raw`((?<![\w-])--[\w-]{0,40}(?:${secretWord})\s{1,40})(?!-)${plainValue}`, 'gi'),
 ];
 

@@ -43,7 +43,10 @@ const escapes: ((text: string) => string)[] = [
   goJson,
   // Python's JSON, PHP's, and Go's %q.
   (text) => json(text).replaceAll(/[^ -~]/g, unicodeEscape),
-  (text) => json(text).replaceAll(/[^ -~]/g, unicodeEscape).replaceAll('/', '\\/'),
+  (text) =>
+    json(text)
+      .replaceAll(/[^ -~]/g, unicodeEscape)
+      .replaceAll('/', '\\/'),
   (text) => json(text).replaceAll(String.raw`\u00`, String.raw`\x`),
   // Go's query, path segment, path and password: https://pkg.go.dev/net/url
   percent('~', '+'),

@@ -78,7 +78,10 @@ export class Bundle {
     this.#closed = true;
     for (const name of this.#unwritten) this.notes.push(`${name}: left out, since time ran out`);
     const section = (title: string, lines: string[]) => (lines.length > 0 ? [title, ...lines, ''] : []);
-    const { data } = await this.#filter([...section('Not collected:', missing), ...section('Cut or left out:', this.notes)]);
+    const { data } = await this.#filter([
+      ...section('Not collected:', missing),
+      ...section('Cut or left out:', this.notes),
+    ]);
     const files = section('Collected, with credentials replaced by [redacted]:', this.files.toSorted());
     this.#write('index.txt', [...data, ...files].join('\n'));
   }
