@@ -36,7 +36,7 @@ function zapConsole(text: string): Line | undefined {
   const [header, name = ''] = /^\d[^\t]{5,40}\t([\w()-]+) *\t/.exec(text) ?? [];
   const level = levelNamed(name);
   if (header === undefined || !level) return undefined;
-  const parts = text.slice(header.length).split('\t');
+  const parts = text.slice(header.length).split('\t', 20);
   const fields = parts.length > 1 ? jsonFields(parts.at(-1) ?? '') : undefined;
   if (fields) parts.pop();
   while (parts.length > 1 && !parts[0]?.includes(' ')) parts.shift();
