@@ -4,7 +4,8 @@ const anyOf = (...words: string[]): RegExp => new RegExp(String.raw`(?<![\w/.-])
 
 const reasons = [
   String.raw`denied|refused|forbidden|unauthori[sz]ed|unreachable|unavailable|timed out|deadline exceeded|i/o timeout`,
-  String.raw`no such|no matches for|no route to|no space left|not found|read-only file system|out of memory|too many`,
+  String.raw`no such|no matches for|no route to|no space left|not found|read-only file system|out of memory`,
+  String.raw`too (?:many|few|low|high|large|long)`,
   String.raw`not (?:permitted|allowed|defined|set|supported|known|recognized|valid|a directory|writable)|bad address`,
   String.raw`(?:does not|doesn't) (?:exist|match)|already (?:exists|in use)|is a directory|unbound variable|x509`,
   String.raw`invalid|illegal|unknown|unrecogni[sz]ed|unsupported|unexpected|undefined|malformed|incompatible|corrupt(?:ed)?`,
@@ -20,7 +21,7 @@ const failure = anyOf(
 
 // `errors: 0`, `0 failed`, `error=<nil>`, `no errors`, and settings such as `fail_fast=true` or `on error: retry`.
 const noFailure =
-  /\b(?:0|no|zero|without|on|ignore) (?:errors?|fail\w+|missing|invalid)\b|\b(?:errors?|fail\w*|missing|invalid|unknown|rejected)"? ?[:=] ?"?(?:0(?![.\d])|<nil>|nil|null|none|false|true|\[\]|""|$)|[=:] ?"?(?:unknown|error|undefined|not set)"?(?=$|[,)]| \w+=)/gi;
+  /\b(?:0|no|zero|without|on|for|if|ignore) (?:errors?|fail\w+|missing|invalid)\b|\b(?:error|exception|failure) (?:handler|log|page|rate|budget|policy|threshold)s?\b|\b(?:errors?|fail\w*|missing|invalid|unknown|rejected)"? ?[:=] ?"?(?:0(?![.\d])|<nil>|nil|null|none|false|true|\[\]|""|$)|[=:] ?"?(?:unknown|error|undefined|not set)"?(?=$|[,)]| \w+=)/gi;
 
 // What a server answered to a client is that client's business.
 const accessLog = /"(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) \S+ HTTP\/[\d.]+" \d{3}\b/;
@@ -55,5 +56,6 @@ const wordsOf = (text: string): string[] =>
 
 /** "Aborting", "exit status 1", "context canceled": it follows from an earlier line, and adds nothing. */
 export const isVague = (text: string): boolean =>
-  /^npm (?:ERR!|error) (?!missing|enoent)|after stop sequence|context cancell?ed"?$/i.test(text) ||
-  wordsOf(text).every((word) => emptyWords.has(word.toLowerCase()));
+  /^npm (?:ERR!|error) (?!missing|enoent)|after stop sequence|check the logs|^for more (?:details|information)|context cancell?ed"?$/i.test(
+    text,
+  ) || wordsOf(text).every((word) => emptyWords.has(word.toLowerCase()));

@@ -69,7 +69,7 @@ const isFrame = (prefix: string): boolean =>
 
 // The rest of the frame: of nginx, of Spring, of log4j and Python, and anything in brackets.
 const frameAfterLevel =
-  /^(?:[\s\]:|!-]|\d+#\d+: (?:\*\d+ )?|\d+ --- (?=\[)|\[[^\]]{0,80}\](?=[\s:[])|[\w$]+(?:\.[\w$]+)+ +[:-] |==> )*/;
+  /^(?:[\s\]:|!-]|\d+#\d+: (?:\*\d+ )?|\d+ --- (?=\[)|\[[^\]]{0,80}\](?=[\s:[])|\([\w-]{1,40}\)(?= )|[\w$]+(?:\.[\w$]+)+ +[:-] |==> )*/;
 
 /** Any logger that puts a level before its message: Postgres, MySQL, nginx, log4j, Python's, and tools at a terminal. */
 function levelled(text: string): Line | undefined {

@@ -41,9 +41,7 @@ export class LastWords {
 }
 
 function weightOf({ text, level }: Statement): number {
-  return isVague(text)
-    ? weights.vague
-    : weights[level ?? 'unlevelled'] + (level !== 'fatal' && givesReason(text) ? 1 : 0);
+  return isVague(text) ? weights.vague : weights[level ?? 'unlevelled'] + (givesReason(text) ? 1 : 0);
 }
 
 /** A shutdown may take its grace period, and other threads have their say meanwhile. */

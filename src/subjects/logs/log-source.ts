@@ -92,7 +92,7 @@ class LogReader implements Reader {
       const failed = this.#lanes.find(({ failure }) => failure);
       if (failed) this.#notes.unreadable(failed.failure);
       else this.#notes.readable();
-      // However much is logged, reading it takes about a twentieth of the time.
+      // The more is logged, the longer the rest, and the more of a flood is passed over.
       const rest = lane.failure ? pauses.longest : Math.min(20 * busy, pauses.longest);
       await pause(Math.min(Math.max(pauses.least, 3 * busy), pauses.usual), signal);
       await pause(Math.max(pauses.usual, rest), AbortSignal.any([signal, lane.news.signal]));

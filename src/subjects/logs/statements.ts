@@ -17,6 +17,12 @@ const cause = /^(?:Caused by: | ---> | {2,}\[cause\]: )(?=\S)/;
 const usage = /^(?:usage|USAGE|Usage)(?::| of |$)/;
 const namesFlag = /["' ]--?[a-z]/i;
 
+const indentedError = /^\s+(?:\w*(?:Error|Exception)|ERROR|FATAL|error|fatal): \S/;
+
+// Of Java and Node, Python, Ruby, Go, and native code; and the properties that Node prints of an error.
+const stackFrame =
+  /^\s+(?:at |\.\.\. \d|Suppressed: |File "|from \S+:\d|\S+\.\w+:\d+(?: \+0x\w+)?$|\w+: \S+,$|\[errors\]: )|^\s*\d+: +0x/;
+
 // The unindented parts of stacks, and what runtimes print around them.
 const scaffolding = new RegExp(
   [
@@ -40,6 +46,8 @@ const unprintable = /[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]/g;
 /** The lines of one statement are written at once. */
 const burst = 1000;
 
+const mostSequels = 3;
+
 /** Joins lines into statements, and leaves out stacks and usage texts. */
 export class Statements {
   readonly #emit: (statement: Statement) => void;
@@ -47,6 +55,8 @@ export class Statements {
   #open: Statement | undefined;
   /** The exception that the open one's next cause would have led to. */
   #effect: string | undefined;
+  /** How many indented lines may still add to it. */
+  #sequels = 0;
   #within: 'traceback' | 'usage' | 'key' | undefined;
   #lastAt = 0;
 
@@ -67,13 +77,15 @@ export class Statements {
     const causeMark = cause.exec(text)?.[0];
     if (causeMark) this.#addCause(at, text.slice(causeMark.length));
     else if (text.endsWith('Traceback (most recent call last):')) this.#within = 'traceback';
-    else if (!level && open?.isFailure && isUnfinished(open.text) && this.#isSequel(text))
-      open.text += ` ${text.trim()}`;
-    else if (!level && text === 'Caused by:' && open?.isFailure) open.text += ':';
-    else if (!level && usage.test(text)) this.#beginUsage(at, text);
-    else if (!text || (!level && (/^\s/.test(text) || scaffolding.test(text.slice(0, 500)) || explanation.test(text))))
-      return;
-    else this.#begin(at, line);
+    else if (level) {
+      if (text) this.#begin(at, line);
+    } else if (usage.test(text)) this.#beginUsage(at, text);
+    else if (text === 'Caused by:') this.#sequels = mostSequels;
+    else if (stackFrame.test(text.slice(0, 500))) this.#sequels = 0;
+    else if (scaffolding.test(text.slice(0, 500)) || explanation.test(text)) return;
+    else if (open?.isFailure && !this.#within && this.#continues(open.text, text)) this.#append(open, text.trim());
+    else if (!/^\s/.test(text)) this.#begin(at, line);
+    else if (!open?.isFailure && !this.#within && indentedError.test(text)) this.#begin(at, parseLine(text.trim()));
   }
 
   /** Gives out the statement that is still open. */
@@ -89,10 +101,14 @@ export class Statements {
     return true;
   }
 
-  #isSequel(text: string): boolean {
-    return (
-      this.#within === undefined && !/^\s+at /.test(text) && !usage.test(text) && !scaffolding.test(text.slice(0, 500))
-    );
+  #continues(start: string, text: string): boolean {
+    return start.length < 1000 && (isUnfinished(start) || (this.#sequels > 0 && /^\s/.test(text)));
+  }
+
+  #append(open: Statement, text: string): void {
+    this.#sequels--;
+    // Go says a panic again when it was recovered and thrown anew.
+    if (!open.text.includes(text)) open.text += ` ${text}`;
   }
 
   #begin(at: number, line: Line): void {
@@ -107,6 +123,7 @@ export class Statements {
     this.#within = undefined;
     this.#open = { ...line, at, level, isFailure };
     this.#effect = text;
+    this.#sequels = mostSequels;
   }
 
   #addCause(at: number, root: string): void {
@@ -134,7 +151,8 @@ export class Statements {
   }
 }
 
-/** It announces what the next line says. .NET's console logger gives only a category, Spring only a heading. */
+/** It announces what the next line says. .NET's console logger gives only a category, Spring and Redis a heading. */
 const isUnfinished = (text: string): boolean =>
-  text.length < 1000 &&
-  /:$|^(?:fail|crit): \S+\[\d+\]$|FAILED TO START$|CONFIG FILE ERROR.*\*$|at line \d+$|^.*>>> '.*'$/.test(text);
+  /:$|validation errors? for \w+$|^(?:fail|crit): \S+\[\d+\]$|FAILED TO START$|CONFIG FILE ERROR.*\*$|at line \d+$|^.*>>> '.*'$/.test(
+    text,
+  );
