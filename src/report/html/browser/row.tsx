@@ -15,7 +15,7 @@ interface Props {
 }
 
 // In pixels.
-const sizes = { indent: 14, thinnestBar: 6, betweenMarks: 6, shortestText: 40 };
+const sizes = { indent: 14, thinnestBar: 6, betweenMarks: 6, shortestText: 40, enoughText: 300, character: 7 };
 
 export const rowId = ({ id }: Branch): string => `row-${id}`;
 
@@ -80,10 +80,13 @@ function LanePlot({
       if (scale(bar.until) < 0 || scale(bar.since) > width) return null;
       const left = x(bar.since);
       const right = Math.max(x(bar.until), left + sizes.thinnestBar);
-      // The text may run on to the next bar. Near the right edge it stands before its bar, if there is more room there.
       const [previous, next] = [track[index - 1], track[index + 1]];
-      const room = (next ? x(next.since) : width) - left;
-      const roomBefore = !previous && !next && room < width / 3 ? left : 0;
+      const { side, room } = placeFor(bar.message, {
+        inside: right - left,
+        after: (next ? x(next.since) : width) - right,
+        // Between two bars, the room is the first one's.
+        before: previous ? 0 : left,
+      });
       return (
         <div
           key={`${level} ${index}`}
@@ -91,8 +94,8 @@ function LanePlot({
           style={{ ...between(left, right), top: `${level * heights.track}px` }}
           title={`${spanText(bar.since, bar.until)}\n${bar.message}`}
         >
-          {Math.max(room, roomBefore) > sizes.shortestText && (
-            <span class={roomBefore > 0 ? 'before' : undefined} style={{ maxWidth: `${Math.max(room, roomBefore)}px` }}>
+          {room > sizes.shortestText && (
+            <span class={side} style={{ maxWidth: `${room}px` }}>
               {bar.message}
             </span>
           )}
@@ -130,5 +133,14 @@ function LanePlot({
       {bars}
       {marks}
     </div>
+  );
+}
+
+/** A bar's text goes inside it, unless that leaves too little of it and there is more room beside the bar. */
+function placeFor(text: string, rooms: Record<'inside' | 'after' | 'before', number>): { side: string; room: number } {
+  const places = Object.entries(rooms).map(([side, room]) => ({ side, room }));
+  const enough = Math.min((text.length + 2) * sizes.character, sizes.enoughText);
+  return (
+    places.find(({ room }) => room >= enough) ?? places.reduce((best, each) => (each.room > best.room ? each : best))
   );
 }
