@@ -11,7 +11,7 @@ export interface Requester {
   /** The uid of the pod that the token was issued to. */
   podUid?: string;
   podName?: string;
-  /** Where the request came from. With the code 401, only this says which pod it was. */
+  /** Where the request came from: with the code 401, the only sign of its pod. Some networks give the node's. */
   address?: string;
 }
 
