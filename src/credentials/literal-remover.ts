@@ -3,8 +3,16 @@ export const removed = '[redacted]';
 /** Anything shorter is found all over a log by chance. */
 export const shortestLiteral = 4;
 
-/** Of a literal that was clipped, which `…` marks. */
-const shortestStart = 6;
+/** Ours, and that of `kubectl describe`. */
+const clipMark = /…|\.\.\.$/gm;
+
+function nextClip(text: string, from: number): number {
+  clipMark.lastIndex = from;
+  return clipMark.exec(text)?.index ?? -1;
+}
+
+/** Whether it may be what is left of a literal that was clipped. "Waiting for postgres..." is no URL. */
+const isTelling = (start: string): boolean => start.length >= 12 || (start.length >= 6 && /[^a-z]/.test(start));
 
 /**
  * Texts to remove, each with what stands in for it. They are looked up by their first characters, since one
@@ -29,15 +37,15 @@ export class Literals {
   /** The longest at each position. */
   *find(text: string): Generator<Occurrence> {
     if (this.size === 0) return;
-    let clip = text.indexOf('…');
+    let clip = nextClip(text, 0);
     for (let at = 0; at <= text.length - shortestLiteral; at++) {
       const alike = this.#byStart.get(startOf(text, at));
       if (!alike) continue;
-      if (clip >= 0 && clip < at) clip = text.indexOf('…', at);
-      const beforeClip = clip - at >= shortestStart ? text.slice(at, clip) : undefined;
+      if (clip >= 0 && clip < at) clip = nextClip(text, at);
+      const beforeClip = text.slice(at, Math.max(clip, at));
       let longest: Occurrence | undefined;
       for (const literal of alike) {
-        const isClipped = beforeClip !== undefined && literal.startsWith(beforeClip);
+        const isClipped = literal.startsWith(beforeClip) && isTelling(beforeClip);
         const end = text.startsWith(literal, at) ? at + literal.length : isClipped ? clip : 0;
         if (end > (longest?.end ?? 0)) longest = { at, end, standIn: this.#standIns.get(literal) ?? removed };
       }

@@ -8,6 +8,7 @@ import { linesWithinKeys } from './private-keys.ts';
 const nameKeys = new Set([
   ...['key', 'source', 'type', 'subject', 'name', 'names', 'namespace', 'kind', 'uid', 'podUid', 'node', 'workload'],
   ...['owner', 'release', 'container', 'group', 'resource', 'user', 'file', 'victims', 'image', 'finalizers'],
+  ...['podName', 'generateName', 'subresource', 'serviceAccount', 'claims', 'storageClass', 'installer', 'backend', 'converter'],
   // Our own words.
   ...[
     'check',
@@ -28,7 +29,7 @@ const wordKeys = new Set(['reason', 'status', 'phase', 'waiting', 'verb']);
 const isTime = (text: string): boolean => /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/.test(text);
 
 /** Maps whose values are names. */
-const labelKeys = new Set(['labels', 'selector']);
+const labelKeys = new Set(['labels', 'selector', 'nodeSelector']);
 
 type Fields = Record<string, unknown>;
 
@@ -43,7 +44,7 @@ function mapValue(value: unknown, change: (text: string) => string, isName: bool
   if (!isFields(value)) return value;
   const mapField = (key: string, item: unknown) => {
     if (labelKeys.has(key) && isFields(item) && Object.values(item).every((each) => !isFields(each))) return item;
-    if (wordKeys.has(key) && typeof item === 'string' && /^[A-Za-z]+$/.test(item)) return item;
+    if (wordKeys.has(key) && typeof item === 'string' && /^(?:pending-)?[A-Za-z]+$/.test(item)) return item;
     // The reason of a cause is our own word too, while that of an event is whatever its author wrote.
     return mapValue(item, change, nameKeys.has(key) || (key === 'reason' && 'evidence' in value));
   };

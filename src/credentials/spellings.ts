@@ -3,6 +3,7 @@ const shortestLine = 8;
 
 /** A larger value is a file, which no program puts into a URL, and each spelling of it would cost its size in memory. */
 const longestWord = 4096;
+const longestPassword = 256;
 
 /** The ways in which programs print a value. */
 export function spellingsOf(value: string): string[] {
@@ -11,8 +12,9 @@ export function spellingsOf(value: string): string[] {
   const lines = value.includes('\n') ? value.split('\n').flatMap((line) => tellingLine(line.trim())) : [];
   if (value.length > longestWord) return [...[...wholes, ...lines].flatMap(inJson), base64(Buffer.from(value))];
   const escaped = wholes.flatMap((whole) => [whole, ...escapes.map((escape) => escape(whole.toWellFormed()))]);
-  // A structured log quotes what was escaped already.
-  return [...[...new Set([...escaped, ...lines])].flatMap(inJson), ...wholes.flatMap(asBytes)];
+  // A structured log quotes what was escaped already, and a diff or an error may quote that log.
+  const quoted = [...new Set([...escaped, ...lines].flatMap(inJson))];
+  return [...(value.length > longestPassword ? quoted : quoted.flatMap(inJson)), ...wholes.flatMap(asBytes)];
 }
 
 // The frame of a PEM block stays, for the shapes to find, and so does the bare structure of YAML.

@@ -15,7 +15,7 @@ import { hasApiAnswered, type Session } from '../session/session.ts';
 import { Bundle, type Filter } from './bundle.ts';
 import { collectDescription, describedKinds } from './descriptions.ts';
 import { collectEvents } from './events.ts';
-import { collectKindLogs } from './kind-logs.ts';
+import { collectKindLogs, isClustersOwn } from './kind-logs.ts';
 import { collectPodLogs } from './pod-logs.ts';
 
 export interface DiagnosticsRequest {
@@ -64,12 +64,12 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
     parts.push(part("kind's logs", (world) => collectKindLogs(world, kindExport, bundle)));
   }
   if (target) {
-    const logged = pods?.filter(({ metadata }) => withWorkloads || metadata.namespace === 'kube-system') ?? [];
+    const logged = pods?.filter(({ metadata }) => withWorkloads || isClustersOwn(metadata.namespace, metadata.name)) ?? [];
     parts.push(
       part('events', ({ signal }) => collectEvents(target.api, bundle, signal)),
       part('pod logs', ({ signal }) => collectPodLogs(target.api, logged, bundle, signal)),
       ...Object.entries(describedKinds).map((kinds) =>
-        part(`descriptions of ${kinds[0]}`, (world) => collectDescription(world, target, kinds, bundle)),
+        part(`descriptions of ${kinds[0]}`, (world) => collectDescription(world, target, kinds, bundle, withWorkloads)),
       ),
     );
   }

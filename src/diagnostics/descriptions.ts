@@ -16,8 +16,12 @@ export async function collectDescription(
   target: Target,
   [name, kinds]: [string, string],
   bundle: Bundle,
+  withLogs: boolean,
 ): Promise<void> {
   // Events are in a file of their own, and would cost a request for each object.
   const text = await kubectl(world, target, ['describe', kinds, '--all-namespaces', '--show-events=false']);
-  bundle.add(['describe', `${name}.txt`], text);
+  bundle.add(['describe', `${name}.txt`], withLogs ? text : text.replace(terminationMessage, '$1(left out)'));
 }
+
+// It is often the end of the container's log.
+const terminationMessage = /(Terminated\n(?: +Reason:.*\n)? +Message: +)[^]*?(?=\n +Exit Code:)/g;

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { mebibyte } from '../base/user-file.ts';
+import { serviceHostKeeper } from '../credentials/service-hosts.ts';
 import { journalLimit } from '../recording/journal.ts';
 
 export type FilterData = <T>(data: T) => Promise<T>;
@@ -11,12 +12,14 @@ export type FilterData = <T>(data: T) => Promise<T>;
  */
 export async function* refilteredJournal(path: string, filter: FilterData): AsyncGenerator<string> {
   const sums = { read: 0, written: 0 };
+  const keepHosts = serviceHostKeeper();
   let unfinished = '';
   const chunks = createReadStream(path, { encoding: 'utf8', highWaterMark: mebibyte, end: journalLimit });
   for await (const chunk of chunks as AsyncIterable<string>) {
     const lines = (unfinished + chunk).split('\n');
     unfinished = lines.pop() ?? '';
-    const entries = await filter(lines.map(parsed));
+    const read = lines.map(parsed);
+    const entries = keepHosts(read, await filter(read));
     const written = entries.map((entry, index) => {
       if (typeof entry !== 'string' && entry.type === 'caught-up')
         entry.checksum = entry.checksum === sums.read ? sums.written : -1;

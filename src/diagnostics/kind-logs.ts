@@ -43,7 +43,12 @@ export async function collectKindLogs(world: World, request: KindExport, bundle:
 // `containers` repeats `pods`. Of the rest of /var/log, such as an audit log that holds whole Secrets, nothing is taken.
 function isWanted(path: string[], withWorkloads: boolean): boolean {
   const [, folder, pod = ''] = path;
+  const [namespace, podName] = pod.split('_');
   const name = path.at(-1) ?? '';
   if (path.length <= 2) return /\.(?:log|txt|json)$/.test(name) && !name.includes('audit');
-  return folder === 'pods' && name.endsWith('.log') && (withWorkloads || pod.startsWith('kube-system_'));
+  return folder === 'pods' && name.endsWith('.log') && (withWorkloads || isClustersOwn(namespace, podName));
 }
+
+/** Their logs quote no Secret, and say why an API server does not answer. A job may put its own pods beside them. */
+export const isClustersOwn = (namespace = '', pod = ''): boolean =>
+  namespace === 'kube-system' && /^(?:kube-(?:apiserver|controller-manager|scheduler|proxy)|etcd|coredns|kindnet)-/.test(pod);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { mapTexts } from '../credentials/plain-data.ts';
+import { serviceHostKeeper } from '../credentials/service-hosts.ts';
 import type { SourceEntry } from './entry.ts';
 import type { JournalWriter } from './journal.ts';
 import type { Scope } from './source.ts';
@@ -23,12 +24,13 @@ export function filteredJournal(
   { filter, learnSecrets }: Pick<Scope, 'filter' | 'learnSecrets'>,
 ): FilteredJournal {
   const waiting: SourceEntry[] = [];
+  const keepHosts = serviceHostKeeper();
   const inTurn = pLimit(1);
   const flush = () =>
     inTurn(async () => {
       const batch = waiting.splice(0);
       if (batch.length > 0) await learnSecrets(AbortSignal.timeout(learningDeadline)).catch(() => undefined);
-      for (const entry of batch) journal.add(mapTexts(entry, filter));
+      for (const entry of keepHosts(batch, mapTexts(batch, filter))) journal.add(entry);
     });
 
   let isDraining = false;

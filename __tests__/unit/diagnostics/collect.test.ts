@@ -10,8 +10,8 @@ import { collectDiagnostics } from '../../../src/diagnostics/collect.ts';
 import { Api } from '../../../src/kube/api.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
-const pod = (namespace: string) => ({
-  metadata: { namespace, name: 'app' },
+const pod = (namespace: string, name = 'app') => ({
+  metadata: { namespace, name },
   status: { containerStatuses: [{ name: 'main', restartCount: 0, state: { running: {} } }] },
 });
 
@@ -23,10 +23,10 @@ afterEach(() => {
   sandbox.remove();
 });
 
-/** Collects from a cluster with two pods, in which one kind of read has a fault. */
+/** Collects from a cluster with three pods, in which one kind of read has a fault. */
 async function collect(faulty: string, fault: 'forbidden' | 'hangs') {
   server = createServer(({ url = '' }, response) => {
-    const items = url.startsWith('/api/v1/pods') ? [pod('default'), pod('kube-system')] : [];
+    const items = url.startsWith('/api/v1/pods') ? [pod('default'), pod('kube-system'), pod('kube-system', 'etcd-a')] : [];
     if (!url.includes(faulty)) response.end(JSON.stringify({ items, metadata: {} }));
     else if (fault === 'forbidden') response.writeHead(403).end('not for you');
   });
@@ -50,11 +50,11 @@ test('a read that hangs is named, and costs no other part', async () => {
 test("without the Secrets, the logs of the job's pods stay out", async () => {
   const { files, missing } = await collect('/secrets', 'forbidden');
   expect(missing).toEqual([expect.stringMatching(/^the logs of the job's pods.*not for you/)]);
-  expect(files.filter((file) => file.startsWith('pods/'))).toEqual(['pods/kube-system/app/main.log']);
+  expect(files.filter((file) => file.startsWith('pods/'))).toEqual(['pods/kube-system/etcd-a/main.log']);
 });
 
 test("a log that cannot be read does not hide another pod's", async () => {
   const { files, missing } = await collect('/default/pods/app/log', 'forbidden');
-  expect(missing).toEqual([expect.stringMatching(/^pod logs: 1 of 2 are missing/)]);
+  expect(missing).toEqual([expect.stringMatching(/^pod logs: 1 of 3 are missing/)]);
   expect(files).toContain('pods/kube-system/app/main.log');
 });
