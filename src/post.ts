@@ -1,4 +1,8 @@
-import { runInFrame } from './commands/frame.ts';
-import { postStep } from './commands/post-step.ts';
+import { requireNode } from './base/node-version.ts';
 
+requireNode();
+const [{ runInFrame }, { postStep }] = await Promise.all([
+  import('./commands/frame.ts'),
+  import('./commands/post-step.ts'),
+]);
 await runInFrame('step', postStep);

@@ -10,7 +10,7 @@ import { createSandbox } from '../../__tests__/support/sandbox.ts';
 import { readJson } from '../../src/base/files.ts';
 import { sessionTarget } from '../../src/kube/target.ts';
 import { journalPath } from '../../src/recording/journal.ts';
-import type { ProcessId } from '../../src/session/background.ts';
+import type { ProcessId } from '../../src/session/processes.ts';
 import { requireSession } from '../../src/session/session.ts';
 import { busyRelease, eventsPerRelease } from './guards/load.ts';
 import { startStandIn } from './guards/stand-in.ts';

@@ -6,6 +6,7 @@ import { exportsOf, outputs, pathFolders } from '../inputs/outputs.ts';
 import { makePlan } from '../inputs/plan.ts';
 import { factsOf } from '../lifecycle/facts.ts';
 import { up } from '../lifecycle/up.ts';
+import type { Session } from '../session/session.ts';
 import type { CommandResult } from './command.ts';
 
 export async function mainStep(world: World): Promise<CommandResult> {
@@ -13,14 +14,19 @@ export async function mainStep(world: World): Promise<CommandResult> {
     world,
     Object.fromEntries(inputNames.map((name) => [name, getInput(name, { trimWhitespace: false })])),
   );
+  let owned: Session | undefined;
   const started = await up(world, plan, {
     store: runnerToolStore,
     runnerPid: process.ppid,
-    owns({ folder, id }) {
-      saveState('session_folder', folder);
-      saveState('session_id', id);
+    owns(session) {
+      owned = session;
+      saveState('session_folder', session.folder);
+      saveState('session_id', session.id);
+      saveState('session', session);
     },
   });
+  // The runner keeps this in memory, where no later step can lose it.
+  if (owned) saveState('session', owned);
   const { findings, session, tools } = started;
   for (const folder of pathFolders(tools?.paths)) addPath(folder);
   // After a failure too, for steps that look into it.

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { failsStep } from '../base/finding.ts';
 import { flagOf, inputNames, type RawInputs } from '../inputs/inputs.ts';
 import { pathFolders } from '../inputs/outputs.ts';
 import { makePlan } from '../inputs/plan.ts';
@@ -27,6 +28,9 @@ export const run: Command<Flags> = async (world, _, flags) => {
   // No post step follows a command, so a start that failed cleans up after itself.
   if (owned && owned.state !== 'ready')
     return { findings: [...findings, ...(await down(world, owned, true)).findings] };
+  // A check that fails is no failed start, and what it left is worth a look.
+  if (session?.state === 'ready' && findings.some(failsStep))
+    world.log.info(`The cluster is kept, to look into. To delete it: kindguard down --cluster-name ${plan.name}`);
   if (session?.state === 'ready') world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
   return { findings, session, facts: factsOf(plan, started) };
 };

@@ -4,6 +4,9 @@ import type { ClusterNode } from '../session/session.ts';
 import { listByLabel } from './docker.ts';
 import { markedOwner, type Owner } from './owner.ts';
 
+const clusterLabel = 'io.x-k8s.kind.cluster';
+const roleLabel = 'io.x-k8s.kind.role';
+
 export interface Container {
   id: string;
   name: string;
@@ -29,14 +32,29 @@ interface Inspected {
 
 /** The containers of the kind cluster with exactly this name, running or not. */
 export async function clusterContainers(world: World, clusterName: string): Promise<Container[]> {
-  const ids = await listByLabel(world, ['ps', '--all'], 'io.x-k8s.kind.cluster', clusterName);
+  const inspected = await inspect(world, await listByLabel(world, ['ps', '--all'], clusterLabel, clusterName));
+  return inspected.map(containerOf).sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+}
+
+/** The owner of each cluster that kindguard made in this Docker, by the cluster's name. */
+export async function clusterOwners(world: World): Promise<Map<string, Owner>> {
+  const ids = await Promise.all(
+    ['control-plane', 'worker'].map((role) => listByLabel(world, ['ps', '--all'], roleLabel, role)),
+  );
+  return new Map(
+    (await inspect(world, ids.flat())).flatMap((node) => {
+      const { owner } = containerOf(node);
+      return owner ? [[node.Config.Labels[clusterLabel] ?? '', owner]] : [];
+    }),
+  );
+}
+
+async function inspect(world: World, ids: string[]): Promise<Inspected[]> {
   if (ids.length === 0) return [];
   const { code, stdout, stderr } = await runToExit(world, 'docker', ['container', 'inspect', ...ids]);
   // One that was removed in between is simply not listed.
   if (code !== 0 && !/no such container/i.test(stderr)) throw new Error(`docker inspect failed: ${stderr.trim()}`);
-  return (JSON.parse(stdout) as Inspected[])
-    .map(containerOf)
-    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }));
+  return JSON.parse(stdout) as Inspected[];
 }
 
 export const nodesAmong = (containers: Container[]): ClusterNode[] =>
@@ -55,7 +73,7 @@ function containerOf({ Id, Name, State, Config, Mounts, NetworkSettings }: Inspe
   return {
     id: Id,
     name: Name.replace(/^\//, ''),
-    role: Config.Labels['io.x-k8s.kind.role'] ?? '',
+    role: Config.Labels[roleLabel] ?? '',
     running: State.Running,
     owner: markedOwner((Mounts ?? []).map(({ Destination }) => Destination)),
     hasVarVolume: (Mounts ?? []).some(({ Type, Destination }) => Type === 'volume' && Destination === '/var'),

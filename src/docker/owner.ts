@@ -1,5 +1,7 @@
 import { hostname } from 'node:os';
-import { identify, isRunning, type ProcessId } from '../session/background.ts';
+import type { Environment } from '../base/world.ts';
+import { folderIdentity, identify, isRunning, type ProcessId } from '../session/processes.ts';
+import { stateFolder } from '../session/session.ts';
 
 /** Who made something in Docker, in a form that fits into a path or a label. */
 export interface Owner {
@@ -7,7 +9,13 @@ export interface Owner {
   host: string;
   /** While this process lives, the thing is in use. A cluster that was started from a shell has none. */
   process?: ProcessId;
+  /** The `homeOfSessions` that it was made from. Older releases left it out. */
+  home?: string;
 }
+
+/** Stands for the state folder, even once that is gone. A runner gives every job the same path, so the job counts too. */
+export const homeOfSessions = (env: Environment): string =>
+  folderIdentity(stateFolder(env), hostname(), env.GITHUB_RUN_ID, env.GITHUB_RUN_ATTEMPT, env.GITHUB_JOB);
 
 export const ownerFor = (sessionId: string, pid: number | undefined): Owner => ({
   sessionId,
@@ -15,12 +23,15 @@ export const ownerFor = (sessionId: string, pid: number | undefined): Owner => (
   process: pid === undefined ? undefined : identify(pid),
 });
 
-export const encodeOwner = ({ sessionId, host, process }: Owner): string =>
-  [sessionId, host, ...(process ? [process.pid, process.started] : [])].map(encodeURIComponent).join('+');
+export const encodeOwner = ({ sessionId, host, process, home }: Owner): string =>
+  [sessionId, host, process?.pid, process?.started, home]
+    .map((field) => encodeURIComponent(field ?? ''))
+    .join('+')
+    .replace(/\++$/, '');
 
 export function decodeOwner(text: string): Owner {
-  const [sessionId = '', host = '', pid, started] = text.split('+').map(decodeURIComponent);
-  return { sessionId, host, process: started ? { pid: Number(pid), started } : undefined };
+  const [sessionId = '', host = '', pid, started, home] = text.split('+').map(decodeURIComponent);
+  return { sessionId, host, process: started ? { pid: Number(pid), started } : undefined, home };
 }
 
 /** `unknown` when there is no process to look at, or it is on another machine that shares this Docker. */

@@ -89,7 +89,12 @@ export class Api {
     return new Api(async () => {
       // The package's root would add all of its generated clients to the bundle.
       const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
-      config.loadFromFile(kubeconfig);
+      try {
+        config.loadFromFile(kubeconfig);
+      } catch {
+        // A syntax error quotes the file, with the key in it.
+        throw new Error(`${kubeconfig} is missing or damaged. Run "kindguard down", then "kindguard up".`);
+      }
       config.setCurrentContext(context);
       return config;
     });

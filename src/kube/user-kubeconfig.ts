@@ -1,17 +1,18 @@
+import { hash } from 'node:crypto';
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parse, stringify } from 'yaml';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import { InputError, messageOf } from '../base/errors.ts';
-import { withLock, writePrivate } from '../base/files.ts';
+import { writePrivate } from '../base/files.ts';
 import { mebibyte, readUserFile } from '../base/user-file.ts';
-import type { Environment } from '../base/world.ts';
+import type { Environment, World } from '../base/world.ts';
 import { parseYaml } from '../base/yaml-source.ts';
 import { sessionKubeconfig, stateFolder, updateSession, type Session } from '../session/session.ts';
+import { editKubeconfig, sections } from './kubeconfig-edit.ts';
+import { withKubeconfigLock } from './kubeconfig-lock.ts';
 
 export const kubeconfigSizeLimit = 16 * mebibyte;
-
-const sections = ['clusters', 'users', 'contexts'] as const;
 
 const entries = z
   .array(z.looseObject({ name: z.string() }))
@@ -29,36 +30,67 @@ type Kubeconfig = z.output<typeof kubeconfigSchema>;
 export const defaultKubeconfig = (env: Environment): string => join(stateFolder(env), 'kubeconfig');
 
 /** Adds the cluster's context to the kubeconfig that users get, and makes it the current one. */
-export async function addContext(session: Session, file: string): Promise<void> {
-  const ours = kubeconfigSchema.parse(parse(readFileSync(sessionKubeconfig(session), 'utf8')));
+export async function addContext(world: World, session: Session, file: string): Promise<void> {
+  const ours = readFileSync(sessionKubeconfig(session), 'utf8');
+  const authority = authorityOf(kubeconfigSchema.parse(parse(ours)), session);
   mkdirSync(dirname(file), { recursive: true });
-  // Recorded before the lock is taken, which would otherwise stay if this process were killed.
-  if (!session.exported) {
-    const { contexts, 'current-context': current } = readKubeconfig(file);
+  const isFirst = !session.exported;
+  const note = ({ contexts, 'current-context': current }: Kubeconfig) => {
     const added = session.ownership === 'made' || !contexts.some(({ name }) => name === session.context);
-    updateSession(session, { exported: { kubeconfig: file, added, previousContext: current ?? undefined } });
-  }
-  await withLock(file, () => {
-    const config = readKubeconfig(file);
-    for (const section of sections) config[section] = [...others(config[section], session), ...ours[section]];
-    writePrivate(file, stringify({ ...config, 'current-context': session.context }));
+    updateSession(session, { exported: { kubeconfig: file, added, previousContext: current ?? undefined, authority } });
+  };
+  // First before the lock is taken, which would otherwise stay if this process were killed.
+  if (isFirst) note(readKubeconfig(file));
+  await withKubeconfigLock(world, file, () => {
+    if (isFirst) note(readKubeconfig(file));
+    const change = { remove: session.context, addFrom: ours, currentContext: session.context };
+    writePrivate(file, editKubeconfig(textOf(file), file, change));
   });
 }
 
-export async function removeContext(env: Environment, session: Session): Promise<void> {
+export async function removeContext(world: World, session: Session): Promise<void> {
   if (!session.exported || !existsSync(dirname(session.exported.kubeconfig))) return;
-  const { kubeconfig: file, added, previousContext } = session.exported;
-  await withLock(file, () => {
+  const { kubeconfig: file, added, previousContext, authority } = session.exported;
+  await withKubeconfigLock(world, file, () => {
     if (!existsSync(file)) return;
+    const isOurs = file === defaultKubeconfig(world.env);
+    // Nobody would mend it, and it would fail every later `down` and `up`.
+    if (isOurs && !isReadable(file)) return rmSync(file);
     const config = readKubeconfig(file);
-    if (added) for (const section of sections) config[section] = others(config[section], session);
-    if (config['current-context'] === session.context) {
-      config['current-context'] = config.contexts.find(({ name }) => name === previousContext)?.name ?? '';
+    const found = authorityOf(config, session);
+    if (authority && found && found !== authority) return;
+    const left = config.contexts.filter(({ name }) => !added || name !== session.context);
+    const isCurrent = config['current-context'] === session.context;
+    const hasEntries =
+      added && sections.some((section) => config[section].some(({ name }) => name === session.context));
+    if (isOurs && left.length === 0) rmSync(file);
+    else if (hasEntries || isCurrent) {
+      const currentContext = isCurrent ? (left.find(({ name }) => name === previousContext)?.name ?? '') : undefined;
+      writePrivate(
+        file,
+        editKubeconfig(textOf(file), file, { remove: added ? session.context : undefined, currentContext }),
+      );
     }
-    if (file === defaultKubeconfig(env) && config.contexts.length === 0) rmSync(file);
-    else writePrivate(file, stringify(config));
   });
 }
+
+function isReadable(file: string): boolean {
+  try {
+    return Boolean(readKubeconfig(file));
+  } catch {
+    return false;
+  }
+}
+
+// kind gives the cluster, the user and the context one name.
+function authorityOf({ clusters }: Kubeconfig, { context }: Session): string | undefined {
+  const cluster = clusters.find(({ name }) => name === context)?.cluster as Record<string, unknown> | undefined;
+  const certificate = cluster?.['certificate-authority-data'];
+  return typeof certificate === 'string' ? hash('sha256', certificate) : undefined;
+}
+
+const textOf = (file: string): string =>
+  existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
 
 /** A missing file is an empty one. Throws an InputError for a file that is no kubeconfig. */
 export function readKubeconfig(file: string): Kubeconfig {
@@ -74,8 +106,7 @@ export function readKubeconfig(file: string): Kubeconfig {
       subject: 'kubeconfig',
       message: `${file} cannot be written: ${blocked}. Name another file.`,
     });
-  const text = existsSync(file) ? readUserFile(file, 'kubeconfig', kubeconfigSizeLimit) : '';
-  const [source] = parseYaml(text, { subject: 'kubeconfig', file });
+  const [source] = parseYaml(textOf(file), { subject: 'kubeconfig', file });
   const parsed = kubeconfigSchema.safeParse(source?.value ?? { apiVersion: 'v1', kind: 'Config' });
   if (parsed.success) return parsed.data;
   const place = source?.locate(parsed.error.issues[0]?.path ?? []);
@@ -92,7 +123,3 @@ function whyUnwritable(folder: string): string | undefined {
     return messageOf(error);
   }
 }
-
-// kind gives the cluster, the user and the context one name.
-const others = <Entry extends { name: string }>(list: Entry[], session: Session): Entry[] =>
-  list.filter(({ name }) => name !== session.context);

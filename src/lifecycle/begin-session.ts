@@ -1,11 +1,14 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { FindingsError } from '../base/errors.ts';
 import { failsStep } from '../base/finding.ts';
 import type { World } from '../base/world.ts';
 import { clusterContainers } from '../docker/containers.ts';
 import type { Plan } from '../inputs/plan.ts';
-import { isRunning } from '../session/background.ts';
-import { createSession, findSession, type Session } from '../session/session.ts';
+import { isRunning } from '../session/processes.ts';
+import { createSession, folderOf, newSessionId, type Session } from '../session/session.ts';
 import { tearDown } from './down.ts';
+import { openOrSalvage } from './lost-session.ts';
 
 /**
  * A new session, unless this job or user has one of that name already. That one is continued under `reuse`, and ended
@@ -17,7 +20,7 @@ export async function beginSession(
   runnerPid?: number,
 ): Promise<{ session: Session; isNew: boolean }> {
   const { name, settings } = plan;
-  const earlier = findSession(world.env, name);
+  const earlier = existsSync(folderOf(world.env, name)) ? (await openOrSalvage(world, name)).session : undefined;
   if (earlier) {
     if (earlier.starter && isRunning(earlier.starter))
       throw new Error(`"${name}" is being started by another process. Choose another name.`);
@@ -32,15 +35,23 @@ export async function beginSession(
     const failures = (await tearDown(world, earlier)).filter(failsStep);
     if (failures.length > 0) throw new FindingsError(...failures);
   }
-  const session = createSession(world.env, {
-    clusterName: name,
-    context: `kind-${name}`,
-    ownership: 'none',
-    runnerPid,
-    guards: settings.guards,
-    helmreleases: settings.helmreleases,
-    diagnostics: settings.diagnostics,
-    ignoreFailedClean: settings.ignore_failed_clean,
-  });
+  const id = newSessionId();
+  const { RUNNER_TEMP: jobFolder } = world.env;
+  const endNotice = runnerPid && jobFolder ? join(jobFolder, `kindguard-ended-${id}`) : undefined;
+  const session = createSession(
+    world.env,
+    {
+      clusterName: name,
+      context: `kind-${name}`,
+      ownership: 'none',
+      runnerPid,
+      endNotice,
+      guards: settings.guards,
+      helmreleases: settings.helmreleases,
+      diagnostics: settings.diagnostics,
+      ignoreFailedClean: settings.ignore_failed_clean,
+    },
+    id,
+  );
   return { session, isNew: true };
 }

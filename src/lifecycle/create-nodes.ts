@@ -1,7 +1,7 @@
 import type { World } from '../base/world.ts';
 import { claim } from '../docker/claims.ts';
 import type { Container } from '../docker/containers.ts';
-import { ownerFor } from '../docker/owner.ts';
+import { homeOfSessions, ownerFor } from '../docker/owner.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { checkPublishedPorts } from '../kind/host.ts';
 import { startCreation, type Creation } from '../kind/kind.ts';
@@ -25,6 +25,7 @@ export async function launchKind(
   const ports = await reservePorts(plan.registry, (port) => claim(world, session.id, `port_${port}`));
   const auditLog = { leftOut: plan.whyNoAuditLog };
   updateSession(session, { state: 'starting', ownership: 'made', nodes: plan.nodes, auditLog });
-  const config = kindConfigFor(plan, ports, ownerFor(session.id, session.runnerPid));
+  const owner = { ...ownerFor(session.id, session.runnerPid), home: homeOfSessions(world.env) };
+  const config = kindConfigFor(plan, ports, owner);
   return { creation: await startCreation(world, session, config, plan.settings.verbosity), ports };
 }

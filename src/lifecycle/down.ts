@@ -1,8 +1,11 @@
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { findingsOf } from '../base/errors.ts';
+import { writePrivate } from '../base/files.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
 import { clusterContainers } from '../docker/containers.ts';
-import { creationProcess } from '../kind/kind.ts';
+import { creationProcess, kind } from '../kind/kind.ts';
 import { removeProbePods } from '../kind/proofs/probe-pods.ts';
 import { haltCreation, removeFromDocker } from '../kind/removal.ts';
 import { sessionTarget } from '../kube/target.ts';
@@ -10,7 +13,7 @@ import { removeContext } from '../kube/user-kubeconfig.ts';
 import { withoutCredentials } from '../recording/cluster-filter.ts';
 import { removeRegistry } from '../registry/registry.ts';
 import { backgroundNames, stopBackground } from '../session/background.ts';
-import { removeSession, type Session } from '../session/session.ts';
+import { removeSession, sessionKubeconfig, type Session } from '../session/session.ts';
 import { finalGuardFindings } from './judge-guards.ts';
 import { collectIfWanted, keepDiagnostics, type Kept } from './keep-diagnostics.ts';
 
@@ -30,11 +33,10 @@ export async function down(world: World, session: Session, jobFailed: boolean): 
 /** Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again. */
 export async function tearDown(cancellable: World, session: Session): Promise<Finding[]> {
   const world = uncancellable(cancellable);
+  const failure = (title: string) => (error: unknown) =>
+    findingsOf(new Error(`${title} failed`, { cause: error }), 'teardown', session.clusterName);
   const attempt = (title: string, within: number, work: (world: World) => Promise<unknown>) =>
-    inPhase(world, title, (world) => withDeadline(world, within, work)).then(
-      (): Finding[] => [],
-      (error: unknown) => findingsOf(new Error(`${title} failed`, { cause: error }), 'teardown', session.clusterName),
-    );
+    inPhase(world, title, (world) => withDeadline(world, within, work)).then((): Finding[] => [], failure(title));
   const stop = (world: World, names: string[]) =>
     Promise.all(names.map((name) => stopBackground(world, session.folder, name)));
 
@@ -58,10 +60,16 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
         }
       },
     )),
-    ...(await attempt('Remove the context', budgets.kubeconfig, ({ env }) => removeContext(env, session))),
+    ...(await attempt('Remove the context', budgets.kubeconfig, (world) => removeContext(world, session))),
   ];
-  if (!findings.some(failsStep)) removeSession(session);
+  if (findings.length === 0) findings.push(...(await forget(session).then(() => [], failure('Remove the session'))));
   return session.ignoreFailedClean ? findings.map((finding) => ({ ...finding, outcome: 'warn' })) : findings;
+}
+
+async function forget(session: Session): Promise<void> {
+  removeSession(session);
+  // Without it, the post step only looks again and warns.
+  if (session.endNotice) await writeFile(session.endNotice, '').catch(() => undefined);
 }
 
 async function leaveAsFound(world: World, session: Session): Promise<void> {
@@ -69,6 +77,15 @@ async function leaveAsFound(world: World, session: Session): Promise<void> {
   if (!session.installedRegistry && !mayHaveProbes) return;
   const isStanding = (await clusterContainers(world, session.clusterName)).some(({ running }) => running);
   if (!isStanding) return;
+  await restoreKubeconfig(world, session);
   if (mayHaveProbes) await removeProbePods(sessionTarget(session).api, world.signal, session.id);
   await removeRegistry(world, session);
+}
+
+/** Only where it is damaged: kind gives that of whichever cluster has the name now. It writes the key last. */
+async function restoreKubeconfig(world: World, session: Session): Promise<void> {
+  const file = sessionKubeconfig(session);
+  if (existsSync(file) && /client-key-data: \S+\n$/.test(readFileSync(file, 'utf8'))) return;
+  mkdirSync(session.folder, { recursive: true, mode: 0o700 });
+  writePrivate(file, await kind(world, session, ['get', 'kubeconfig']));
 }

@@ -200,6 +200,6 @@ function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }
 async function connectAndExport(world: World, plan: Plan, session: Session, joined: Promise<void>): Promise<Target> {
   const target = await connect(world, session, joined);
   if (session.state === 'starting') updateSession(session, { state: 'reachable' });
-  await addContext(session, session.exported?.kubeconfig ?? plan.kubeconfig);
+  await addContext(world, session, session.exported?.kubeconfig ?? plan.kubeconfig);
   return target;
 }

@@ -1,17 +1,24 @@
-import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, existsSync, openSync, readdirSync, rmSync } from 'node:fs';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { codeOf } from '../base/errors.ts';
 import { readJson, writeJson } from '../base/files.ts';
 import { NotYet, poll } from '../base/poll.ts';
 import type { World } from '../base/world.ts';
+import {
+  fileIdentity,
+  folderIdentity,
+  identify,
+  isRunning,
+  listProcesses,
+  type ProcessId,
+  type RunningProcess,
+} from './processes.ts';
 
-/** A pid alone can come to mean another process; with its start time it cannot. */
-export interface ProcessId {
-  pid: number;
-  started: string;
-}
+// A program's record can be lost, and says nothing about a group whose leader has died: its number may be another's by
+// now. So the program also carries a mark in its environment, which all that it starts inherits.
+const markVariable = 'KINDGUARD_PROCESS';
 
 const recordOf = (folder: string, name: string): string => join(folder, `${name}.process`);
 
@@ -29,7 +36,8 @@ export async function startBackground(
 ): Promise<ChildProcess> {
   world.signal.throwIfAborted();
   const output = openSync(backgroundLog(folder, name), 'a', 0o600);
-  const child = spawn(program, args, { env: world.env, detached: true, stdio: ['ignore', output, output] });
+  const env = { ...world.env, [markVariable]: `${folderIdentity(folder)}/${encodeURIComponent(name)}` };
+  const child = spawn(program, args, { env, detached: true, stdio: ['ignore', output, output] });
   closeSync(output);
   if (child.pid !== undefined)
     writeJson(recordOf(folder, name), identify(child.pid) ?? { pid: child.pid, started: '' });
@@ -38,96 +46,86 @@ export async function startBackground(
   return child;
 }
 
+/** Those that are recorded, and those that run. The folder may be gone. */
 export function backgroundNames(folder: string): string[] {
-  return readdirSync(folder).flatMap((file) => /^(.+)\.process$/.exec(file)?.[1] ?? []);
+  const running = listProcesses().map(namerFor(folder));
+  return [...new Set([...filesIn(folder, '.process'), ...running])].filter((name) => name !== undefined);
 }
 
-export function isBackgroundRunning(folder: string, name: string): boolean {
-  const id = recorded(folder, name);
-  return id !== undefined && isRunning(id);
-}
+export const isBackgroundRunning = (folder: string, name: string): boolean => leadersOf(folder, name).length > 0;
 
 /** Signals the program alone, and not what it started. */
 export function signalBackground(folder: string, name: string, signal: NodeJS.Signals): void {
-  const id = recorded(folder, name);
-  if (id && isRunning(id)) send(id.pid, signal);
+  for (const pid of leadersOf(folder, name)) send(pid, signal);
 }
 
 /** Whether the program, or anything that it started, is still there. */
-export function isGroupRunning(folder: string, name: string): boolean {
-  const group = groupOf(folder, name);
-  if (group === undefined) return false;
-  // Where nothing reaps orphans, as in many containers, the dead still answer a signal.
-  if (process.platform !== 'linux') return send(-group, 0);
-  return readdirSync('/proc').some((entry) => /^\d+$/.test(entry) && linuxStatus(Number(entry))?.group === group);
-}
+export const isGroupRunning = (folder: string, name: string): boolean => groupsOf(folder, name).length > 0;
 
 /** Ends the program and all that it started: SIGTERM, and SIGKILL for what is left after the grace. */
 export async function stopBackground(world: World, folder: string, name: string, grace = 3000): Promise<void> {
-  const group = groupOf(folder, name);
-  if (group !== undefined) {
-    const ended = (within: number) =>
-      poll({ within, every: 20, signal: world.signal }, () =>
-        isGroupRunning(folder, name)
-          ? Promise.reject(new NotYet(`${name} (pid ${group}) is still running`))
-          : Promise.resolve(),
-      );
-    send(-group, 'SIGTERM');
-    await ended(grace).catch(() => {
-      send(-group, 'SIGKILL');
-      return ended(5000);
+  let groups = groupsOf(folder, name);
+  const end = (signal: NodeJS.Signals, within: number) => {
+    for (const group of groups) send(-group, signal);
+    return poll({ within, every: 20, signal: world.signal }, () => {
+      // A group that was seen empty is never signalled again.
+      const running = new Set(listProcesses().map(({ group }) => group));
+      groups = groups.filter((group) => running.has(group));
+      if (groups.length > 0) throw new NotYet(`${name} (pid ${groups.join(', ')}) is still running`);
+      return Promise.resolve();
     });
-  }
-  rmSync(recordOf(folder, name), { force: true });
+  };
+  if (groups.length > 0) await end('SIGTERM', grace).catch(() => end('SIGKILL', 5000));
+  rmSync(recordOf(folder, name), { force: true, recursive: true });
 }
 
-export const isRunning = (id: ProcessId): boolean => identify(id.pid)?.started === id.started;
-
-export function identify(pid: number): ProcessId | undefined {
-  const started = process.platform === 'linux' ? linuxStatus(pid)?.started : startedByPs(pid);
-  return started ? { pid, started } : undefined;
-}
-
-function recorded(folder: string, name: string): ProcessId | undefined {
-  const record = recordOf(folder, name);
-  return existsSync(record) ? (readJson(record) as ProcessId) : undefined;
-}
-
-// The kernel reuses no pid while a group has that number, so a group without its leader is still ours.
-function groupOf(folder: string, name: string): number | undefined {
+function leadersOf(folder: string, name: string): number[] {
   const id = recorded(folder, name);
-  if (!id) return undefined;
-  const now = identify(id.pid);
-  return now === undefined || now.started === id.started ? id.pid : undefined;
+  if (id) return isRunning(id) ? [id.pid] : [];
+  return membersOf(folder, name).flatMap(({ pid, group }) => (pid === group ? pid : []));
 }
 
-function send(target: number, signal: NodeJS.Signals | 0): boolean {
+function groupsOf(folder: string, name: string): number[] {
+  const id = recorded(folder, name);
+  const groups = [...(id && isRunning(id) ? [id.pid] : []), ...membersOf(folder, name).map(({ group }) => group)];
+  // To kill(2), the groups 0 and 1 mean our own and everybody's.
+  return [...new Set(groups)].filter((group) => group > 1);
+}
+
+function membersOf(folder: string, name: string): RunningProcess[] {
+  const nameOf = namerFor(folder);
+  return listProcesses().filter((each) => nameOf(each) === name);
+}
+
+/** Says which of the folder's programs a process belongs to. One of an older release has no mark, but writes the log. */
+function namerFor(folder: string): (process: RunningProcess) => string | undefined {
+  const mark = new RegExp(String.raw`\b${markVariable}=${folderIdentity(folder)}/([^\0 ]+)`);
+  const logs = new Map(filesIn(folder, '.log').map((name) => [fileIdentity(backgroundLog(folder, name)), name]));
+  return ({ environment, stderr }) => {
+    const marked = mark.exec(environment)?.[1];
+    return marked ? decodeURIComponent(marked) : stderr && logs.get(stderr);
+  };
+}
+
+const filesIn = (folder: string, ending: string): string[] =>
+  (existsSync(folder) ? readdirSync(folder) : []).flatMap((file) =>
+    file.endsWith(ending) ? file.slice(0, -ending.length) : [],
+  );
+
+/** A record that is damaged counts as none. */
+function recorded(folder: string, name: string): ProcessId | undefined {
   try {
-    return process.kill(target, signal);
+    const { pid, started } = readJson(recordOf(folder, name)) as Record<keyof ProcessId, unknown>;
+    return typeof pid === 'number' && pid > 1 && typeof started === 'string' ? { pid, started } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function send(target: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(target, signal);
   } catch (error) {
-    if (codeOf(error) === 'ESRCH' || codeOf(error) === 'EPERM') return false;
-    throw error;
-  }
-}
-
-// https://man7.org/linux/man-pages/man5/proc_pid_stat.5.html; the name in brackets may hold spaces.
-function linuxStatus(pid: number): { group: number; started: string | undefined } | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields[0] === 'Z' ? undefined : { group: Number(fields[2]), started: fields[19] };
-  } catch {
-    return undefined;
-  }
-}
-
-function startedByPs(pid: number): string | undefined {
-  try {
-    return execFileSync('/bin/ps', ['-o', 'lstart=', '-p', String(pid)], {
-      encoding: 'utf8',
-      env: { TZ: 'UTC' },
-    }).trim();
-  } catch {
-    return undefined;
+    if (codeOf(error) !== 'ESRCH' && codeOf(error) !== 'EPERM') throw error;
   }
 }

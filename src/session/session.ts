@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
 import { randomBytes } from 'node:crypto';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
+import { unescape } from 'node:querystring';
 import { codeOf, InputError } from '../base/errors.ts';
 import { readJson, writeJson } from '../base/files.ts';
+import { seeManual } from '../base/manual.ts';
 import { homeOf, type Environment } from '../base/world.ts';
-import { identify, type ProcessId } from './background.ts';
+import { identify, type ProcessId } from './processes.ts';
 
 const formatVersion = 2;
 
@@ -52,8 +54,11 @@ export interface Session {
   ownership: 'made' | 'borrowed' | 'none';
   /** The cluster's context in the session's own kubeconfig, and in the user's. */
   context: string;
-  /** The kubeconfig that users get. `added` says that the context in it is ours to remove. */
-  exported?: { kubeconfig: string; added: boolean; previousContext?: string };
+  /**
+   * The kubeconfig that users get. `added` says that the context in it is ours to remove. `authority`, a hash of the
+   * cluster's CA, tells it from the context of a later cluster with the same name.
+   */
+  exported?: { kubeconfig: string; added: boolean; previousContext?: string; authority?: string };
   /** Absolute paths of the verified tools. A cluster that is only recorded has none. */
   tools?: { kind: string; kubectl: string; kindguard?: string };
   nodes: ClusterNode[];
@@ -64,6 +69,8 @@ export interface Session {
   starter?: ProcessId;
   /** The runner's process, which reads the output of steps. */
   runnerPid?: number;
+  /** A file that is made when the session is ended. By it the post step tells that from a folder that was lost. */
+  endNotice?: string;
   guards: GuardMode;
   /** The `helmreleases` input: `[namespace/]name` patterns. */
   helmreleases: string[];
@@ -85,6 +92,7 @@ export type SessionStart = Pick<
   | 'diagnostics'
   | 'ignoreFailedClean'
   | 'runnerPid'
+  | 'endNotice'
   | 'withoutLogs'
 >;
 
@@ -97,10 +105,23 @@ export function stateFolder(env: Environment): string {
 const sessionsFolder = (env: Environment): string => join(stateFolder(env), 'sessions');
 
 // A recorded context may have any name, such as an ARN.
-const folderOf = (env: Environment, clusterName: string): string =>
-  join(sessionsFolder(env), encodeURIComponent(clusterName).replace(/^\./, '%2E'));
+export const folderOf = (env: Environment, clusterName: string): string =>
+  join(sessionsFolder(env), folderName(clusterName));
 
-const recordOf = (folder: string): string => join(folder, 'session.json');
+const folderName = (clusterName: string): string => encodeURIComponent(clusterName).replace(/^\./, '%2E');
+
+export const recordOf = (folder: string): string => join(folder, 'session.json');
+
+// Only the record says what was added to a user's kubeconfig or to a borrowed cluster, so it is kept twice.
+const copyOf = (folder: string): string => join(folder, 'session.copy.json');
+
+/** Neither the record nor its copy can be read. */
+export class DamagedSession extends Error {
+  constructor(folder: string) {
+    const remedy = `Run "kindguard down", which removes what it can find. ${seeManual('the-session-was-lost')}`;
+    super(`${recordOf(folder)} is missing or damaged. ${remedy}`);
+  }
+}
 
 /** A private kubeconfig with this cluster alone, which nothing that the job does to its own can redirect. */
 export const sessionKubeconfig = (session: Session): string => join(session.folder, 'kubeconfig');
@@ -121,8 +142,8 @@ export function createSession(env: Environment, start: SessionStart, id = newSes
   };
   mkdirSync(sessionsFolder(env), { recursive: true, mode: 0o700 });
   const draft = mkdtempSync(join(sessionsFolder(env), '.new-'));
-  saveSession({ ...session, folder: draft });
   try {
+    saveSession({ ...session, folder: draft });
     renameSync(draft, folder);
   } catch (error) {
     rmSync(draft, { recursive: true });
@@ -135,7 +156,7 @@ export function createSession(env: Environment, start: SessionStart, id = newSes
 }
 
 function saveSession({ folder, ...record }: Session): void {
-  writeJson(recordOf(folder), { version: formatVersion, ...record });
+  for (const file of [copyOf(folder), recordOf(folder)]) writeJson(file, { version: formatVersion, ...record });
 }
 
 export function updateSession(session: Session, change: Partial<Session>): void {
@@ -143,12 +164,29 @@ export function updateSession(session: Session, change: Partial<Session>): void 
 }
 
 export function openSession(folder: string): Session {
-  const { version, ...record } = readJson(recordOf(folder)) as Omit<Session, 'folder'> & { version: unknown };
-  if (version === 1) return { ...fromFormat1(record), folder };
-  if (version !== formatVersion) {
-    throw new Error(`${folder} has format ${String(version)}, from a newer kindguard. Use that release on it.`);
+  const session = readRecord(folder, recordOf(folder)) ?? readRecord(folder, copyOf(folder));
+  if (!session) throw new DamagedSession(folder);
+  return session;
+}
+
+export const isRecordIntact = ({ folder }: Session): boolean => readRecord(folder, recordOf(folder)) !== undefined;
+
+function readRecord(folder: string, file: string): Session | undefined {
+  let stored: Omit<Session, 'folder'> & { version: unknown };
+  try {
+    stored = { ...(readJson(file) as typeof stored) };
+  } catch {
+    return undefined;
   }
-  return { ...record, folder };
+  const { version, ...record } = stored;
+  if (typeof version === 'number' && version > formatVersion)
+    throw new Error(`${folder} has format ${version}, from a newer kindguard. Use that release on it.`);
+  const isWhole =
+    [record.id, record.clusterName, record.context, record.ownership].every((field) => typeof field === 'string') &&
+    Array.isArray(record.nodes);
+  // Another session's record would aim `down` at another cluster.
+  if (!isWhole || folderName(record.clusterName) !== basename(folder)) return undefined;
+  return { ...(version === 1 ? fromFormat1(record) : record), folder };
 }
 
 interface Format1 extends Omit<Session, 'folder' | 'state'> {
@@ -166,22 +204,41 @@ export const hasApiAnswered = ({ state }: Session): boolean => state === 'reacha
 
 export function findSession(env: Environment, clusterName: string): Session | undefined {
   const folder = folderOf(env, clusterName);
-  return existsSync(recordOf(folder)) ? openSession(folder) : undefined;
+  return existsSync(folder) ? openSession(folder) : undefined;
 }
 
-export function listSessions(env: Environment): Session[] {
-  const names = existsSync(sessionsFolder(env)) ? readdirSync(sessionsFolder(env)).sort() : [];
-  return names.flatMap((name) => (name.startsWith('.') ? [] : (findSession(env, decodeURIComponent(name)) ?? [])));
+/** Of every session, even one that cannot be opened. */
+export function sessionNames(env: Environment): string[] {
+  const entries = existsSync(sessionsFolder(env)) ? readdirSync(sessionsFolder(env), { withFileTypes: true }) : [];
+  return entries
+    .flatMap((entry) => (entry.isDirectory() && !entry.name.startsWith('.') ? unescape(entry.name) : []))
+    .sort();
 }
 
-/** The session that a command means: the named one, else $KIND_CLUSTER_NAME's, else the only one. */
-export function chooseSession(env: Environment, clusterName?: string): Session | undefined {
+/** One that is damaged is left out, so that it does not stand in the way of the others. */
+export const listSessions = (env: Environment): Session[] =>
+  sessionNames(env).flatMap((name) => {
+    try {
+      return findSession(env, name) ?? [];
+    } catch (error) {
+      if (error instanceof DamagedSession) return [];
+      throw error;
+    }
+  });
+
+/** The cluster that a command means: the named one, else $KIND_CLUSTER_NAME's, else the only one. */
+export function chooseName(env: Environment, clusterName?: string, names = sessionNames(env)): string | undefined {
   const name = clusterName || env.KIND_CLUSTER_NAME;
-  if (name) return findSession(env, name);
-  const sessions = listSessions(env);
-  if (sessions.length <= 1) return sessions[0];
-  const names = sessions.map((session) => session.clusterName).join(', ');
-  throw new InputError({ subject: '--cluster-name', message: `several clusters are up: ${names}. Name one.` });
+  if (name || names.length <= 1) return name || names[0];
+  throw new InputError({
+    subject: '--cluster-name',
+    message: `several clusters are up: ${names.join(', ')}. Name one.`,
+  });
+}
+
+export function chooseSession(env: Environment, clusterName?: string): Session | undefined {
+  const name = chooseName(env, clusterName);
+  return name === undefined ? undefined : findSession(env, name);
 }
 
 export function requireSession(env: Environment, clusterName?: string): Session {
@@ -194,7 +251,7 @@ export function requireSession(env: Environment, clusterName?: string): Session 
 /** For when `chooseSession` finds none. */
 export function whyNoSession(env: Environment, clusterName?: string): string {
   const name = clusterName || env.KIND_CLUSTER_NAME;
-  const others = listSessions(env).map((each) => each.clusterName);
+  const others = sessionNames(env);
   return `kindguard has no cluster${name ? ` named "${name}"` : ''} up${others.length > 0 ? `, only: ${others.join(', ')}` : ''}`;
 }
 

@@ -52,7 +52,7 @@ describe('the exit status', () => {
   });
 
   test('is 0 for down with nothing to do', async () => {
-    const call = await kindguard(['down']);
+    const call = await kindguard(['down'], { env: noPrograms });
     expect([call.code, JSON.parse(call.stdout)]).toEqual([0, { version: 1, findings: [] }]);
   });
 });

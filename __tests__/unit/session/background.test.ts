@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { afterAll, expect, test } from '@jest/globals';
+import { execa } from 'execa';
 import { poll } from '../../../src/base/poll.ts';
 import { silentLog } from '../../../src/base/world.ts';
 import {
@@ -13,6 +14,7 @@ import {
   startBackground,
   stopBackground,
 } from '../../../src/session/background.ts';
+import { identify } from '../../../src/session/processes.ts';
 import { createSandbox } from '../../support/sandbox.ts';
 
 const { folder, env, write, remove } = createSandbox();
@@ -65,4 +67,37 @@ test('a program that does not exist is an error', async () => {
   await expect(startBackground(world, folder, 'missing', [`${folder}/missing`])).rejects.toMatchObject({
     code: 'ENOENT',
   });
+});
+
+test('a group that has only inherited the number is left alone, even without its leader', async () => {
+  const leader = execa('sh', ['-c', 'sleep 300 >/dev/null 2>&1 & echo $!'], { detached: true });
+  const stranger = Number((await leader).stdout);
+  try {
+    write('earlier.process', JSON.stringify({ pid: leader.pid, started: 'long ago' }));
+    expect(isGroupRunning(folder, 'earlier')).toBe(false);
+    await stopBackground(world, folder, 'earlier');
+    expect(identify(stranger)).toBeDefined();
+  } finally {
+    process.kill(stranger, 'SIGKILL');
+  }
+});
+
+test.each(['', '{"pid": 12', 'null', '{"pid": "a"}'])(
+  'a program whose record is %j is found by its mark',
+  async (record) => {
+    const name = `damaged ${record}`;
+    const { pid } = await start(name, 'echo up; exec sleep 300 2>/dev/null');
+    write(`${name}.process`, record);
+    expect(isBackgroundRunning(folder, name)).toBe(true);
+    await stopBackground(world, folder, name);
+    expect(identify(pid!)).toBeUndefined();
+  },
+);
+
+test("an older release's program, which has no mark, is found by its log", async () => {
+  const { pid } = await start('older', `exec env -i sh -c 'echo up; exec /bin/sleep 300'`);
+  rmSync(`${folder}/older.process`);
+  expect(backgroundNames(folder)).toContain('older');
+  await stopBackground(world, folder, 'older');
+  expect(identify(pid!)).toBeUndefined();
 });
