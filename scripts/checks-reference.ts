@@ -8,7 +8,8 @@ import { celLimits } from '../src/checks/language/cel.ts';
 import { costLimit } from '../src/checks/language/cost.ts';
 import { textPerCost } from '../src/checks/language/text-match.ts';
 import { contentLimit } from '../src/checks/node-files.ts';
-import { bodyLimit } from '../src/checks/steps/http.ts';
+import { bodyLimit } from '../src/checks/pages.ts';
+import { logLimit } from '../src/checks/pod-log.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
 import { guardsSection } from '../src/subjects/flux/rules-schema.ts';
 import { counted, inMebibytes, table, yamlLimitRows } from './markdown.ts';
@@ -25,6 +26,7 @@ const limits = [
   ['one evaluation of CEL', formatDuration(costLimit)],
   ['one search by `matches`', `${formatDuration(costLimit)} for each ${inMebibytes(textPerCost)} of text`],
   ['the content that `file` reads', inMebibytes(contentLimit)],
+  ["the end of a container's log that `matches` reads", inMebibytes(logLimit)],
   ['the page that `http` reads', inMebibytes(bodyLimit)],
 ];
 

@@ -30,18 +30,28 @@ describe('on the nodes', () => {
 });
 
 describe('in namespaces of their own', () => {
-  sideBySide(['objects', 'workloads', 'pages', 'admission'], async () => {
-    const credentials = issueCredentials();
-    const hooks = [
-      configuration('mutates', credentials.caBundle, { mutating: true, path: '/mutate' }),
-      configuration('denies', credentials.caBundle, { path: '/deny' }),
-      configuration('unserved', credentials.caBundle, { service: 'none' }),
-    ];
-    await cluster.kubectl(
-      ['apply', '-f', '-'],
-      asList(...sharedObjects(credentials), ...serverObjects('healthy', env.NODEJS!), ...hooks),
-    );
-  });
+  sideBySide(
+    ['objects', 'workloads', 'pages', 'admission', 'logs', 'readiness', 'absence', 'expressions'],
+    async () => {
+      const credentials = issueCredentials();
+      const hooks = [
+        configuration('mutates', credentials.caBundle, { mutating: true, path: '/mutate' }),
+        configuration('denies', credentials.caBundle, { path: '/deny' }),
+        configuration('unserved', credentials.caBundle, { service: 'none' }),
+      ];
+      await cluster.kubectl(
+        ['apply', '-f', '-'],
+        asList(...sharedObjects(credentials), ...serverObjects('healthy', env.NODEJS!), ...hooks),
+      );
+    },
+  );
+});
+
+test('an object is absent from a namespace that only the recorder has seen', async () => {
+  const step = '{ object: { of: pod/web, absent: true }, namespace: case-brief, within: 5s }';
+  const file = cluster.sandbox.write('recorded.yaml', `tests: [{ name: gone, steps: [${step}] }]`);
+  expect(await cluster.kubectl(['get', 'namespace/case-brief', '--ignore-not-found'])).toBe('');
+  expect((await cluster.kindguard(['check', file])).findings).toMatchObject([{ outcome: 'pass' }]);
 });
 
 describe('a run that is stopped reverts, runs finally and names the step that hung', () => {

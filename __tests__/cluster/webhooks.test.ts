@@ -14,6 +14,7 @@ import type { Call } from '../support/sandbox.ts';
 import {
   asList,
   configuration,
+  convertedDefinition,
   issueCredentials,
   latenessAfterRestart,
   namespace,
@@ -125,6 +126,8 @@ describe('a generated probe', () => {
   });
 });
 
+const matchConditions = ['a', 'b'].map((name) => ({ name, expression: `object.data.${name} == 'x'` }));
+
 describe('the proof that does not hold', () => {
   const ignore = { failurePolicy: 'Ignore' };
 
@@ -140,6 +143,8 @@ describe('the proof that does not hold', () => {
     ['wrong-name', { clientConfig: { url: 'https://localhost:8443', caBundle } }, /^certificate: .* not for localhost/],
     ['wrong-path', { path: '/typo' }, /^call: .*could not find the requested resource/],
     ['wrong-path-ignored', { path: '/typo', ...ignore }, /^call: .*could not find the requested resource/],
+    ['erring', { matchConditions }, /^call: its matchConditions have an error .*no such key: data/],
+    ['erring-ignored', { matchConditions, ...ignore }, /^call: its matchConditions have an error .*Ignore/],
     ['hanging', { path: '/hang', timeoutSeconds: 1, ...ignore }, /^call: .*(deadline exceeded|Timeout)/],
   ])('is named for "%s"', async (name, options, message) => {
     expect(await waitFor(name, options, { within: 3000 })).toMatchObject({
@@ -149,7 +154,57 @@ describe('the proof that does not hold', () => {
   });
 });
 
+describe("a CRD's conversion webhook", () => {
+  const waitForConversion = async (definition: ReturnType<typeof convertedDefinition>, within: number) => {
+    await apply(definition);
+    const { name } = definition.metadata;
+    await cluster.kubectl(['wait', '--for=condition=Established', `crd/${name}`]);
+    return waitForWebhooks(world, target, { names: [name], within });
+  };
+
+  test.concurrent('is ready when it has converted dry runs', async () => {
+    expect(await waitForConversion(convertedDefinition('bolt', caBundle), 30_000)).toMatchObject([
+      {
+        subject: 'bolts.example.com',
+        outcome: 'pass',
+        message: expect.stringContaining('(CREATE of Bolt in default)'),
+      },
+    ]);
+    expect(await cluster.kubectl(['logs', `--namespace=${namespace}`, 'deployment/healthy'])).toContain('/convert');
+    expect(await cluster.kubectl(['get', 'bolts', '--all-namespaces', '--output=name'])).toBe('');
+  });
+
+  test.concurrent('rests on the handshake where only the stored version is served', async () => {
+    expect(
+      await waitForConversion(convertedDefinition('nail', caBundle, { v2: { served: false } }), 30_000),
+    ).toMatchObject([{ outcome: 'pass', message: expect.stringContaining('no call was seen') }]);
+  });
+
+  test.concurrent.each<[string, string, HookOptions, RegExp]>([
+    ['nut', caBundle, { service: 'deaf' }, /^connection: /],
+    ['screw', otherCa, {}, /^certificate: /],
+    ['rivet', caBundle, { path: '/typo' }, /^call: .*conversion webhook for .*could not find the requested resource/],
+  ])('of a %s is not ready', async (name, trusted, options, message) => {
+    expect(await waitForConversion(convertedDefinition(name, trusted, options), 6000)).toMatchObject([
+      { outcome: 'fail', message: expect.stringMatching(message) },
+    ]);
+  });
+
+  test.concurrent('is missed in a CRD that has none', async () => {
+    const definition = convertedDefinition('pin', caBundle);
+    expect(
+      await waitForConversion({ ...definition, spec: { ...definition.spec, conversion: undefined as never } }, 0),
+    ).toMatchObject([{ outcome: 'fail', message: 'registration: the CRD pins.example.com has no conversion webhook' }]);
+  });
+});
+
 describe("a user's probe", () => {
+  test('that has the fields of the matchConditions reaches the webhook', async () => {
+    const object = { ...configMap('whole', 'erring-ignored'), data: { a: 'x', b: 'x' } };
+    const wait = { names: ['erring-ignored'], within: 30_000, probe: { object } };
+    expect(await waitForWebhooks(world, target, wait)).toMatchObject([{ outcome: 'pass' }]);
+  });
+
   test('is read from a file, and one that cannot match is refused without waiting', async () => {
     const file = join(cluster.sandbox.folder, 'probe.yaml');
     writeFileSync(file, 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: kept, labels: { hook: denying } }\n');
@@ -203,6 +258,7 @@ describe('the webhooks guard', () => {
       subject: 'wrong-path-ignored.example.com',
       message: expect.stringMatching(/^2 requests went through unchecked.*\n.*could not find the requested resource/),
     },
+    { subject: 'erring-ignored.example.com', message: expect.stringMatching(/^its matchConditions had 2 errors/) },
     { subject: 'wrong-ca.example.com', message: expect.stringMatching(/^1 request failed.*\n.*x509/) },
   ].map((each) => expect.objectContaining({ check: 'webhooks', outcome: 'warn', ...each }) as unknown);
   let ended: Call;
@@ -214,7 +270,11 @@ describe('the webhooks guard', () => {
   });
 
   test("counts the job's own requests, even after the job has deleted the cluster", async () => {
-    await apply(configMap('one', 'wrong-path-ignored'), configMap('two', 'wrong-path-ignored'));
+    await apply(
+      configMap('one', 'wrong-path-ignored'),
+      configMap('two', 'wrong-path-ignored'),
+      configMap('lacking', 'erring-ignored'),
+    );
     await expect(apply(configMap('three', 'wrong-ca'))).rejects.toThrow('x509');
     const { folder, tools } = cluster.session();
     await poll({ within: 30_000, signal: world.signal }, () =>
@@ -235,7 +295,7 @@ describe('the webhooks guard', () => {
     ended = await cluster.kindguard(['down', '--job-status=failure'], { env: service.env }).finally(service.close);
     const { findings } = ended;
     expect(ofGuard(findings)).toEqual(expect.arrayContaining(warnings));
-    expect(ofGuard(findings)).toHaveLength(2);
+    expect(ofGuard(findings)).toHaveLength(3);
   });
 
   test('is kept in the diagnostics, whose refused upload is only a warning', () => {

@@ -19,12 +19,12 @@ export function expectationsOf(fixture: string): Expectation[] {
   for (const [index, text] of readFileSync(checksFixture(fixture), 'utf8').split('\n').entries()) {
     const name = /^ {2}- name: (.+)/.exec(text)?.[1];
     if (name) expectations.push({ name, outcome: 'pass', line: index + 1, has: [], lacks: [] });
-    const [, word, part = ''] = /^ +# (fail|unknown|and|not): (.+)/.exec(text) ?? [];
+    const [, word, part = ''] = /^ +# (fail|unknown|warn|and|not): (.+)/.exec(text) ?? [];
     const current = expectations.at(-1);
     if (!word || !current) continue;
     current.line = index + 2;
     current[word === 'not' ? 'lacks' : 'has'].push(part);
-    if (word === 'fail' || word === 'unknown') current.outcome = word;
+    if (word !== 'and' && word !== 'not') current.outcome = word;
   }
   return expectations;
 }

@@ -97,6 +97,25 @@ export function configuration(name: string, caBundle: string, options: HookOptio
   return { apiVersion: 'admissionregistration.k8s.io/v1', kind, metadata: { name }, webhooks: [webhook] };
 }
 
+/** The CRD `NAMEs.example.com`, which stores v1 and also serves v2. */
+export function convertedDefinition(name: string, caBundle: string, options: HookOptions & { v2?: object } = {}) {
+  const { service = 'healthy', path = '/convert', v2 } = options;
+  const version = { served: true, schema: { openAPIV3Schema: { type: 'object' } } };
+  const clientConfig = { service: { namespace, name: service, path }, caBundle };
+  const spec = {
+    group: 'example.com',
+    scope: 'Namespaced',
+    names: { kind: name.replace(/^./, (first) => first.toUpperCase()), plural: `${name}s` },
+    versions: [
+      { name: 'v1', storage: true, ...version },
+      { name: 'v2', storage: false, ...version, ...v2 },
+    ],
+    conversion: { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+  };
+  const metadata = { name: `${name}s.example.com` };
+  return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata, spec };
+}
+
 interface Tools {
   kubectl(args: string[]): Promise<string>;
   kindguard(args: string[]): Promise<{ code: number | undefined; stderr: string; stdout: string }>;

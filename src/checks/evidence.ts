@@ -1,6 +1,6 @@
 import type { Evidence } from '../base/finding.ts';
 import type { Api } from '../kube/api.ts';
-import { describeEvent, readEvents } from '../kube/events.ts';
+import { describeEvent, readOwnEvents } from '../kube/events.ts';
 import { readLogs } from '../kube/logs.ts';
 import { labelOf, type ObjectRef } from '../kube/object-ref.ts';
 import { whyUnwell } from '../kube/pod-health.ts';
@@ -21,7 +21,7 @@ export async function gatherEvidence({ target: { api }, subjects }: Step): Promi
 }
 
 async function eventsSection(api: Api, subject: ObjectRef, signal: AbortSignal): Promise<Evidence[]> {
-  const events = await readEvents(api, subject, signal);
+  const events = await readOwnEvents(api, subject, signal);
   return section('event', `Events of ${labelOf(subject)}`, events.slice(-shown.events).map(describeEvent));
 }
 
@@ -31,7 +31,11 @@ async function podSection(api: Api, subject: ObjectRef, signal: AbortSignal): Pr
   const pod: Pod | undefined = pods.find((each) => whyUnwell(each) !== undefined) ?? pods[0];
   if (!pod) return [];
   const { name } = pod.metadata;
-  const ref = { ...subject, resource: { ...subject.resource, kind: 'Pod' }, name };
+  const ref = {
+    ...subject,
+    resource: { ...subject.resource, group: '', apiVersion: 'v1', kind: 'Pod', plural: 'pods' },
+    name,
+  };
   const events = subject.resource.kind === 'Pod' ? [] : await eventsSection(api, ref, signal);
   // The kubelet counts each 16 KiB of a long line as a line, so the first that it sends may start within a credential.
   const logs = await readLogs(api, pod, { signal, tailLines: 10 * shown.logLines }).catch(() => []);

@@ -5,6 +5,8 @@ import type { Metadata } from '../kube/objects.ts';
 export interface InventoryObject {
   resource: Resource;
   metadata: Metadata;
+  /** The programs that have written it. */
+  managers?: string[];
 }
 
 /** Something on a node. The name of a cordon is the node's. */

@@ -2,6 +2,7 @@ import { fitsGlob } from '../base/glob.ts';
 import { findResource, qualifiedPlural } from '../kube/discovery.ts';
 import { inNamespace } from '../kube/object-ref.ts';
 import type { Inventory, InventoryObject, NodeMark } from './inventory.ts';
+import { derivedIn, isConditionTaint, kubernetesOwn } from './kubernetes-own.ts';
 
 export interface Exceptions {
   allow?: string[];
@@ -27,57 +28,27 @@ export function leftoverProblems(before: Inventory, now: Inventory, { allow = []
 const keyOf = ({ resource, metadata }: InventoryObject): string =>
   `${qualifiedPlural(resource)}/${metadata.namespace ?? ''}/${metadata.name}`;
 
-/** What Kubernetes' own controllers make, and replace as they like, for an owner. */
-const derivedKinds = ['Pod', 'ReplicaSet', 'ControllerRevision', 'EndpointSlice', 'Job'];
-const derivingKinds = ['Deployment', 'ReplicaSet', 'DaemonSet', 'StatefulSet', 'CronJob', 'Job', 'Service', 'Node'];
-
 function leftObjects(before: Inventory, now: Inventory, isExcepted: (thing: Thing) => boolean): InventoryObject[] {
   const earlier = new Map(before.objects.map((each) => [keyOf(each), each]));
-  const byUid = new Map(now.objects.map((each) => [each.metadata.uid, each]));
-  const keys = new Set(now.objects.map(keyOf));
+  const isKubernetesOwn = kubernetesOwn(now.objects);
+  const isDerived = derivedIn(now.objects);
   const isNew = (each: InventoryObject) => {
     const then = earlier.get(keyOf(each));
     // One that was there before is left too, if its deletion has since got stuck.
     return !then || (isStuck(each) && !then.metadata.deletionTimestamp);
   };
-  // Its owner is accounted for, or is named itself.
-  const isDerived = ({ resource, metadata: { ownerReferences = [], namespace, name } }: InventoryObject) =>
-    qualifiedPlural(resource) === 'endpoints'
-      ? keys.has(`services/${namespace}/${name}`)
-      : derivedKinds.includes(resource.kind) &&
-        ownerReferences.some(({ kind, uid }) => derivingKinds.includes(kind) && byUid.has(uid));
   return now.objects.filter(
-    (each) => isNew(each) && !isExcepted(each) && !isClusterOwn(each) && (isStuck(each) || !isDerived(each)),
+    (each) => isNew(each) && !isExcepted(each) && !isKubernetesOwn(each) && (isStuck(each) || !isDerived(each)),
   );
 }
 
 const isStuck = ({ metadata }: InventoryObject): boolean =>
   Boolean(metadata.deletionTimestamp && metadata.finalizers?.length);
 
-/** What the cluster makes for itself, at moments of its own choosing. */
-function isClusterOwn({ resource, metadata: { name, namespace, labels = {} } }: InventoryObject): boolean {
-  switch (qualifiedPlural(resource)) {
-    case 'configmaps':
-      return name === 'kube-root-ca.crt';
-    case 'serviceaccounts':
-      return name === 'default' || (namespace === 'kube-system' && name.endsWith('-controller'));
-    case 'leases.coordination.k8s.io':
-      return namespace === 'kube-node-lease' || (namespace === 'kube-system' && /^(?:apiserver-|kube-)/.test(name));
-    case 'certificatesigningrequests.certificates.k8s.io':
-      return /^(?:node-)?csr-/.test(name);
-    case 'ipaddresses.networking.k8s.io':
-      return labels['ipaddress.kubernetes.io/managed-by'] === 'ipallocator.k8s.io';
-    default:
-      return false;
-  }
-}
-
 function leftMarks(before: Inventory, now: Inventory, isExcepted: (thing: Thing) => boolean): NodeMark[] {
   const identity = ({ sort, node, name, value }: NodeMark) => JSON.stringify([sort, node, name, value]);
   const earlier = new Set(before.marks.map(identity));
-  // These taints follow a node's conditions and its cordon.
-  const isOwn = ({ sort, name }: NodeMark) => sort === 'taint' && name.startsWith('node.kubernetes.io/');
-  const left = now.marks.filter((each) => !earlier.has(identity(each)) && !isOwn(each));
+  const left = now.marks.filter((each) => !earlier.has(identity(each)) && !isConditionTaint(each));
   // A folder that is named stands for what is in it. One that holds something excepted has to be there.
   const needed = new Set(now.marks.filter((each) => each.sort === 'path' && isExcepted(each)).flatMap(parentsOf));
   const named = left.filter((each) => !isExcepted(each) && !needed.has(placeOf(each)));

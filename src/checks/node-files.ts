@@ -44,10 +44,13 @@ export async function readNodeFile(world: World, node: string, path: string): Pr
 }
 
 const treeScript = `
-for path; do if [ -e "$path" ] || [ -L "$path" ]; then find -H "$path" -print0; fi; done
+shopt -s dotglob; IFS=
+for pattern; do for path in $pattern; do
+  if [ -e "$path" ] || [ -L "$path" ]; then find -H "$path" -print0; fi
+done; done
 echo listed`;
 
-/** Each of the paths that exists, and everything under it. */
+/** Each of the paths that exists, and everything under it. A `*` stands for any part of one name. */
 export async function listNodePaths(world: World, node: string, paths: string[]): Promise<string[]> {
   const found = (await onNode(world, node, shell(treeScript, ...paths))).split('\0');
   if (found.pop() !== 'listed\n') throw new Error(`${node} did not list ${paths.join(', ')}`);

@@ -27,7 +27,7 @@ type Verdict = Omit<Finding, 'check' | 'subject'>;
 /** After a signal, each clean-up step is stopped when it has taken this long. */
 const cleanUpGrace = 20_000;
 
-/** One finding for the test's steps, and one for each clean-up step that did not pass. */
+/** One finding for the test's steps, and one for each clean-up step that did not pass and each further warning. */
 export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
   const began = performance.now();
   const undoing: Task[] = [];
@@ -37,9 +37,12 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
     : undefined;
   await eventsVersion?.catch(() => undefined);
 
+  const warnings: Verdict[] = [];
   const perform = (task: Task, signal: AbortSignal) => {
     const undo: Step['undo'] = (work) => undoing.push({ ...task, title: `revert ${task.title}`, work });
-    const defaults = { within: defaultWithin, holds: 0, subjects: [] };
+    const warn: Step['warn'] = (message) =>
+      warnings.push({ outcome: 'warn', message: `${task.title}: ${run.mask.apply(message)}`, ...task.written.location });
+    const defaults = { within: defaultWithin, holds: 0, subjects: [], warn };
     return performTask(task, { ...run, ...defaults, world: { ...world, signal }, eventsVersion, undo });
   };
   const cleanUp: Verdict[] = [];
@@ -61,12 +64,12 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
   for (const written of test.finally) await performAtEnd(taskOf(written, 'finally '));
   await revert();
 
-  verdict ??= {
+  verdict ??= warnings.shift() ?? {
     outcome: 'pass',
     message: `${counted(test.steps.length, 'step')} in ${formatDuration(performance.now() - began)}`,
     ...test.location,
   };
-  return [verdict, ...cleanUp].map((each) => ({ check: 'checks', subject: test.name, ...each }));
+  return [verdict, ...cleanUp, ...warnings].map((each) => ({ check: 'checks', subject: test.name, ...each }));
 }
 
 function taskOf(written: WrittenStep, prefix = ''): Task {

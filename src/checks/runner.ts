@@ -8,6 +8,7 @@ import { Discovery } from '../kube/discovery.ts';
 import type { Target } from '../kube/target.ts';
 import type { ChecksFile, Test } from './file/load.ts';
 import { handToPost } from './handed-settings.ts';
+import { KnownNamespaces } from './known-namespaces.ts';
 import { nodeNames, registryNames } from './language/scope.ts';
 import { readNodes } from './nodes.ts';
 import { runTest } from './run-test.ts';
@@ -17,9 +18,11 @@ import type { Run } from './step.ts';
 export async function runChecks(world: World, target: Target, file: ChecksFile): Promise<Finding[]> {
   const handedOver = handOverGuards(target, file);
   if (file.tests.length === 0) return handedOver;
+  const ended = new AbortController();
+  const namespaces = new KnownNamespaces({ ...world, signal: AbortSignal.any([world.signal, ended.signal]) }, target);
   const findings = await withScratchFolder(world.env, async (scratch) =>
-    runTests(world, await startRun(world, target, file, scratch), file),
-  );
+    runTests(world, { ...(await startRun(world, target, file, scratch)), namespaces }, file),
+  ).finally(() => ended.abort());
   return [...handedOver, ...findings];
 }
 
@@ -65,7 +68,7 @@ async function startRun(
   target: Target,
   { folder, namespace, mask }: ChecksFile,
   scratch: string,
-): Promise<Run> {
+): Promise<Omit<Run, 'namespaces'>> {
   for (const value of secretEnv(world.env)) mask.hide(value);
   const kinds = new Discovery(target.api);
   // A server that does not answer now is for the steps to report. Kinds that it has now may be removed later.

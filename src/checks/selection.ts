@@ -20,10 +20,14 @@ export interface Selected {
 }
 
 /** Waits until the judge returns. It sees every state that the selection passes through, however short. */
-export async function watchUntil<T>(step: Step, selection: Selection, judge: (selected: Selected) => T): Promise<T> {
+export async function watchUntil<T>(
+  step: Step,
+  selection: Selection,
+  judge: (selected: Selected, signal: AbortSignal) => Promise<T>,
+): Promise<T> {
   const watch = new SelectionWatch(step, selection);
   try {
-    return await eventually(step, async (signal) => judge(await watch.advance(signal)), watch);
+    return await eventually(step, async (signal) => judge(await watch.advance(signal), signal), watch);
   } finally {
     watch.stop();
   }

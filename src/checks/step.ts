@@ -5,6 +5,7 @@ import type { Discovery } from '../kube/discovery.ts';
 import type { ObjectRef } from '../kube/object-ref.ts';
 import type { Target } from '../kube/target.ts';
 import type { Inventory } from './inventory.ts';
+import type { KnownNamespaces } from './known-namespaces.ts';
 import type { Scope } from './language/scope.ts';
 import type { Mask } from './mask.ts';
 
@@ -33,6 +34,7 @@ export class NotProvided extends Error {}
 export interface Run {
   target: Target;
   kinds: Discovery;
+  namespaces: KnownNamespaces;
   /** The checks file's folder. */
   folder: string;
   /** A private folder that goes when the run ends. */
@@ -53,6 +55,8 @@ export interface Step extends Run {
   eventsVersion?: Promise<string>;
   /** Has the work done when the test ends. */
   undo: (work: (step: Step) => Promise<void>) => void;
+  /** For a step that passes, but perhaps not for the reason that its author meant. */
+  warn: (message: string) => void;
   /** The objects whose events and logs explain a failure. The step keeps this up to date. */
   subjects: ObjectRef[];
   /** Why the last attempt did not pass, for when the whole run is stopped. */

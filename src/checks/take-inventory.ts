@@ -34,6 +34,7 @@ async function readObjects({ kinds, target }: Step, signal: AbortSignal): Promis
       return items.map(({ metadata }) => ({
         resource,
         metadata: { ...metadata, annotations: undefined, managedFields: undefined },
+        managers: (metadata as { managedFields?: { manager: string }[] }).managedFields?.map(({ manager }) => manager),
       }));
     } catch (error) {
       throw error instanceof ApiError

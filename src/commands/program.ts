@@ -104,7 +104,7 @@ export function defineProgram(): Commander {
   withContext(
     command(
       'wait-webhook [name...]',
-      'wait until admission webhooks answer the API server; no name means all',
+      'wait until webhooks answer the API server; no name means all admission webhooks, a CRD its conversion',
       () => import('./wait-webhook.ts'),
     ),
   )

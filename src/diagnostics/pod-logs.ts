@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
+import { mebibyte } from '../base/user-file.ts';
 import type { Api } from '../kube/api.ts';
-import { LogGone, readLog } from '../kube/logs.ts';
+import { LogGone, readLogEnd } from '../kube/logs.ts';
 import { whyUnwell } from '../kube/pod-health.ts';
 import { containerStatuses, type Pod } from '../kube/pods.ts';
 import { sizeLimits, type Bundle } from './bundle.ts';
@@ -13,7 +14,7 @@ interface PodLog {
 }
 
 const tailLines = 20_000;
-const limitBytes = 4 * sizeLimits.file;
+const keep = sizeLimits.file;
 
 export async function collectPodLogs(api: Api, pods: Pod[], bundle: Bundle, signal: AbortSignal) {
   const logs = logsOf(pods);
@@ -24,9 +25,10 @@ export async function collectPodLogs(api: Api, pods: Pod[], bundle: Bundle, sign
     const path = ['pods', namespace, name, `${container}${previous ? '.previous' : ''}.log`];
     try {
       signal.throwIfAborted();
-      const text = await readLog(api, pod, { container, previous, timestamps: true, tailLines, limitBytes, signal });
-      // A limit in bytes ends the text in the middle of a line.
-      bundle.add(path, Buffer.byteLength(text) < limitBytes ? text : text.slice(0, text.lastIndexOf('\n') + 1));
+      const request = { container, previous, timestamps: true, tailLines, keep, signal };
+      const { text, isCut } = await readLogEnd(api, pod, request);
+      bundle.add(path, text);
+      if (isCut) bundle.notes.push(`${path.join('/')}: only its last ${keep / mebibyte} MiB`);
     } catch (error) {
       if (error instanceof LogGone) {
         bundle.notes.push(`${path.join('/')}: the node no longer has it`);

@@ -149,6 +149,15 @@ export class Api {
     return this.#exchange(method, path, options, readText);
   }
 
+  /** For an answer that may be too large to hold. */
+  async stream<T>(
+    path: string,
+    options: RequestOptions,
+    read: (body: AsyncIterable<Buffer>) => Promise<T>,
+  ): Promise<T> {
+    return this.#exchange('GET', path, options, read);
+  }
+
   /**
    * Resolves once the server has accepted the watch. The events end when the server closes it; a broken connection
    * throws, and so does an expired version, as an ApiError with code 410.

@@ -1,7 +1,8 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import type { Api } from './api.ts';
-import type { ObjectRef } from './object-ref.ts';
-import type { Raw } from './objects.ts';
+import { pathOf, type ObjectRef } from './object-ref.ts';
+import type { KubeObject, Raw } from './objects.ts';
+import { kubeletUid } from './pods.ts';
 
 export type Event = Raw<CoreV1Event>;
 
@@ -24,6 +25,19 @@ export async function readEvents(
     ? api.list<Event>(`/api/v1/namespaces/${about}/events`, { signal })
     : api.list<Event>(eventsPath, { signal, query: { fieldSelector: about && involving(about) } }));
   return items.sort((a, b) => versionOf(a) - versionOf(b));
+}
+
+/** Events outlive their object, and another may take its name. The kubelet gives a node's name as its uid. */
+export const isAbout = ({ involvedObject: { uid } }: Event, object: KubeObject): boolean =>
+  !uid || [object.metadata.uid, kubeletUid(object), object.metadata.name].includes(uid);
+
+/** The events of the object that has the name now: none, if there is no such object. */
+export async function readOwnEvents(api: Api, ref: ObjectRef, signal: AbortSignal): Promise<Event[]> {
+  const [object, events] = await Promise.all([
+    api.find<KubeObject>(pathOf(ref), { signal }),
+    readEvents(api, ref, signal),
+  ]);
+  return object ? events.filter((event) => isAbout(event, object)) : [];
 }
 
 // The older API has a count and two times; the newer has a series.

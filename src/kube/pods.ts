@@ -40,3 +40,7 @@ export const containerStatuses = ({ status }: Pod): ContainerStatus[] => [
 
 export const isPodReady = (pod: Pod): boolean =>
   pod.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+
+/** A static pod has another uid on its node than its mirror has in the API. */
+export const kubeletUid = ({ metadata }: KubeObject): string | undefined =>
+  metadata.annotations?.['kubernetes.io/config.mirror'] ?? metadata.uid;

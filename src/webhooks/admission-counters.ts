@@ -9,6 +9,8 @@ export interface CallCounts {
   failed: number;
   /** The call failed, and `failurePolicy: Ignore` let the request through. */
   skipped: number;
+  /** One of its `matchConditions` had an error, so it was not called. A request counts once for each of them. */
+  errored: number;
   /** Its `matchConditions` left the request out. */
   excluded: number;
 }
@@ -20,7 +22,7 @@ export interface AdmissionCounters {
   webhooks: Map<string, CallCounts>;
 }
 
-export const noCalls: Readonly<CallCounts> = { answered: 0, failed: 0, skipped: 0, excluded: 0 };
+export const noCalls: Readonly<CallCounts> = { answered: 0, failed: 0, skipped: 0, errored: 0, excluded: 0 };
 
 export async function readAdmissionCounters(api: Api, signal: AbortSignal): Promise<AdmissionCounters> {
   return parseAdmissionCounters(await api.text('GET', '/metrics', { signal }));
@@ -28,7 +30,7 @@ export async function readAdmissionCounters(api: Api, signal: AbortSignal): Prom
 
 // The page has megabytes, so it is searched and not split.
 const counterLine =
-  /\napiserver_admission_(webhook_request_total|webhook_rejection_count|webhook_fail_open_count|match_condition_exclusions_total)\{(.*)\} (\S+)/g;
+  /\napiserver_admission_(webhook_request_total|webhook_rejection_count|webhook_fail_open_count|match_condition_(?:exclusions|evaluation_errors)_total)\{(.*)\} (\S+)/g;
 
 /** https://github.com/kubernetes/apiserver/blob/master/pkg/admission/metrics/metrics.go */
 export function parseAdmissionCounters(page: string): AdmissionCounters {
@@ -57,6 +59,8 @@ function endingOf(metric: string, labels: Map<string | undefined, string | undef
       return labels.get('error_type') === 'no_error' ? 'answered' : 'failed';
     case 'webhook_fail_open_count':
       return 'skipped';
+    case 'match_condition_evaluation_errors_total':
+      return labels.get('kind') === 'webhook' ? 'errored' : undefined;
     default:
       return labels.get('kind') === 'webhook' ? 'excluded' : undefined;
   }

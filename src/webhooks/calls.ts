@@ -4,10 +4,8 @@ import type { Target } from '../kube/target.ts';
 import { noCalls, type CallCounts } from './admission-counters.ts';
 import { callErrorsIn, counterKey, readCallErrors, type Webhook } from './configurations.ts';
 import { countOwnCalls } from './own-calls.ts';
-import { denierOf, describeProbe, sendProbe, type Probe, type Reply } from './probe.ts';
+import { callsInARow, denierOf, describeProbe, isServerTrouble, sendProbe, type Probe, type Reply } from './probe.ts';
 import { failedCall, Unproven } from './unproven.ts';
-
-export const callsInARow = 3;
 
 /** What was seen of one probe, sent several times in a row. */
 export interface Calls {
@@ -45,6 +43,7 @@ export async function makeCalls(world: World, target: Target, webhook: Webhook, 
     answered: after.answered - before.answered,
     failed: after.failed - before.failed,
     skipped: after.skipped - before.skipped,
+    errored: after.errored - before.errored,
     excluded: after.excluded - before.excluded,
   };
   const logged = rise.skipped > 0 ? await readCallErrors(target.api, world.signal) : undefined;
@@ -72,15 +71,14 @@ export function judgeCalls(webhook: Webhook, { probe, replies, rise, loggedError
   const trouble = replies.find(isServerTrouble);
   if (trouble && 'refused' in trouble) throw new Unproven('call', `${request} failed: ${trouble.refused.message}`);
   if (rise.failed > 0) throw new Unproven('call', `${rise.failed} calls to it failed beside kindguard's own`);
+  if (rise.errored > 0) {
+    const said = refusals.find(({ message }) => message.includes('resulted in error'))?.message;
+    const effect = said ?? 'failurePolicy: Ignore lets it through unseen';
+    const remedy = 'Guard optional fields with has(), or give a probe that has them.';
+    throw new Unproven('call', `its matchConditions have an error for ${request}: ${effect}\n${remedy}`);
+  }
   if (rise.excluded >= replies.length) return `its matchConditions leave out ${request}`;
   if (rise.answered === 0 && refusals[0]) return `${request} is refused before it: ${refusals[0].message}`;
   // A new configuration takes a moment to come into force.
   throw new Unproven('call', `${rise.answered} of ${replies.length} dry runs (${describeProbe(probe)}) reached it`);
-}
-
-/** Trouble that says nothing about the probe, and may pass. A new namespace gets its ServiceAccount a moment later. */
-function isServerTrouble(reply: Reply): boolean {
-  if (!('refused' in reply) || denierOf(reply)) return false;
-  const { code, message } = reply.refused;
-  return code >= 500 || code === 429 || message.includes('serviceaccount "default" not found');
 }

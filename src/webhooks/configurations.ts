@@ -5,9 +5,9 @@ import type { Json, KubeObject } from '../kube/objects.ts';
 import { listPods } from '../kube/pods.ts';
 
 const webhookTypes = ['mutating', 'validating'] as const;
-export type WebhookType = (typeof webhookTypes)[number];
+export type WebhookType = (typeof webhookTypes)[number] | 'conversion';
 
-/** One admission webhook. Both types have the fields that matter here. */
+/** One webhook. Both types of admission have the fields that matter here, and a CRD's conversion is given them. */
 export interface Webhook extends Json<V1ValidatingWebhook> {
   type: WebhookType;
   configuration: string;

@@ -4,9 +4,11 @@ import { selectorText, selects } from '../kube/label-selector.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { builtInSample } from './built-in-samples.ts';
 import type { Webhook } from './configurations.ts';
+import { whyNotConverted } from './conversion.ts';
 import type { Probe } from './probe.ts';
 import { covers, describeRules, isNamespace, labelsFor, type Operation } from './rules.ts';
 import { objectSample, schemaSample, type Schema } from './schema-sample.ts';
+import { Unproven } from './unproven.ts';
 
 /** A probe, or the reason why a rule gives none. */
 export type Candidate = Probe | { obstacle: string };
@@ -44,8 +46,14 @@ export async function* generatedProbes(api: Api, webhook: Webhook, signal: Abort
       .slice(0, mostKinds)
       .map((resource): Probe => ({ operation, resource, subresource })),
   );
-  if (requests.length === 0)
+  if (requests.length === 0 && webhook.type === 'conversion') {
+    // Discovery learns of a new CRD a moment later.
+    if (webhook.rules?.[0]?.apiVersions?.length)
+      throw new Unproven('registration', `${webhook.name} is not served yet`);
+    yield { obstacle: whyNotConverted(webhook) };
+  } else if (requests.length === 0) {
     yield { obstacle: `its rules (${describeRules(webhook)}) cover nothing that has a dry run` };
+  }
   for (const request of requests) {
     if (request.resource.namespaced && namespaces.length === 0) {
       yield { obstacle: `no namespace matches its namespaceSelector (${selectorText(webhook.namespaceSelector)})` };

@@ -1,11 +1,13 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { World } from '../base/world.ts';
+import type { Api } from '../kube/api.ts';
 import type { Target } from '../kube/target.ts';
 import type { Session } from '../session/session.ts';
 import { noCalls, readAdmissionCounters, type AdmissionCounters } from './admission-counters.ts';
+import { counterKey, listWebhooks } from './configurations.ts';
 
-export const failureKinds = ['failed', 'skipped'] as const;
+export const failureKinds = ['failed', 'skipped', 'errored'] as const;
 export type FailureKind = (typeof failureKinds)[number];
 
 /** One counter rose from `from` to `to` while kindguard sent requests, so that many of those failures were its own. */
@@ -45,7 +47,8 @@ export async function countOwnCalls<T>(
   // Requests that were cut short have been counted too, so this read has a deadline of its own.
   const after = await readAdmissionCounters(api, AbortSignal.timeout(5000)).catch((blind: unknown) => ({ blind }));
   if (session && !('blind' in after)) {
-    const lines = risesBetween(before, after, requestsSent()).map((each) => `${JSON.stringify(each)}\n`);
+    const rises = await withEachCondition(api, risesBetween(before, after, requestsSent()));
+    const lines = rises.map((each) => `${JSON.stringify(each)}\n`);
     if (lines.length > 0) appendFileSync(fileOf(session), lines.join(''), { mode: 0o600 });
   }
   if (sent.status === 'rejected') throw sent.reason;
@@ -70,6 +73,16 @@ export function ownOrdinals(rises: OwnFailures[]): number[] {
     for (let ordinal = from + 1; ordinal <= to && taken.size < goal; ordinal++) taken.add(ordinal);
   }
   return [...taken];
+}
+
+/** One request can raise the count of errors once for each of a webhook's matchConditions. */
+async function withEachCondition(api: Api, rises: OwnFailures[]): Promise<OwnFailures[]> {
+  if (!rises.some(({ kind }) => kind === 'errored')) return rises;
+  const webhooks = await listWebhooks(api, AbortSignal.timeout(5000)).catch(() => []);
+  return rises.map((rise) => {
+    const conditions = webhooks.find((each) => counterKey(each) === rise.webhook)?.matchConditions?.length ?? 1;
+    return rise.kind === 'errored' ? { ...rise, requests: rise.requests * conditions } : rise;
+  });
 }
 
 const fileOf = (session: Session): string => join(session.folder, 'own-webhook-failures.jsonl');

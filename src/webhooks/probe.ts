@@ -17,6 +17,8 @@ export interface Probe {
 
 export type Reply = { admitted: KubeObject } | { refused: ApiError };
 
+export const callsInARow = 3;
+
 // A webhook may take 30 s, and the API server says more about its silence than a deadline of ours could.
 const within = 35_000;
 
@@ -44,3 +46,10 @@ export function describeProbe({ operation, resource, namespace, name, subresourc
 /** The name of the webhook that denied the request, if one did. */
 export const denierOf = (reply: Reply): string | undefined =>
   'refused' in reply ? /admission webhook "([^"]+)" denied the request/.exec(reply.refused.message)?.[1] : undefined;
+
+/** Trouble that says nothing about the probe, and may pass. A new namespace gets its ServiceAccount a moment later. */
+export function isServerTrouble(reply: Reply): boolean {
+  if (!('refused' in reply) || denierOf(reply)) return false;
+  const { code, message } = reply.refused;
+  return code >= 500 || code === 429 || message.includes('serviceaccount "default" not found');
+}

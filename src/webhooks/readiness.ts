@@ -1,11 +1,12 @@
 import type { World } from '../base/world.ts';
 import type { Target } from '../kube/target.ts';
 import { judgeBackend, readBackend } from './backend.ts';
-import { callsInARow, judgeCalls, makeCalls } from './calls.ts';
+import { judgeCalls, makeCalls } from './calls.ts';
 import type { Webhook } from './configurations.ts';
+import { judgeConversions, makeConversions } from './conversion.ts';
 import { generatedProbes } from './generated-probes.ts';
 import { proveHandshake } from './handshake.ts';
-import { denierOf, describeProbe, type Probe, type Reply } from './probe.ts';
+import { callsInARow, denierOf, describeProbe, type Probe, type Reply } from './probe.ts';
 import { Unproven, UselessProbe } from './unproven.ts';
 import type { UserProbe } from './user-probe.ts';
 
@@ -40,7 +41,7 @@ export async function proveCall(world: World, target: Target, webhook: Webhook, 
       obstacles.add(probe.obstacle);
       continue;
     }
-    const obstacle = judgeCalls(webhook, await makeCalls(world, target, webhook, probe));
+    const { obstacle } = await tryProbe(world, target, webhook, probe);
     if (obstacle === undefined) return reached(probe);
     obstacles.add(obstacle);
   }
@@ -50,12 +51,20 @@ export async function proveCall(world: World, target: Target, webhook: Webhook, 
 }
 
 export async function proveAimedCall(world: World, target: Target, webhook: Webhook, aimed: AimedProbe) {
-  const calls = await makeCalls(world, target, webhook, aimed.probe);
-  const obstacle = judgeCalls(webhook, calls);
+  const { obstacle, replies } = await tryProbe(world, target, webhook, aimed.probe);
   if (obstacle !== undefined) throw new UselessProbe(obstacle);
-  const problem = calls.replies.map((reply) => unexpected(reply, aimed)).find(Boolean);
+  const problem = replies.map((reply) => unexpected(reply, aimed)).find(Boolean);
   if (problem) throw new Unproven('call', problem);
   return reached(aimed.probe);
+}
+
+async function tryProbe(world: World, target: Target, webhook: Webhook, probe: Probe) {
+  if (webhook.type === 'conversion') {
+    const replies = await makeConversions(world, target, probe);
+    return { replies, obstacle: judgeConversions(probe, replies) };
+  }
+  const calls = await makeCalls(world, target, webhook, probe);
+  return { replies: calls.replies, obstacle: judgeCalls(webhook, calls) };
 }
 
 function unexpected(reply: Reply, { expect, deniers }: AimedProbe): string | undefined {

@@ -3,6 +3,7 @@ import { resourcePath, type Resource } from '../kube/discovery.ts';
 import { selectorText, selects } from '../kube/label-selector.ts';
 import type { KubeObject, Metadata } from '../kube/objects.ts';
 import type { Webhook } from './configurations.ts';
+import { whyNotConverted } from './conversion.ts';
 import type { Candidate } from './generated-probes.ts';
 import { covers, describeRules, isNamespace, operations } from './rules.ts';
 
@@ -54,6 +55,7 @@ export function aimAt(webhook: Webhook, placed: PlacedObject): Candidate {
   const { object, resource, namespace, namespaceLabels, exists } = placed;
   const { name, labels } = object.metadata ?? {};
   const operation = operations.find((each) => covers(webhook, resource, each));
+  if (!operation && webhook.type === 'conversion') return { obstacle: whyNotConverted(webhook) };
   if (!operation) return { obstacle: `its rules (${describeRules(webhook)}) do not cover a ${resource.kind}` };
   if (!selects(webhook.objectSelector, labels)) {
     return { obstacle: `the probe's labels do not match its objectSelector (${selectorText(webhook.objectSelector)})` };

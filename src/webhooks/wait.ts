@@ -9,6 +9,7 @@ import { ApiError } from '../kube/api.ts';
 import { Discovery } from '../kube/discovery.ts';
 import type { Target } from '../kube/target.ts';
 import { counterKey, listWebhooks, type Webhook } from './configurations.ts';
+import { conversionFailure, readConversion } from './conversion.ts';
 import { proveAimedCall, proveCall, proveRoute, type AimedProbe } from './readiness.ts';
 import { Unproven, UselessProbe } from './unproven.ts';
 import { aimAt, placeObject, type UserProbe } from './user-probe.ts';
@@ -16,7 +17,7 @@ import { aimAt, placeObject, type UserProbe } from './user-probe.ts';
 export type { ProbeReply, UserProbe } from './user-probe.ts';
 
 export interface WebhookWait {
-  /** Each is a webhook's name or its configuration's. None means all. */
+  /** Each is the name of a webhook, of its configuration or of a CRD. None means all admission webhooks. */
   names: string[];
   within: number;
   /** It replaces the generated probe of each webhook that it can reach, and must reach one. */
@@ -41,7 +42,7 @@ export async function waitForWebhooks(world: World, target: Target, wait: Webhoo
   const { names, probe, within, once } = wait;
   const waiting: Waiting = { world, target, within, once, started: performance.now(), routes: new Map() };
   try {
-    const webhooks = await until(waiting, async ({ signal }) => select(await listWebhooks(target.api, signal), names));
+    const webhooks = await until(waiting, ({ signal }) => select(target, names, signal));
     const aimed = probe && (await until(waiting, ({ signal }) => aim(target, webhooks, probe, signal)));
     return await Promise.all(
       webhooks.map((webhook) => waitForOne(waiting, webhook, subjectOf(webhook, webhooks), aimed?.get(webhook))),
@@ -61,7 +62,8 @@ async function waitForOne(waiting: Waiting, first: Webhook, subject: string, aim
         const webhook = await readAgain(target, first, world.signal);
         const route = await sharedRoute(waiting, world, webhook);
         return await (aimed ? proveAimedCall(world, target, webhook, aimed) : proveCall(world, target, webhook, route));
-      } catch (error) {
+      } catch (thrown) {
+        const error = conversionFailure(thrown) ?? thrown;
         // An attempt that the deadline cut short saw less than the one before it.
         if (!(error instanceof Unproven)) throw world.signal.aborted ? (latest ?? error) : error;
         if (error.proof !== latest?.proof) world.log.info(`${subject}: waiting for the ${error.message}`);
@@ -86,17 +88,25 @@ function until<T>({ world, within, once, started }: Waiting, attempt: (world: Wo
 const isFatal = (error: unknown): boolean =>
   error instanceof UselessProbe || (error instanceof ApiError && (error.code === 401 || error.code === 403));
 
-function select(webhooks: Webhook[], names: string[]): Webhook[] {
-  if (webhooks.length === 0) throw new Unproven('registration', 'no admission webhook is registered');
-  const known = new Set(webhooks.flatMap(({ name, configuration }) => [name, configuration]));
-  const missing = names.find((name) => !known.has(name));
-  if (missing !== undefined) {
-    const remedy = suggest(missing, [...known]);
-    throw new Unproven('registration', `no webhook or configuration is named "${missing}". ${remedy}`);
+async function select({ api }: Target, names: string[], signal: AbortSignal): Promise<Webhook[]> {
+  const admission = await listWebhooks(api, signal);
+  const known = new Set(admission.flatMap(({ name, configuration }) => [name, configuration]));
+  if (names.length === 0 && admission.length === 0)
+    throw new Unproven('registration', 'no admission webhook is registered');
+  if (names.length === 0) return admission;
+  const selected = admission.filter((each) => names.includes(each.name) || names.includes(each.configuration));
+  for (const name of new Set(names)) {
+    const conversion = await readConversion(api, name, signal).catch((error: unknown) => {
+      // Waiting for an admission webhook needs no right to read CRDs.
+      if (!(known.has(name) && error instanceof ApiError && error.code === 403)) throw error;
+    });
+    if (conversion) selected.push(conversion);
+    if (conversion || known.has(name)) continue;
+    if (conversion === null) throw new Unproven('registration', `the CRD ${name} has no conversion webhook`);
+    const remedy = known.size > 0 ? suggest(name, [...known]) : 'No admission webhook is registered.';
+    throw new Unproven('registration', `no webhook, configuration or CRD is named "${name}". ${remedy}`);
   }
-  return webhooks.filter(
-    (each) => names.length === 0 || names.includes(each.name) || names.includes(each.configuration),
-  );
+  return selected;
 }
 
 async function aim({ api }: Target, webhooks: Webhook[], user: UserProbe, signal: AbortSignal) {
@@ -115,9 +125,12 @@ async function aim({ api }: Target, webhooks: Webhook[], user: UserProbe, signal
 
 // Its caBundle is often injected after it was registered.
 async function readAgain({ api }: Target, webhook: Webhook, signal: AbortSignal): Promise<Webhook> {
-  const current = (await listWebhooks(api, signal)).find(
-    (each) => each.configuration === webhook.configuration && counterKey(each) === counterKey(webhook),
-  );
+  const current =
+    webhook.type === 'conversion'
+      ? await readConversion(api, webhook.name, signal)
+      : (await listWebhooks(api, signal)).find(
+          (each) => each.configuration === webhook.configuration && counterKey(each) === counterKey(webhook),
+        );
   if (!current) throw new Unproven('registration', `it is no longer in ${webhook.configuration}`);
   return current;
 }
@@ -140,7 +153,8 @@ function subjectOf(webhook: Webhook, all: Webhook[]): string {
 function notReady({ world, within, once }: Waiting, subject: string, error: unknown): Finding {
   world.signal.throwIfAborted();
   const about = { check: 'webhook', subject };
-  const last = error instanceof DeadlineError ? error.last : error;
+  const thrown = error instanceof DeadlineError ? error.last : error;
+  const last = conversionFailure(thrown) ?? thrown;
   if (last instanceof UselessProbe) {
     return { ...about, outcome: 'fail', ...wording(`the probe cannot reach it: ${last.message}`) };
   }

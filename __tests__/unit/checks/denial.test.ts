@@ -27,3 +27,25 @@ test.each([
 ])('%d %s', (code, message, field, by) => {
   expect(denialOf(new ApiError(code, { message, details: { causes: field ? [{ field }] : [] } }))?.by).toEqual(by);
 });
+
+test.each([
+  "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: expression 'object.a ==\n1' resulted in error: no such key: a",
+  "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: compilation error: compilation failed: ERROR",
+  "ValidatingAdmissionPolicy 'p' with binding 'b' denied request: failed to configure binding: no params found",
+  "ValidatingAdmissionPolicy 'p' denied request: failed to configure policy: failed to find resource",
+  "expression 'object.data.a == 1' resulted in error: no such key: data",
+])('%j is no denial', (said) => {
+  expect(denialOf(new ApiError(403, { message: `pods "a" is forbidden: ${said}` }))).toBeUndefined();
+});
+
+test("beside a CRD's rule that has an error, another denies, and only in its own words", () => {
+  const messages = [
+    'Invalid value: "object": no such key: size evaluating rule: too large',
+    'Invalid value: 0: too few',
+  ];
+  const causes = messages.map((message) => ({ field: 'spec', message }));
+  const message = `Box "a" is invalid: [${messages.map((each) => `spec: ${each}`).join(', ')}]`;
+  expect(denialOf(new ApiError(422, { message, details: { causes } }))?.message).toBe(
+    'Box "a" is invalid: [spec: (an error), spec: Invalid value: 0: too few]',
+  );
+});

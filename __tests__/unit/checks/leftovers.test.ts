@@ -1,17 +1,26 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import type { Inventory, InventoryObject, NodeMark } from '../../../src/checks/inventory.ts';
 import { leftoverProblems } from '../../../src/checks/leftovers.ts';
 import type { Metadata } from '../../../src/kube/objects.ts';
 
+const groups: Record<string, string> = { Deployment: 'apps', ReplicaSet: 'apps', Lease: 'coordination.k8s.io' };
+
 function object(kind: string, name: string, metadata: Partial<Metadata> = {}): InventoryObject {
   const singular = kind.toLowerCase();
   const names = { kind, singular, plural: singular.replace(/s?$/, 's'), shortNames: [] };
-  const resource = { group: '', version: 'v1', apiVersion: 'v1', ...names, namespaced: true, verbs: [] };
+  const resource = {
+    group: groups[kind] ?? '',
+    version: 'v1',
+    apiVersion: 'v1',
+    ...names,
+    namespaced: true,
+    verbs: [],
+  };
   return { resource, metadata: { name, namespace: 'app', uid: `${kind}/${name}`, ...metadata } };
 }
 
 const ownedBy = (kind: string, name: string) => ({
-  ownerReferences: [{ apiVersion: 'v1', kind, name, uid: `${kind}/${name}` }],
+  ownerReferences: [{ apiVersion: 'v1', kind, name, uid: `${kind}/${name}`, controller: true }],
 });
 const path = (name: string): NodeMark => ({ sort: 'path', node: 'worker', name });
 const holding = (objects: InventoryObject[], marks: NodeMark[] = []): Inventory => ({ objects, marks, paths: [] });
@@ -47,6 +56,53 @@ test.each([
   ],
 ])('%s', (_, before, now, problems) => {
   expect(leftoverProblems(holding(before), holding(now), {})).toEqual(problems);
+});
+
+describe('what Kubernetes makes for itself', () => {
+  const system = { namespace: 'kube-system' };
+  const bootstrapped = { namespace: undefined, labels: { 'kubernetes.io/bootstrapping': 'rbac-defaults' } };
+  const cluster = [
+    ...web,
+    object('Node', 'a', { namespace: undefined }),
+    object('ClusterRoleBinding', 'system:controller:job-controller', bootstrapped),
+  ];
+  const request = (manager: string): InventoryObject => {
+    const { resource, metadata } = object('CertificateSigningRequest', 'csr-abcde', { namespace: undefined });
+    return { resource: { ...resource, group: 'certificates.k8s.io' }, metadata, managers: [manager] };
+  };
+  const problemsOf = (added: InventoryObject) => leftoverProblems(holding(cluster), holding([...cluster, added]), {});
+
+  test.each([
+    [object('ServiceAccount', 'job-controller', system), object('ServiceAccount', 'ebs-controller', system)],
+    [object('Lease', 'kube-scheduler', system), object('Lease', 'kube-vip', system)],
+    [
+      object('Lease', 'apiserver-a', { ...system, labels: { 'apiserver.kubernetes.io/identity': 'kube-apiserver' } }),
+      object('Lease', 'apiserver-proxy', system),
+    ],
+    [object('Lease', 'a', { namespace: 'kube-node-lease' }), object('Lease', 'b', { namespace: 'kube-node-lease' })],
+    [
+      object('Pod', 'etcd-a', { ...system, ...ownedBy('Node', 'a') }),
+      object('Pod', 'kube-vip-a', { ...system, ...ownedBy('Node', 'a') }),
+    ],
+    [object('Pod', 'b', ownedBy('ReplicaSet', 'web-2')), object('Pod', 'b', ownedBy('Deployment', 'web'))],
+    [request('kubelet'), request('kubectl-create')],
+  ])('is told from its like: %#', (own, other) => {
+    expect(problemsOf(own)).toEqual([]);
+    expect(problemsOf(other)).toEqual([expect.stringContaining(`/${other.metadata.name} `)]);
+  });
+
+  test("includes the taints of a node's conditions, and no other of that prefix", () => {
+    const taints = ['not-ready', 'disk-pressure', 'mine', 'out-of-service'].map((key): NodeMark => ({
+      sort: 'taint',
+      node: 'a',
+      name: `node.kubernetes.io/${key}`,
+      value: ':NoSchedule',
+    }));
+    expect(leftoverProblems(holding([]), holding([], taints), {})).toEqual([
+      expect.stringContaining('/mine is left'),
+      expect.stringContaining('/out-of-service is left'),
+    ]);
+  });
 });
 
 test('a pattern excepts only its own kind, namespace and names', () => {

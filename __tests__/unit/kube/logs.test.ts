@@ -13,7 +13,7 @@ function readWith(previous: string | Error) {
     const answer = query?.previous ? previous : 'now\n';
     return typeof answer === 'string' ? Promise.resolve(answer) : Promise.reject(answer);
   };
-  return readLogs({ text } as unknown as Api, restarted, { signal: new AbortController().signal });
+  return readLogs({ text } as unknown as Api, restarted, { tailLines: 10, signal: new AbortController().signal });
 }
 
 describe("the log of a container's previous run", () => {

@@ -4,6 +4,8 @@ import { noCalls, parseAdmissionCounters } from '../../../src/webhooks/admission
 test('the counters tell an answer from a failure, whatever its code', () => {
   const labels = 'name="a.example.com",operation="CREATE"';
   const page = `# HELP
+apiserver_admission_match_condition_evaluation_errors_total{kind="policy",${labels},type="admit"} 16
+apiserver_admission_match_condition_evaluation_errors_total{kind="webhook",${labels},type="admit"} 8
 apiserver_admission_match_condition_exclusions_total{kind="policy",${labels},type="admit"} 64
 apiserver_admission_match_condition_exclusions_total{kind="webhook",${labels},type="admit"} 32
 apiserver_admission_webhook_fail_open_count{name="a.example.com",type="admit"} 1
@@ -16,7 +18,7 @@ process_start_time_seconds 1.70000000025e+09`;
   expect(parseAdmissionCounters(page)).toEqual({
     server: 1_700_000_000_250,
     webhooks: new Map([
-      ['mutating a.example.com', { ...noCalls, skipped: 1, excluded: 32 }],
+      ['mutating a.example.com', { ...noCalls, skipped: 1, errored: 8, excluded: 32 }],
       ['validating a.example.com', { ...noCalls, failed: 2, answered: 1_000_004 }],
     ]),
   });

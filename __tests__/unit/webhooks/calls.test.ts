@@ -27,6 +27,11 @@ describe('calls', () => {
     expect(() => judge(admitted, { answered: 3, failed: 1 })).toThrow('1 calls to it failed');
   });
 
+  test('that its matchConditions cannot judge are a fault, and those that they leave out are not', () => {
+    expect(() => judge(admitted, { errored: 3, excluded: 3 })).toThrow('call: its matchConditions have an error');
+    expect(judge(admitted, { excluded: 3 })).toContain('its matchConditions leave out');
+  });
+
   test('without the counters, need a denial in its own name', () => {
     expect(judge(denied, { blind: 'Forbidden' })).toBeUndefined();
     expect(() => judge(admitted, { blind: 'Forbidden' })).toThrow('Forbidden');

@@ -32,7 +32,23 @@ export const namespaceName = z
 
 export const objectNamePattern = /^[A-Za-z][\w.-]*\/[^/\s]+$/;
 
-export const objectName = z.string().regex(objectNamePattern, 'must be kind/name, such as deployment/web.');
+const kindsWithAnyName = /^(?:(?:cluster)?role(?:binding)?s?|csr|certificatesigningrequests?)[./]/i;
+
+/** Why no object can be meant by a `kind/name`, if that shows without a cluster. */
+export function nameProblem(text: string): string | undefined {
+  const name = text.slice(text.indexOf('/') + 1);
+  const impossible = kindsWithAnyName.test(text) ? /%|^\.\.?$/ : /[%*?[\]{}()|^$,\\]|^\.\.?$/;
+  if (!impossible.test(name)) return undefined;
+  return `no object can be named "${name}". A name is no pattern: select several objects by their labels.`;
+}
+
+export const objectName = z
+  .string()
+  .regex(objectNamePattern, { message: 'must be kind/name, such as deployment/web.', abort: true })
+  .superRefine((text, context) => {
+    const problem = nameProblem(text);
+    if (problem) context.addIssue(problem);
+  });
 
 export const nodePath = z.string().regex(/^\//, 'must be an absolute path on the node.');
 

@@ -12,7 +12,7 @@ import { patchDocument } from '../steps/patch.ts';
 import { verbs, verbsIn } from '../steps/verbs.ts';
 import { probeSchema } from '../steps/webhook.ts';
 import { stepSchema } from './definition.ts';
-import type { Meaning } from './fields.ts';
+import { nameProblem, type Meaning } from './fields.ts';
 import { attempt, inspectShape, inspectTemplates, report, withEnv, type Inspection } from './inspection.ts';
 import { readKubernetesYaml } from './kubernetes-yaml.ts';
 import { besideFile, itemsOf, manifestsAt, manifestSchema } from './manifest-files.ts';
@@ -86,7 +86,7 @@ function meaningProblem(inspection: Inspection, source: YamlSource, at: KeyPath,
       return count === 1 ? undefined : `${path} must hold one document, and holds ${count}.`;
     }
     default: {
-      if (meaning.is === 'manifests or object' && namesObject(folder, text)) return undefined;
+      if (meaning.is === 'manifests or object' && namesObject(folder, text)) return nameProblem(text);
       const found = attempt(inspection, source, at, () => manifestsAt(path));
       if (!found || 'kustomization' in found) return undefined;
       const counts = found.files.map((file) => inspect(file, manifestSchema));

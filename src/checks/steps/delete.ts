@@ -5,6 +5,7 @@ import { ApiError } from '../../kube/api.ts';
 import { UnknownKindError } from '../../kube/discovery.ts';
 import { labelOf, pathOf, whyStillThere, type ObjectRef } from '../../kube/object-ref.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { requirePossibleName } from '../absence.ts';
 import { objectNamePattern, textMeaning } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';
 import { valueAt } from '../language/values.ts';
@@ -58,15 +59,28 @@ async function requestDeletions(step: Step, names: ObjectName[], signal: AbortSi
   await step.kinds.refresh(signal);
   const deleted: Deleted[] = [];
   const errors: unknown[] = [];
+  const namespaces = new Set<string>();
   // Custom resources come last in a file, and go first: their finalizers need the controller that precedes them.
   for (const name of names.toReversed()) {
-    await unlessGone(step, name, signal, async (ref) => deleted.push(await requestDeletion(step, ref, signal))).catch(
-      (error: unknown) => errors.push(error),
-    );
+    await unlessGone(step, name, signal, async (ref) => {
+      if (typeof name.kind === 'string') await requirePossibleName(step, ref.resource, ref.name, signal);
+      if (ref.namespace) namespaces.add(ref.namespace);
+      deleted.push(await requestDeletion(step, ref, signal));
+    }).catch((error: unknown) => errors.push(error));
   }
   if (errors.length > 0) throw errors[0];
+  // Only a warning: a clean-up also runs after a test that did not get to make its namespace.
+  for (const namespace of namespaces) {
+    if (deleted.some((each) => each.namespace === namespace) || names.some((each) => isNamespace(each, namespace)))
+      continue;
+    const doubt = await step.namespaces.doubtAbout(namespace, signal).catch(() => undefined);
+    if (doubt) step.warn(doubt);
+  }
   return deleted;
 }
+
+const isNamespace = ({ kind, name }: ObjectName, namespace: string): boolean =>
+  typeof kind === 'object' && kind.kind === 'Namespace' && name === namespace;
 
 async function requestDeletion(step: Step, ref: ObjectRef, signal: AbortSignal): Promise<Deleted> {
   step.subjects = [ref];

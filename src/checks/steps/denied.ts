@@ -34,7 +34,7 @@ interface DryRun {
 }
 
 export const denied = defineVerb({
-  summary: 'Waits until a request, sent as a dry run, is denied. A webhook that cannot be reached is no denial.',
+  summary: 'Waits until a request, sent as a dry run, is denied. A broken webhook or policy is no denial.',
   schema,
   waits: true,
   async run(args, step) {

@@ -33,7 +33,12 @@ const schema = z
       .optional()
       .describe('CEL over `file`, which has the fields that the step saves.'),
   })
-  .check(excludes('absent', ['content', 'contains', 'json', 'uid', 'mode', 'inode', 'expr']));
+  .check(excludes('absent', ['content', 'contains', 'json', 'uid', 'mode', 'inode', 'expr']))
+  .refine(({ absent, path }) => !absent || !/[*?[{]/.test(path), {
+    path: ['path'],
+    message:
+      'is one path, and no pattern, so it would always be absent. Look at its folder with "expr" and file.entries.',
+  });
 
 export const file = defineVerb({
   summary: 'Waits until a path on nodes exists and is as described.',

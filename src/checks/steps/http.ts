@@ -1,26 +1,15 @@
-import { once } from 'node:events';
-import plain, { type IncomingMessage } from 'node:http';
-import secure from 'node:https';
 import * as z from 'zod';
-import { messageOf } from '../../base/errors.ts';
 import { NotYet } from '../../base/poll.ts';
 import { lastLines } from '../../base/text.ts';
-import { mebibyte } from '../../base/user-file.ts';
-import { ApiError } from '../../kube/api.ts';
-import { doesNotExist, labelOf } from '../../kube/object-ref.ts';
-import { podsOf } from '../../kube/pods.ts';
 import { needs, oneOf, text, textKeys } from '../file/fields.ts';
 import { textProblem } from '../language/text-match.ts';
-import { resolveObject } from '../object-names.ts';
-import { forwardPort } from '../port-forward.ts';
-import { defineVerb, type Step } from '../step.ts';
+import { Pages, type Page, type Server } from '../pages.ts';
+import { defineVerb } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
-
-export const bodyLimit = 32 * mebibyte;
 
 const schema = z
   .strictObject({
-    service: text.optional().describe('The name of a Service. One of its pods is asked.'),
+    service: text.optional().describe('The name of a Service. One ready pod must hold; with `absent`, every one.'),
     pod: text.optional().describe('The name of a pod.'),
     port: z
       .union([z.int().min(1).max(65_535), text])
@@ -44,92 +33,46 @@ const schema = z
 
 type Args = z.infer<typeof schema>;
 
-interface Page {
-  status: number;
-  body: string;
-}
-
 export const http = defineVerb({
   summary: 'Waits until a page of a Service or a pod is as described: for metrics and health pages.',
   schema,
   waits: true,
   saves: ['body', 'status'] satisfies (keyof Page)[],
   async run(args, step) {
-    const { service, pod = '', tls, port = tls ? 443 : 80, path = '/', serviceAccount } = args;
-    const name = { kind: service ? 'service' : 'pod', namespace: step.namespace, name: service ?? pod };
-    let tunnel: { close: AbortController; port: Promise<number> } | undefined;
-    let token: string | undefined;
-    try {
-      return await eventually(step, async (signal) => {
-        const ref = await resolveObject(step, name, signal);
-        step.subjects = [ref];
-        if (serviceAccount) token ??= await requestToken(step, serviceAccount, signal);
-        if (!tunnel) {
-          const pods = await podsOf(step.target.api, ref, signal);
-          if (!pods) throw new NotYet(doesNotExist(ref));
-          if (!pods.some(({ status }) => status?.phase === 'Running'))
-            throw new NotYet(`${labelOf(ref)} has no running pod`);
-          const close = new AbortController();
-          const world = { ...step.world, signal: AbortSignal.any([close.signal, signal]) };
-          tunnel = { close, port: forwardPort(world, step.target, step.namespace, labelOf(ref), port) };
-        }
-        const { close } = tunnel;
-        const page = await tunnel.port
-          .then((local) => get(local, { tls, path, token }, signal))
-          .catch((error: unknown) => {
-            // A forward stays with its pod, which may have been replaced.
-            close.abort();
-            tunnel = undefined;
-            throw new Error(`port ${port} of ${labelOf(ref)} did not answer: ${messageOf(error)}`);
-          });
-        insist(pageProblem(args, page), `${path} of ${labelOf(ref)}`);
+    const { service, tls, port = tls ? 443 : 80, path = '/', status = 200, absent } = args;
+    const pages = new Pages(step, { ...args, port, path });
+    const attempt = async (signal: AbortSignal) => {
+      const servers = await pages.servers(signal, { orUnready: status >= 400 });
+      const decided = new AbortController();
+      const ask = async (server: Server) => {
+        const page = await pages.get(server, AbortSignal.any([signal, decided.signal]));
+        const pod = `pod/${server.pod.metadata.name}`;
+        insist(pageProblem(args, page), `${path} of ${service ? `service/${service} (${pod})` : pod}`);
         return page;
-      });
-    } finally {
-      tunnel?.close.abort();
-    }
+      };
+      return (absent ? onEvery : onAny)(servers.map(ask)).finally(() => decided.abort());
+    };
+    return eventually(step, attempt).finally(() => pages.close());
   },
 });
+
+/** One pod that does not hold settles it, even if another did not answer. */
+async function onEvery(asked: Promise<Page>[]): Promise<Page | undefined> {
+  const errors = (await Promise.allSettled(asked)).flatMap((each) =>
+    each.status === 'rejected' ? [each.reason as Error] : [],
+  );
+  if (errors[0]) throw errors.find((error) => error instanceof NotYet) ?? errors[0];
+  return asked[0];
+}
+
+/** A pod that did not answer might have been the one that holds. */
+const onAny = (asked: Promise<Page>[]): Promise<Page> =>
+  Promise.any(asked).catch((failure: unknown) => {
+    const errors = (failure as AggregateError).errors as Error[];
+    throw errors.find((error) => !(error instanceof NotYet)) ?? (errors[0] as Error);
+  });
 
 function pageProblem(args: Args, { status, body }: Page): string | undefined {
   if (args.status ? status === args.status : status >= 200 && status < 300) return textProblem(body, args);
   return `the status is ${status}, not ${args.status ?? '2xx'}\n${lastLines(body.trim(), 5)}`.trim();
-}
-
-async function requestToken({ target, namespace, mask }: Step, account: string, signal: AbortSignal): Promise<string> {
-  const [name = '', home = namespace] = account.split('/').reverse().map(encodeURIComponent);
-  try {
-    const path = `/api/v1/namespaces/${home}/serviceaccounts/${name}/token`;
-    const { status } = await target.api.send<{ status: { token: string } }>('POST', path, {
-      signal,
-      body: { spec: {} },
-    });
-    mask.hide(status.token);
-    return status.token;
-  } catch (error) {
-    throw error instanceof ApiError && error.isAbsent ? new NotYet(error.message) : error;
-  }
-}
-
-async function get(
-  port: number,
-  { tls, path, token }: { tls?: boolean; path: string; token?: string },
-  signal: AbortSignal,
-) {
-  const request = (tls ? secure : plain).get({
-    ...{ host: '127.0.0.1', port, path, agent: false },
-    headers: token ? { authorization: `Bearer ${token}` } : {},
-    // Metrics servers sign their own certificates. The forward, which the API server vouches for, picks the peer.
-    rejectUnauthorized: false,
-    signal: AbortSignal.any([signal, AbortSignal.timeout(15_000)]),
-  });
-  // After the response has started, a failure surfaces on the response.
-  request.on('error', () => undefined);
-  const [response] = (await once(request, 'response')) as [IncomingMessage];
-  let body = '';
-  for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-    body += chunk;
-    if (body.length > bodyLimit) throw new Error(`the page is larger than the limit of ${bodyLimit / mebibyte} MiB`);
-  }
-  return { status: response.statusCode ?? 0, body } satisfies Page;
 }

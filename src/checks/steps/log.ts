@@ -1,14 +1,16 @@
 import * as z from 'zod';
+import { messageOf } from '../../base/errors.ts';
 import { NotYet } from '../../base/poll.ts';
-import { readLogs } from '../../kube/logs.ts';
+import { mebibyte } from '../../base/user-file.ts';
 import { doesNotExist } from '../../kube/object-ref.ts';
 import { listPods, podsOf, type Pod } from '../../kube/pods.ts';
 import { objectName, oneOf, text, textKeys } from '../file/fields.ts';
 import { textProblem } from '../language/text-match.ts';
 import { nodesNamed } from '../nodes.ts';
 import { parseObjectName, resolveObject } from '../object-names.ts';
+import { logLimit, readPodLog, unreadOnNode } from '../pod-log.ts';
 import { defineVerb, type Step } from '../step.ts';
-import { eventually, insist } from '../waiting.ts';
+import { eventually } from '../waiting.ts';
 
 const schema = z
   .strictObject({
@@ -20,12 +22,16 @@ const schema = z
   })
   .check(oneOf(['selector', 'of']), oneOf(['contains', 'matches']));
 
+type Args = z.infer<typeof schema>;
+
 export const log = defineVerb({
   summary: "Waits for text in pods' logs, including the run before a container's last restart.",
   schema,
   waits: true,
   async run(args, step) {
-    const { container, node } = args;
+    const { node } = args;
+    // By the pod's uid. What should be absent was still written when a restart or a rotation has taken it away.
+    const written = new Map<string | undefined, string>();
     const nodes = node === undefined ? undefined : await nodesNamed(step, node);
     await eventually(step, async (signal) => {
       const all = await selectPods(args, step, signal);
@@ -36,23 +42,51 @@ export const log = defineVerb({
         );
       }
       const resource = await step.kinds.resolve('pods', signal);
+      const doubts: Error[] = [];
       for (const pod of pods) {
-        const { name, namespace } = pod.metadata;
+        const { name, namespace, uid } = pod.metadata;
         step.subjects = [{ resource, namespace, name }];
-        const logs = await readLogs(step.target.api, pod, { container, signal });
-        if (logs.length === 0)
-          throw new NotYet(`no container${container ? ` named ${container}` : ''} has started in pod/${name}`);
-        insist(textProblem(logs.map((each) => each.text).join('\n'), args), `the log of pod/${name}`);
+        const { problem, doubt } = written.has(uid)
+          ? { problem: written.get(uid) }
+          : await judgeLog(step, pod, args, signal);
+        if (problem && args.absent) written.set(uid, problem);
+        if (problem) throw new NotYet(`the log of pod/${name}: ${problem}`);
+        if (doubt) doubts.push(new Error(`part of the log of pod/${name} was not read: ${doubt}`));
       }
+      if (doubts[0]) throw doubts[0];
     });
   },
 });
 
-async function selectPods(
-  { of, selector = '' }: z.infer<typeof schema>,
-  step: Step,
+/** Neither for a log that holds. A doubt if the answer may lie in what was not read. */
+async function judgeLog(
+  { target: { api } }: Step,
+  pod: Pod,
+  args: Args,
   signal: AbortSignal,
-): Promise<Pod[]> {
+): Promise<{ problem?: string; doubt?: string }> {
+  const { container, matches, absent } = args;
+  const request = { container, wanted: [args.contains ?? []].flat(), signal };
+  const log = await readPodLog(api, pod, request);
+  if (!log) {
+    throw new NotYet(`no container${container ? ` named ${container}` : ''} has started in pod/${pod.metadata.name}`);
+  }
+  const contains = request.wanted.filter((text) => absent === true || !log.found.has(text));
+  const problem = textProblem(log.text, { contains, matches, absent });
+  const cut = log.isCut && matches ? [`"matches" reads the last ${logLimit / mebibyte} MiB of a container's log`] : [];
+  if (absent) {
+    const [earlier] = log.found;
+    if (problem ?? earlier) return { problem: problem ?? `has ${JSON.stringify(earlier)}, which should be absent` };
+    const onNode = await unreadOnNode(api, pod, request).catch((error: unknown) => [messageOf(error)]);
+    return { doubt: [...log.unread, ...cut, ...onNode].join('; ') };
+  }
+  if (!problem) return {};
+  if (cut[0]) return { doubt: `${cut[0]}, which ${problem}` };
+  const unread = [...log.unread, ...(await unreadOnNode(api, pod, request).catch(() => []))];
+  return { problem: [problem, ...unread.map((reason) => `Not read: ${reason}`)].join('\n') };
+}
+
+async function selectPods({ of, selector = '' }: Args, step: Step, signal: AbortSignal): Promise<Pod[]> {
   if (of === undefined) return listPods(step.target.api, { namespace: step.namespace, selector }, signal);
   const ref = await resolveObject(step, parseObjectName(of, step), signal);
   const pods = await podsOf(step.target.api, ref, signal);

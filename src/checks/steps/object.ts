@@ -1,15 +1,17 @@
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
+import type { Resource } from '../../kube/discovery.ts';
 import { inNamespace, isSecret, refOf, whyStillThere } from '../../kube/object-ref.ts';
 import type { Condition, KubeObject } from '../../kube/objects.ts';
+import { requirePossibleName } from '../absence.ts';
 import { anyMap, excludes, needs, objectName, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';
 import { difference, matches } from '../language/match.ts';
 import { valueAt } from '../language/values.ts';
 import { holdsSecretData } from '../mask.ts';
 import { parseObjectName } from '../object-names.ts';
-import { watchUntil } from '../selection.ts';
-import { defineVerb } from '../step.ts';
+import { watchUntil, type Selection } from '../selection.ts';
+import { defineVerb, type Step } from '../step.ts';
 
 // What comes from env is text.
 const digits = z.string().regex(/^\d+$/, 'must be a whole number.').transform(Number);
@@ -59,7 +61,7 @@ export const object = defineVerb({
   saves: 'object',
   run(args, step) {
     const { of, kind = '', selector, match, expr, conditions = {} } = args;
-    const selection = of ? parseObjectName(of, step) : { kind, selector, namespace: step.namespace };
+    const selection: Selection = of ? parseObjectName(of, step) : { kind, selector, namespace: step.namespace };
     const expression = expr === undefined ? undefined : celCondition(expr, 'object', step.scope);
     // A change to one object leaves the verdicts on the others as they were.
     const verdicts = new WeakMap<KubeObject, string | undefined>();
@@ -75,11 +77,12 @@ export const object = defineVerb({
       return problem;
     };
 
-    return watchUntil(step, selection, ({ resource, objects }) => {
+    return watchUntil(step, selection, async ({ resource, objects }, signal) => {
       const wrong = objects.filter((each) => problemOf(each) !== undefined);
       step.subjects = resource ? (wrong.length > 0 ? wrong : objects).map((each) => refOf(resource, each)) : [];
       const miscount = countProblem(args, objects, resource?.namespaced ? step.namespace : undefined);
       if (miscount) throw new NotYet(miscount);
+      if (resource && objects.length === 0) await requireTellingAbsence(step, resource, selection, signal);
       const [first] = wrong;
       if (!first) return objects.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name))[0] ?? null;
       const share = objects.length > 1 ? ` (${wrong.length} of the ${objects.length} selected do not hold)` : '';
@@ -87,6 +90,12 @@ export const object = defineVerb({
     });
   },
 });
+
+async function requireTellingAbsence(step: Step, resource: Resource, { name }: Selection, signal: AbortSignal) {
+  if (name !== undefined) await requirePossibleName(step, resource, name, signal);
+  const doubt = resource.namespaced && (await step.namespaces.doubtAbout(step.namespace, signal));
+  if (doubt) throw new Error(doubt);
+}
 
 const label = ({ kind = '', metadata }: KubeObject): string => `${kind.toLowerCase()}/${metadata.name}`;
 
@@ -102,10 +111,9 @@ function countProblem({ of, kind, selector, absent, count }: Args, objects: Kube
 }
 
 function conditionsProblem(expected: NonNullable<Args['conditions']>, object: KubeObject): string | undefined {
-  const listed = valueAt(object, ['status', 'conditions']);
   const { generation = 0 } = object.metadata;
   for (const [type, given] of Object.entries(expected)) {
-    const seen = (Array.isArray(listed) ? (listed as Condition[]) : []).find((each) => each.type === type);
+    const seen = conditionsOf(object).find((each) => each.type === type);
     const wanted = given === null ? undefined : conditionWanted(given);
     const { message = '', ...exact } = wanted ?? {};
     // A condition that its controller set for an earlier generation says nothing about this one.
@@ -115,6 +123,25 @@ function conditionsProblem(expected: NonNullable<Args['conditions']>, object: Ku
     return `its condition ${type} differs (- expected, + seen)\n- ${conditionText(wanted)}\n+ ${conditionText(seen)}${age}`;
   }
   return undefined;
+}
+
+function conditionsOf(object: KubeObject): Condition[] {
+  const { apiVersion, kind, metadata } = object;
+  const listed = valueAt(object, ['status', 'conditions']);
+  const conditions = Array.isArray(listed) ? (listed as Condition[]) : [];
+  // A workload says for all of its conditions at once which generation they are of.
+  if (apiVersion === 'apps/v1') {
+    const observedGeneration = valueAt(object, ['status', 'observedGeneration']) as number | undefined;
+    return conditions.map((each) => ({ observedGeneration, ...each }));
+  }
+  if (apiVersion !== 'v1' || kind !== 'Pod' || !metadata.deletionTimestamp) return conditions;
+  // It has left its Services, while its status says Ready until its containers end. The deletion raised its generation.
+  const unready = { status: 'False', reason: 'Terminating', message: 'the pod is being deleted' };
+  return conditions.map((each) => ({
+    ...each,
+    observedGeneration: undefined,
+    ...(each.type === 'Ready' && each.status === 'True' && unready),
+  }));
 }
 
 function conditionWanted(given: NonNullable<z.infer<typeof condition>>): Partial<Condition> {

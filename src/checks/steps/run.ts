@@ -59,6 +59,11 @@ function outputOf({ code, stdout, stderr }: Exit, what: string): string {
   throw new Failure([`${what} exited with ${code}`, ...said].join('\n'));
 }
 
+// Node gives a child sockets, which /dev/stdin, /dev/stdout and /dev/stderr cannot open. A shell gives it pipes.
+const hostScript = `
+exec </dev/null > >(command -p cat) 2> >(command -p cat >&2)
+exec -a bash "$BASH" -euo pipefail -c "$1"`;
+
 function runOnHost({ world, target, folder, scratch, within }: Step, command: string, values: Record<string, string>) {
   const { context, kubeconfig, session } = target;
   // The first file decides the current context, and takes the change if the command switches it.
@@ -71,7 +76,7 @@ function runOnHost({ world, target, folder, scratch, within }: Step, command: st
     PATH: [...tools, world.env.PATH].filter(Boolean).join(delimiter),
     ...values,
   };
-  return runToExit(world, 'bash', ['-euo', 'pipefail', '-c', command], {
+  return runToExit(world, 'bash', ['-c', hostScript, 'bash', command], {
     cwd: folder,
     env,
     within: Math.max(within, 1),

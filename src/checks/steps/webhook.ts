@@ -13,7 +13,7 @@ export const probeSchema = z.looseObject({ apiVersion: text, kind: text });
 
 const schema = z
   .strictObject({
-    name: text.describe("A webhook's name, or its configuration's."),
+    name: text.describe('The name of a webhook, of its configuration, or of a CRD for its conversion webhook.'),
     probe: z
       .union([textMeaning({ is: 'probe' }), probeSchema])
       .optional()
@@ -31,7 +31,7 @@ const schema = z
 type Args = z.infer<typeof schema>;
 
 export const webhook = defineVerb({
-  summary: "Waits until a webhook really answers. It takes a webhook's name or its configuration's.",
+  summary: 'Waits until a webhook really answers. It takes the name of a webhook, a configuration or a CRD.',
   schema: z.union([text, schema]),
   waits: true,
   async run(given, step) {

@@ -3,13 +3,14 @@ import { sampledSource } from '../../recording/sampled-source.ts';
 import type { Source } from '../../recording/source.ts';
 import { readAdmissionCounters } from '../../webhooks/admission-counters.ts';
 import { listWebhooks, nameIn, readCallErrors } from '../../webhooks/configurations.ts';
+import { failureKinds } from '../../webhooks/own-calls.ts';
 
 /** The calls that one API server has counted as failed, since it started. */
 export interface ServerFailures {
   /** When it started. */
   server: number;
   /** By `counterKey`; only those with a failure. */
-  webhooks: Record<string, { failed: number; skipped: number; lastError?: string }>;
+  webhooks: Record<string, { failed: number; skipped: number; errored?: number; lastError?: string }>;
 }
 
 const name = 'webhook-failures';
@@ -37,13 +38,13 @@ function failureSampler() {
   return async (api: Api, signal: AbortSignal): Promise<Map<string, ServerFailures>> => {
     const { server, webhooks } = await readAdmissionCounters(api, signal);
     const known = servers.get(String(server))?.webhooks ?? {};
-    const risen = [...webhooks].filter(
-      ([key, { failed, skipped }]) => failed + skipped > (known[key]?.failed ?? 0) + (known[key]?.skipped ?? 0),
+    const risen = [...webhooks].filter(([key, counts]) =>
+      failureKinds.some((kind) => counts[kind] > (known[key]?.[kind] ?? 0)),
     );
     const errors = risen.length > 0 ? await readCallErrors(api, signal) : undefined;
-    const changes = risen.map(([key, { failed, skipped }]) => {
+    const changes = risen.map(([key, { failed, skipped, errored }]) => {
       const lastError = errors?.get(nameIn(key)) ?? known[key]?.lastError;
-      return [key, { failed, skipped, lastError }] as const;
+      return [key, { failed, skipped, errored, lastError }] as const;
     });
     return servers.set(String(server), { server, webhooks: { ...known, ...Object.fromEntries(changes) } });
   };

@@ -52,7 +52,7 @@ function* risesIn(recording: Recording, { own, earlier }: Excused): Generator<Ri
     previous.set(server, webhooks);
     for (const [key, { lastError, ...counts }] of Object.entries(webhooks)) {
       for (const kind of failureKinds) {
-        const [from, to] = [before[key]?.[kind] ?? 0, counts[kind]];
+        const [from, to] = [before[key]?.[kind] ?? 0, counts[kind] ?? 0];
         if (to <= from) continue;
         const probes = ours.get(counterOf(server, key, kind))?.filter((ordinal) => ordinal > from && ordinal <= to);
         const count = to - from - (probes?.length ?? 0);
@@ -64,10 +64,12 @@ function* risesIn(recording: Recording, { own, earlier }: Excused): Generator<Ri
 
 function findingOf(name: string, rises: Rise[]): Finding {
   const total = (kind: FailureKind) => rises.reduce((sum, rise) => sum + (rise.kind === kind ? rise.count : 0), 0);
-  const [skipped, failed] = [total('skipped'), total('failed')];
+  const [skipped, failed, errored] = [total('skipped'), total('failed'), total('errored')];
   const headline = [
     skipped > 0 && `${requests(skipped)} went through unchecked: the call failed, and failurePolicy is Ignore`,
     failed > 0 && `${requests(failed)} failed because it could not be called`,
+    errored > 0 &&
+      `${conditionErrors(errored)}, and it was not called: under failurePolicy: Ignore such a request goes through unchecked`,
   ];
   const lastError = rises.findLast((rise) => rise.lastError)?.lastError;
   return {
@@ -76,15 +78,24 @@ function findingOf(name: string, rises: Rise[]): Finding {
     outcome: 'warn',
     message: headline.filter(Boolean).join('; '),
     evidence: lastError ? [{ source: 'log', text: `The API server last logged: ${lastError}` }] : [],
-    advice: [`Run "kindguard wait-webhook ${name}" after each install or restart.`, seeManual('a-webhook-call-failed')],
+    advice: [
+      ...(skipped + failed > 0 ? [`Run "kindguard wait-webhook ${name}" after each install or restart.`] : []),
+      ...(errored > 0 ? ['Guard the optional fields in its matchConditions with has().'] : []),
+      seeManual('a-webhook-call-failed'),
+    ],
     timeline: rises.map(momentOf),
   };
 }
 
 const momentOf = ({ at, kind, count }: Rise): Moment => ({
   at,
-  what: `${requests(count)} ${kind === 'skipped' ? 'went through unchecked' : 'failed'}`,
+  what:
+    kind === 'errored'
+      ? conditionErrors(count)
+      : `${requests(count)} ${kind === 'skipped' ? 'went through unchecked' : 'failed'}`,
   bad: true,
 });
 
 const requests = (count: number): string => counted(count, 'request');
+
+const conditionErrors = (count: number): string => `its matchConditions had ${counted(count, 'error')}`;
