@@ -22,8 +22,8 @@ export interface Cause extends Location {
   release?: string;
   /** The tests of checks files that failed because of it. */
   failedTests?: string[];
-  /** What the evidence blames within the object: a key, and its value where that tells several of them apart. */
-  field?: { key: string; value?: string };
+  /** What the evidence blames within the object: a key, a value, or both. */
+  field?: { key?: string; value?: string };
 }
 
 export interface Victim {

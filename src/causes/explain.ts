@@ -14,6 +14,7 @@ import { orderedRoots } from './order.ts';
 import { settle } from './settle.ts';
 import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
+import { isIn } from '../subjects/trouble.ts';
 
 export interface Question {
   /** Only causes that have an object in one of these, or a victim. Default: any. */
@@ -61,7 +62,7 @@ export function explain(recording: Recording, question: Question = {}, subjects:
   const causes = orderedRoots(links, lineage)
     .filter(({ trouble, victims }) => [trouble, ...victims].some(({ until }) => until >= since))
     .map((root) => causeOf(root, lineage))
-    .filter((cause) => namespaces.length === 0 || touches(cause, (subject) => isIn(namespaces, subject)));
+    .filter((cause) => touches(cause, (subject) => isIn(namespaces, subject)));
   return {
     explanation: {
       causes,
@@ -75,11 +76,6 @@ export function explain(recording: Recording, question: Question = {}, subjects:
 
 const touches = ({ subject, victims }: Cause, isWanted: (subject: string) => boolean): boolean =>
   isWanted(subject) || victims.some((victim) => isWanted(victim.subject));
-
-function isIn(namespaces: string[], subject: string): boolean {
-  const { namespace, kind, name } = partsOf(subject);
-  return namespaces.includes(namespace ?? (kind === 'namespace' ? name : ''));
-}
 
 /** Once the cluster is out of reach for good, what was so at that moment stays so: nothing can be seen to be overdue. */
 function lossOfSight(recording: Recording): number {

@@ -3,6 +3,7 @@ import { loadChecksFile } from '../checks/file/load.ts';
 import { runChecks } from '../checks/runner.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
 import type { Command } from './command.ts';
+import { withCauses } from '../lifecycle/explain-failure.ts';
 
 interface Options {
   test?: string[];
@@ -16,5 +17,6 @@ export const run: Command<Options> = async (world, [path = ''], options) => {
     return { findings: [{ check: 'checks', subject: path, outcome: 'pass', message, file: path }] };
   }
   const target = await chooseTarget(world.env, options);
-  return { findings: await runChecks(world, target, file), session: target.session };
+  const findings = await runChecks(world, target, file);
+  return { ...(await withCauses(world, target, findings)), session: target.session };
 };

@@ -17,7 +17,7 @@ export const run: Command<Options> = async (world, _, options) => {
   const target = from === undefined ? await chooseTarget(world.env, options) : undefined;
   const { explanation, wasAnythingRead } = await (target
     ? findCauses(world, target, asking)
-    : findCausesIn(from ?? '', asking));
+    : findCausesIn(world, from ?? '', asking));
   const subject = from ?? target?.context ?? '';
   const findings: Finding[] = wasAnythingRead
     ? []

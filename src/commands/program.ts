@@ -77,6 +77,10 @@ export function defineProgram(): Commander {
       new Option('--from <folder>', 'read diagnostics; needs no cluster').conflicts(['context', 'clusterName']),
     );
 
+  withContext(command('wait', 'wait until everything is as its spec asks, and show what for', () => import('./wait.ts')))
+    .option('--namespace <name>', 'only this namespace; repeat it for several (default: all)', addItems)
+    .option('--within <duration>', 'the deadline, at which it fails with the causes', '5m');
+
   command('load <image...>', 'put local images or archives on every node', () => import('./load.ts'));
 
   command(

@@ -7,6 +7,9 @@ import { journalPath, readJournal } from '../recording/journal.ts';
 import { recordingReader } from '../recording/read-recording.ts';
 import { storedFindings } from '../report/results.ts';
 import { sources } from '../subjects/subjects.ts';
+import type { Recording } from '../recording/recording.ts';
+import { readApplied, type Applied } from '../session/applied.ts';
+import { locateCauses } from './locate-causes.ts';
 
 /** `lookBack`, in milliseconds, counts from the end of the recording. */
 export type Asking = Omit<Question, 'since'> & { lookBack?: number };
@@ -15,11 +18,11 @@ export type Asking = Omit<Question, 'since'> & { lookBack?: number };
 export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Answer> {
   const recording = await recordingReader(target, sources, 'causes')(world);
   const earlier = target.session ? storedFindings(target.session.folder) : [];
-  return explain(recording, questionOf(asking, recording.endedAt, earlier));
+  return answer(world, recording, { ...asking, findings: [...earlier, ...(asking.findings ?? [])] }, target.session ? readApplied(target.session) : []);
 }
 
 /** From a folder of diagnostics, which needs no cluster. */
-export async function findCausesIn(folder: string, asking: Asking = {}): Promise<Answer> {
+export async function findCausesIn(world: World, folder: string, asking: Asking = {}): Promise<Answer> {
   if (!existsSync(folder)) {
     throw new InputError({
       subject: '--from',
@@ -27,15 +30,11 @@ export async function findCausesIn(folder: string, asking: Asking = {}): Promise
     });
   }
   const recording = await readJournal(journalPath(folder));
-  return explain(recording, questionOf(asking, recording.endedAt, storedFindings(folder)));
+  return answer(world, recording, { ...asking, findings: storedFindings(folder) }, []);
 }
 
-const questionOf = (
-  { lookBack, namespaces, findings = [] }: Asking,
-  endedAt: number,
-  earlier: Question['findings'] = [],
-): Question => ({
-  namespaces,
-  since: lookBack === undefined ? undefined : endedAt - lookBack,
-  findings: [...earlier, ...findings],
-});
+async function answer(world: World, recording: Recording, { lookBack, ...question }: Asking, applied: Applied[]): Promise<Answer> {
+  const found = explain(recording, { ...question, since: lookBack === undefined ? undefined : recording.endedAt - lookBack });
+  const causes = await locateCauses(world, found.explanation.causes, recording, applied);
+  return { ...found, explanation: { ...found.explanation, causes } };
+}

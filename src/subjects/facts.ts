@@ -4,6 +4,8 @@ import { livesOf, type Life } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Scope, Source } from '../recording/source.ts';
 import { subjectOf, type Span, type Thing } from './trouble.ts';
+import { statesOf } from '../recording/lives.ts';
+import type { Awaited } from './trouble.ts';
 
 /** What the journal keeps of any object's metadata. */
 export interface Facts extends Pick<Thing, 'subject' | 'owner' | 'expected' | 'release' | 'installer' | 'hook'> {
@@ -96,3 +98,14 @@ export function episodesOf<State extends Facts, Fault>(
   }
   return episodes;
 }
+
+/** What is there at the end and has a reason to be waited for. A deletion is always one. */
+export const awaitedOf = <State extends Facts>(
+  recording: Recording,
+  source: Source<State>,
+  whyWait: (state: State) => string | undefined | false,
+): Awaited[] =>
+  statesOf(recording, source).flatMap((state) => {
+    const why = state.deleting ? 'is being deleted' : whyWait(state);
+    return why ? { subject: state.subject, why } : [];
+  });

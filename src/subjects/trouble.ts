@@ -80,6 +80,12 @@ export function partsOf(subject: string): { namespace?: string; kind: string; na
   return { namespace, kind, name };
 }
 
+/** A namespace is in itself. No namespace means anywhere. */
+export function isIn(namespaces: string[], subject: string): boolean {
+  const { namespace, kind, name } = partsOf(subject);
+  return namespaces.length === 0 || namespaces.includes(namespace ?? (kind === 'namespace' ? name : ''));
+}
+
 /** `kind/name`, for a message about something in the same namespace. */
 export const shortSubject = (subject: string): string => subject.split('/').slice(-2).join('/');
 
@@ -88,3 +94,12 @@ export const overlap = (a: Span, b: Span, slack = 0): boolean =>
 
 /** When what recurs is over unless it has happened again. Controllers double their pause each time. */
 export const overdueAt = (lastAt: number, lastGap = 0): number => lastAt + Math.max(2.5 * lastGap, 10_000) + 5000;
+
+/** An object that `kindguard wait` would still wait for, or that it cannot judge. */
+export interface Awaited {
+  subject: string;
+  /** Reads on from "it". */
+  why: string;
+  /** There is no telling whether it is ready, so it is neither waited for nor taken for ready. */
+  isSkipped?: boolean;
+}

@@ -10,12 +10,18 @@ import { podsIn } from '../workloads/workload-index.ts';
 import { apiServices } from './api-service-source.ts';
 import { namespaces } from './namespace-source.ts';
 import { nodes } from './node-source.ts';
+import { awaitedOf } from '../facts.ts';
 
 /** The cluster itself: its nodes, namespaces, API server and aggregated APIs. */
 export const cluster: Subject = {
   sources: [nodes, namespaces, apiServices],
   things: (recording) => thingsOf(recording, nodes, namespaces, apiServices),
   troubles: (recording) => [...nodeTroubles(recording), ...outages(recording), ...apiServiceTroubles(recording)],
+  awaited: (recording) => [
+    ...awaitedOf(recording, nodes, ({ conditions }) => conditions.some(({ type }) => type === 'Ready') && 'is not Ready'),
+    ...awaitedOf(recording, namespaces, () => false),
+    ...awaitedOf(recording, apiServices, ({ unavailable }) => unavailable && 'is not available'),
+  ],
   dependencies,
 };
 

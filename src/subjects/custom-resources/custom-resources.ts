@@ -8,12 +8,20 @@ import { seenResources } from './controllers.ts';
 import { definitions } from './definition-source.ts';
 import { customResources as source } from './resource-source.ts';
 import { resourceTroubles } from './resource-troubles.ts';
+import { statesOf } from '../../recording/lives.ts';
+import { awaitedOf } from '../facts.ts';
+import type { Awaited } from '../trouble.ts';
+import { standingOf } from './standing.ts';
 
 /** CRDs, and the objects of each. */
 export const customResources: Subject = {
   sources: [definitions, source],
   things: (recording) => [...thingsOf(recording, definitions), ...seenResources(recording).map(thingOf)],
   troubles: (recording) => [...resourceTroubles(recording), ...definitionTroubles(recording)],
+  awaited: (recording) => [
+ ...awaitedOf(recording, definitions, ({ version }) => !version && 'is not established'),
+ ...awaitedResources(recording),
+ ],
   dependencies: (recording, trouble) => [
     ...namedResources(recording, trouble),
     ...failedConversions(recording, trouble),
@@ -23,6 +31,19 @@ export const customResources: Subject = {
       'unreadable' in state && !gone && !recording.clusterDeleted ? `${uid}: ${state.unreadable}` : [],
     ),
 };
+
+function awaitedResources(recording: Recording): Awaited[] {
+  const declaring = new Set(statesOf(recording, definitions).flatMap(({ resource, group, declaresConditions }) => (declaresConditions ? `${resource}.${group}` : [])));
+  return seenResources(recording).flatMap(({ last: { state }, gone }): Awaited[] => {
+    const { subject, deleting, conditions, resource, group } = state;
+    const standing = standingOf(state);
+    if (gone || (!deleting && (standing.is === 'ready' || standing.is === 'degraded'))) return [];
+    if (deleting || 'why' in standing) return [{ subject, why: 'why' in standing && !deleting ? standing.why : 'is being deleted' }];
+    if (conditions.length === 0 && declaring.has(`${resource}.${group}`)) return [{ subject, why: 'has no conditions yet' }];
+    const why = standing.is === 'blank' ? 'has no status, and its CRD declares no conditions' : 'has a status that cannot be interpreted';
+    return [{ subject, why, isSkipped: true }];
+  });
+}
 
 function definitionTroubles(recording: Recording): Trouble[] {
   return livesOf(recording, definitions)

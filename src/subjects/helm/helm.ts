@@ -5,9 +5,10 @@ import { requestDigests, targetSubject } from '../requests/request-index.ts';
 import type { Subject } from '../subject.ts';
 import { partsOf, type Thing, type Trouble } from '../trouble.ts';
 import { revisions, type Revision } from './release-source.ts';
+import { templates } from './template-source.ts';
 
 /** Helm's releases. One that failed points at what it was waiting for. */
-export const helm: Subject = { sources: [revisions], things, troubles };
+export const helm: Subject = { sources: [revisions, templates], things, troubles };
 
 const byRelease = perRecording((recording) =>
   Map.groupBy(livesOf(recording, revisions), ({ first }) => first.state.subject),

@@ -5,12 +5,14 @@ import type { Subject } from '../subject.ts';
 import type { Trouble } from '../trouble.ts';
 import { serviceLinks } from './service-links.ts';
 import { endpoints, services as source } from './service-source.ts';
+import { awaitedOf } from '../facts.ts';
 
 /** Services. One with nothing behind it is a trouble only while something in trouble depends on it. */
 export const services: Subject = {
   sources: [source, endpoints],
   things: (recording) => thingsOf(recording, source),
   troubles: withoutAddress,
+  awaited: (recording) => awaitedOf(recording, source, ({ awaitsAddress }) => awaitsAddress && 'has no address'),
   dependencies: serviceLinks,
 };
 

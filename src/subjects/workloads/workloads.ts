@@ -12,6 +12,9 @@ import { pods } from './pod-source.ts';
 import { podSpecs } from './pod-spec-source.ts';
 import { podTroubles } from './pod-troubles.ts';
 import { seenPods } from './workload-index.ts';
+import { awaitedOf } from '../facts.ts';
+import type { Awaited } from '../trouble.ts';
+import { runsToCompletion } from './pod-episodes.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Subject = {
@@ -22,6 +25,11 @@ export const workloads: Subject = {
     const ofPods = podTroubles(recording);
     return [...ofPods, ...controllerTroubles(recording, ofPods)];
   },
+  awaited: (recording) => [
+    // A CronJob always has another run to come.
+    ...controllers.flatMap((source) => awaitedOf(recording, source, ({ lack, owner }) => !owner?.includes('/cronjob/') && lack)),
+    ...awaitedPods(recording),
+  ],
   dependencies: (_, trouble) => missingObjects(trouble),
 };
 
@@ -34,5 +42,16 @@ function podThings(recording: Recording): Thing[] {
       text: `${container.name} exited with ${container.exit.code}`,
     }));
     return { ...thingOf(pod), subject: pod.last.state.name.replace('/', '/pod/'), marks };
+  });
+}
+
+/** A workload's status lags behind its pods. Those that it is replacing, or that have failed and been replaced, are its own affair. */
+function awaitedPods(recording: Recording): Awaited[] {
+  return [...seenPods(recording).values()].flatMap((pod) => {
+    const { deleting, phase, ready } = pod.last.state;
+    if (pod.gone || runsToCompletion(pod)) return [];
+    const isReplaced = pod.controller && !pod.controller.gone && (deleting ?? phase === 'Failed');
+    if (isReplaced || (!deleting && (phase === 'Succeeded' || ready))) return [];
+    return { subject: pod.workload, why: deleting ? 'is being deleted' : phase === 'Failed' ? 'has failed' : 'is not ready' };
   });
 }

@@ -1,0 +1,31 @@
+import type { Recording } from '../recording/recording.ts';
+import { Lineage } from '../subjects/lineage.ts';
+import type { Subject } from '../subjects/subject.ts';
+import { isIn, partsOf, type Awaited } from '../subjects/trouble.ts';
+
+export interface Standstill {
+  /** One for each object, with the best reason that is known. */
+  awaited: Awaited[];
+  /** How many objects are there. */
+  count: number;
+  /** The named namespaces that hold none. */
+  empty: string[];
+}
+
+/** The first of the three questions, asked of the end of the recording alone. No namespace means all. */
+export function awaitedIn(recording: Recording, subjects: Subject[], namespaces: string[]): Standstill {
+  const things = subjects.flatMap((subject) => subject.things?.(recording) ?? []);
+  const lineage = new Lineage(things);
+  const present = things.filter(({ subject, until }) => until === Infinity && isIn(namespaces, subject));
+  const all = subjects
+    .flatMap((subject) => subject.awaited?.(recording) ?? [])
+    .filter(({ subject }) => isIn(namespaces, subject) && !lineage.isExpected(subject, recording.endedAt));
+  const troubles = all.length > 0 ? subjects.flatMap((subject) => subject.troubles?.(recording) ?? []) : [];
+  const reasons = Map.groupBy(troubles.filter(({ until }) => until === Infinity), ({ subject }) => subject);
+  const awaited = [...Map.groupBy(all, ({ subject }) => subject).values()].flatMap(([first]) =>
+    first ? { ...first, why: (!first.isSkipped && reasons.get(first.subject)?.[0]?.message) || first.why } : [],
+  );
+  const inhabited = new Set([...present, ...awaited].map(({ subject }) => partsOf(subject).namespace));
+  const count = present.filter(({ subject }) => partsOf(subject).kind !== 'namespace').length;
+  return { awaited, count, empty: namespaces.filter((each) => !inhabited.has(each)) };
+}
