@@ -4,7 +4,7 @@ import { blindSpot, type Recording } from '../../recording/recording.ts';
 import { eventEvidence, eventsAbout } from '../events/event-index.ts';
 import { episodesOf, thingsOf, type Episode } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import { overlap, shortSubject, type Implied, type Trouble } from '../trouble.ts';
+import { overlap, partsOf, shortSubject, type Implied, type Trouble } from '../trouble.ts';
 import { claims, storageClasses, volumes, type StorageState } from './storage-source.ts';
 import { awaitedOf } from '../facts.ts';
 import type { Awaited } from '../trouble.ts';
