@@ -58,7 +58,9 @@ beforeAll(async () => {
   const texts = Object.fromEntries(['log', 'crash', 'exit', 'page', 'data'].map((name) => [name, `${text(name)}\n`]));
   await apply(
     // The runtime splits this line within the value.
-    object('ConfigMap', 'texts', { data: { ...texts, split: `${'.'.repeat(16_384 - 16)}${secrets.kept} seen-split\n` } }),
+    object('ConfigMap', 'texts', {
+      data: { ...texts, split: `${'.'.repeat(16_384 - 16)}${secrets.kept} seen-split\n` },
+    }),
     pod('talks', 'cat split log; httpd -f -p 8080'),
     pod('crashes', 'cat crash; cat exit >/dev/termination-log; exit 1'),
     object('Event', 'said', {
@@ -68,7 +70,13 @@ beforeAll(async () => {
     admission('ValidatingAdmissionPolicy', {
       matchConstraints: {
         resourceRules: [
-          { apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'], resourceNames: ['refused'] },
+          {
+            apiGroups: [''],
+            apiVersions: ['v1'],
+            operations: ['CREATE'],
+            resources: ['configmaps'],
+            resourceNames: ['refused'],
+          },
         ],
       },
       validations: [{ expression: 'false', messageExpression: 'string(object.data.why)' }],
@@ -78,15 +86,26 @@ beforeAll(async () => {
   sandbox.write('refused.json', JSON.stringify(refused));
   sandbox.write('said', text('command'));
   await kubectl(['wait', 'pod/talks', '--for=condition=Ready', '--timeout=90s']);
-  await kubectl(['wait', 'pod/crashes', '--for=jsonpath={.status.containerStatuses[0].lastState.terminated}', '--timeout=90s']);
+  await kubectl([
+    'wait',
+    'pod/crashes',
+    '--for=jsonpath={.status.containerStatuses[0].lastState.terminated}',
+    '--timeout=90s',
+  ]);
 });
 
 let runs = 0;
 
 /** Runs each step as a test of its own, as on a runner, and gives all that was printed and summarized. */
-async function check(steps: object[], options: { timeout?: string; signal?: true; flags?: string[] } & CallOptions = {}) {
+async function check(
+  steps: object[],
+  options: { timeout?: string; signal?: true; flags?: string[] } & CallOptions = {},
+) {
   const name = `run-${runs++}`;
-  const tests = [{ run: `touch ${name}.began` }, ...steps].map((step, index) => ({ name: `step ${index}`, steps: [step] }));
+  const tests = [{ run: `touch ${name}.began` }, ...steps].map((step, index) => ({
+    name: `step ${index}`,
+    steps: [step],
+  }));
   const file = sandbox.write(`${name}.yaml`, JSON.stringify({ timeout: options.timeout, tests }));
   const summary = sandbox.write(`${name}.md`, '');
   const env = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: summary, ...options.env };
@@ -123,14 +142,19 @@ const failing = [
 const seenIn = (output: string) => [...new Set(output.match(/(?<=seen-)[a-z]+/g))];
 
 test.concurrent('after a pass', async () => {
-  const { code, output } = await check([{ log: { of: 'pod/talks', contains: 'seen-log' } }, { run: 'cat said; cat said >&2' }]);
+  const { code, output } = await check([
+    { log: { of: 'pod/talks', contains: 'seen-log' } },
+    { run: 'cat said; cat said >&2' },
+  ]);
   expect([code, leaksIn(output)]).toEqual([0, []]);
 });
 
 test.concurrent.each(['github', 'json'] as const)('after a failure, as %s', async (format) => {
   const { code, output } = await check(failing, { format });
   expect([code, leaksIn(output)]).toEqual([1, []]);
-  expect(seenIn(output)).toEqual(expect.arrayContaining(['log', 'split', 'crash', 'event', 'data', 'page', 'command', 'refusal']));
+  expect(seenIn(output)).toEqual(
+    expect.arrayContaining(['log', 'split', 'crash', 'event', 'data', 'page', 'command', 'refusal']),
+  );
 });
 
 test.concurrent.each([
@@ -147,7 +171,10 @@ test('where the Secrets cannot be listed, no log is quoted', async () => {
   const token = await kubectl(['create', 'token', 'default']);
   await kubectl(['create', 'rolebinding', 'viewer', '--clusterrole=view', '--serviceaccount=default:default']);
   config.users[0]!.user = { token };
-  const env = { KUBECONFIG: sandbox.write('viewer', JSON.stringify(config)), KINDGUARD_HOME: join(sandbox.folder, 'other') };
+  const env = {
+    KUBECONFIG: sandbox.write('viewer', JSON.stringify(config)),
+    KINDGUARD_HOME: join(sandbox.folder, 'other'),
+  };
   const flags = [`--context=${cluster.session().context}`];
   const { output } = await check([{ ...waitsForLog, within: '1s' }], { env, flags });
   expect(leaksIn(output)).toEqual([]);
@@ -163,10 +190,15 @@ const leaksUnder = (folder: string) =>
 
 test('in the causes, the diagnostics, the journal and the results', async () => {
   const html = join(sandbox.folder, 'report.html');
-  const calls = await Promise.all([['guard'], ['explain'], ['explain', `--html=${html}`], ['wait', '--within=2s']].map((args) => cluster.kindguard(args, { format: 'text' })));
+  const calls = await Promise.all(
+    [['guard'], ['explain'], ['explain', `--html=${html}`], ['wait', '--within=2s']].map((args) =>
+      cluster.kindguard(args, { format: 'text' }),
+    ),
+  );
   const out = join(sandbox.folder, 'out');
   await cluster.kindguard(['diagnose', `--out=${out}`]);
-  const shown = calls.map(({ stdout, stderr }) => stdout + stderr).join('') + (existsSync(html) ? readFileSync(html, 'utf8') : '');
+  const shown =
+    calls.map(({ stdout, stderr }) => stdout + stderr).join('') + (existsSync(html) ? readFileSync(html, 'utf8') : '');
   expect([...leaksIn(shown), ...leaksUnder(out), ...leaksUnder(cluster.session().folder)]).toEqual([]);
 
   const read = (path: string) => readFileSync(join(out, path), 'utf8');
@@ -181,7 +213,10 @@ test('in the causes, the diagnostics, the journal and the results', async () => 
 test('once the recorder is dead, no log is quoted or collected', async () => {
   signalBackground(cluster.session().folder, 'recorder', 'SIGKILL');
   const out = join(sandbox.folder, 'late');
-  const [{ output }] = await Promise.all([check([{ ...waitsForLog, within: '0s' }]), cluster.kindguard(['diagnose', `--out=${out}`])]);
+  const [{ output }] = await Promise.all([
+    check([{ ...waitsForLog, within: '0s' }]),
+    cluster.kindguard(['diagnose', `--out=${out}`]),
+  ]);
   expect(leaksIn(output)).toEqual([]);
   expect(output).toMatch(/lacks "never said"[^]*not quoted.*recorder/);
   expect(existsSync(join(out, 'pods/default'))).toBe(false);

@@ -4,9 +4,15 @@ import * as fc from 'fast-check';
 const alphanumeric = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
 
 /** A part of a credential that every escape leaves as it is, so that a leak in any spelling is found. */
-export const core = fc.noBias(fc.string({ unit: fc.constantFrom(...alphanumeric.split('')), minLength: 14, maxLength: 14 }));
+export const core = fc.noBias(
+  fc.string({ unit: fc.constantFrom(...alphanumeric.split('')), minLength: 14, maxLength: 14 }),
+);
 
-const awkward = fc.string({ unit: fc.constantFrom(...`&<> +/=@:"'\\%!*()~$,;?#é日`.split('')), minLength: 2, maxLength: 6 });
+const awkward = fc.string({
+  unit: fc.constantFrom(...`&<> +/=@:"'\\%!*()~$,;?#é日`.split('')),
+  minLength: 2,
+  maxLength: 6,
+});
 
 export const awkwardValue = fc
   .tuple(core, fc.noBias(awkward), core)
@@ -46,7 +52,8 @@ export interface Planted {
 
 export function plantCredentials(seed: number): Planted {
   let draws = 0;
-  const draw = <T>(arbitrary: fc.Arbitrary<T>): T => fc.sample(arbitrary, { seed: seed * 1000 + draws++, numRuns: 1 })[0]!;
+  const draw = <T>(arbitrary: fc.Arbitrary<T>): T =>
+    fc.sample(arbitrary, { seed: seed * 1000 + draws++, numRuns: 1 })[0]!;
   const traces = new Map<string, string[]>();
   const known = (name: string) => {
     const { value, cores } = draw(awkwardValue);
@@ -87,6 +94,7 @@ export function plantCredentials(seed: number): Planted {
       const lines = [0, 4].map((from) => `error ${padding()} ${all.slice(from, from + 4).join(' ')}`);
       return `${shuffled([...lines, key]).join('\n')}\nerror seen-${name}`;
     },
-    leaksIn: (output) => [...traces].flatMap(([name, parts]) => (parts.some((part) => output.includes(part)) ? name : [])),
+    leaksIn: (output) =>
+      [...traces].flatMap(([name, parts]) => (parts.some((part) => output.includes(part)) ? name : [])),
   };
 }

@@ -22,6 +22,10 @@ export interface Cause extends Location {
   release?: string;
   /** The tests of checks files that failed because of it. */
   failedTests?: string[];
+  /** It harms nothing that can be seen, or was soon cleaned up, as what a negative test breaks is. */
+  isMinor?: boolean;
+  /** An earlier step of the job has annotated it. */
+  wasAnnotated?: boolean;
   /** What the evidence blames within the object: a key, a value, or both. */
   field?: { key?: string; value?: string };
 }

@@ -21,7 +21,10 @@ export function awaitedIn(recording: Recording, subjects: Subject[], namespaces:
     .flatMap((subject) => subject.awaited?.(recording) ?? [])
     .filter(({ subject }) => isIn(namespaces, subject) && !lineage.isExpected(subject, recording.endedAt));
   const troubles = all.length > 0 ? subjects.flatMap((subject) => subject.troubles?.(recording) ?? []) : [];
-  const reasons = Map.groupBy(troubles.filter(({ until }) => until === Infinity), ({ subject }) => subject);
+  const reasons = Map.groupBy(
+    troubles.filter(({ until }) => until === Infinity),
+    ({ subject }) => subject,
+  );
   const awaited = [...Map.groupBy(all, ({ subject }) => subject).values()].flatMap(([first]) =>
     first ? { ...first, why: (!first.isSkipped && reasons.get(first.subject)?.[0]?.message) || first.why } : [],
   );

@@ -5,7 +5,7 @@ import { entriesOf, type Recording } from '../recording/recording.ts';
 import { Lineage } from '../subjects/lineage.ts';
 import type { Subject } from '../subjects/subject.ts';
 import { subjects as allSubjects } from '../subjects/subjects.ts';
-import { partsOf } from '../subjects/trouble.ts';
+import { isIn } from '../subjects/trouble.ts';
 import { pods } from '../subjects/workloads/pod-source.ts';
 import { unreadIn, wasAnythingRead, watchedIn } from './coverage.ts';
 import { testTroubles } from './failed-tests.ts';
@@ -14,7 +14,6 @@ import { orderedRoots } from './order.ts';
 import { settle } from './settle.ts';
 import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
-import { isIn } from '../subjects/trouble.ts';
 
 export interface Question {
   /** Only causes that have an object in one of these, or a victim. Default: any. */

@@ -10,6 +10,7 @@ export interface Root {
   /** The nearest first. */
   victims: Settled[];
   isActive: boolean;
+  isMinor: boolean;
   /** Other troubles of its object at the same time. */
   beside: Settled[];
 }
@@ -35,7 +36,13 @@ export function orderedRoots(links: Links, lineage: Lineage): Root[] {
     const chain = new Set([trouble]);
     for (const each of chain) for (const victim of victimsOf.get(each) ?? []) chain.add(victim);
     const harmed = [...chain].filter((each) => live.has(each));
-    const root = { trouble, victims: [...chain].slice(1), isActive: harmed.length > 0, beside: [] };
+    const root = {
+      trouble,
+      victims: [...chain].slice(1),
+      isActive: harmed.length > 0,
+      isMinor: !harmed.some(isGrave),
+      beside: [],
+    };
     return root.isActive || isWorthListing(root) ? { root, rank: rankOf(root, harmed) } : [];
   });
   ranked.sort((a, b) => a.rank.map((value, index) => (b.rank[index] ?? 0) - value).find(Boolean) ?? 0);
@@ -54,6 +61,9 @@ function isWorthListing({ trouble, victims }: Root): boolean {
 
 // A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
 const waitedInVain = 30_000;
+
+const isGrave = ({ failedAt, weight, ending, since, until }: Settled): boolean =>
+  failedAt !== undefined || (weight !== 'harmless' && (ending === 'open' || until - since >= waitedInVain));
 
 /** Compared in order, the greater first. */
 function rankOf({ trouble, victims, isActive }: Root, harmed: Settled[]): number[] {

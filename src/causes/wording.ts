@@ -8,7 +8,7 @@ import { isLive } from './settle.ts';
 
 const most = { evidence: 12, message: 700, victimMessage: 200 };
 
-export function causeOf({ trouble, victims, isActive, beside }: Root, lineage: Lineage): Cause {
+export function causeOf({ trouble, victims, isActive, isMinor, beside }: Root, lineage: Lineage): Cause {
   const { subject, reason, remedy, field, since, until } = trouble;
   // Of an active cause, what has since come good is no victim any more.
   const tests = victims.filter((each) => each.reason === failedTest);
@@ -55,6 +55,7 @@ export function causeOf({ trouble, victims, isActive, beside }: Root, lineage: L
     until,
     release: releaseName,
     field,
+    isMinor,
     failedTests: tests.length > 0 ? tests.map((each) => each.subject) : undefined,
   };
 }

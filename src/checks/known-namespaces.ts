@@ -27,7 +27,8 @@ export class KnownNamespaces {
   async doubtAbout(namespace: string, signal: AbortSignal): Promise<string | undefined> {
     if (this.#seen.has(namespace) || (await this.#exists(namespace, signal))) this.#seen.add(namespace);
     // Once is enough: the watch sees what comes later.
-    else for (const name of await (this.#recorded ??= recordedNamespaces(this.#world, this.#target))) this.#seen.add(name);
+    else
+      for (const name of await (this.#recorded ??= recordedNamespaces(this.#world, this.#target))) this.#seen.add(name);
     if (this.#seen.has(namespace)) return undefined;
     const remedy = this.#seen.size > 0 ? suggest(namespace, [...this.#seen]) : 'Check its spelling.';
     return `there is no namespace "${namespace}", and none was seen before. ${remedy}`;

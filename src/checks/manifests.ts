@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
 import type { z } from 'zod';
+import type { Location } from '../base/finding.ts';
+import type { YamlSource } from '../base/yaml-source.ts';
 import { isSecret } from '../kube/object-ref.ts';
 import { kubectl } from '../kube/target.ts';
 import type { manifests } from './file/fields.ts';
@@ -10,13 +12,27 @@ import { fill } from './language/template.ts';
 import { Failure, type Step } from './step.ts';
 
 /** The objects that a step names by path or gives inline, in order, with their values filled in. */
-export async function readManifests(step: Step, given: z.infer<typeof manifests>): Promise<Manifest[]> {
+export const readManifests = async (step: Step, given: z.infer<typeof manifests>): Promise<Manifest[]> =>
+  (await readDeclared(step, given)).map(({ object }) => object);
+
+export interface Declared {
+  object: Manifest;
+  /** Absent for what a kustomization renders. An inline object has its step's line. */
+  place?: Location;
+}
+
+/** The same, each with its place. */
+export async function readDeclared(step: Step, given: z.infer<typeof manifests>): Promise<Declared[]> {
   const read = await Promise.all(
-    [given].flat().map(async (each) => (typeof each === 'string' ? readPath(step, each) : [each])),
+    [given]
+      .flat()
+      .map(async (each) =>
+        typeof each === 'string' ? readPath(step, each) : [{ object: each, place: step.location }],
+      ),
   );
-  const objects = read.flat();
-  for (const object of objects) if (isSecret(object)) step.mask.hideSecretData(object);
-  return objects;
+  const declared = read.flat();
+  for (const { object } of declared) if (isSecret(object)) step.mask.hideSecretData(object);
+  return declared;
 }
 
 /** The one document of a file that validation has seen, such as a patch. */
@@ -25,15 +41,18 @@ export function readDocument<T>(step: Step, path: string, schema: z.ZodType<T>):
   return parseShape(schema, fill(source?.value, step.scope));
 }
 
-async function readPath(step: Step, path: string): Promise<Manifest[]> {
+async function readPath(step: Step, path: string): Promise<Declared[]> {
   const found = manifestsAt(besideFile(step.folder, path));
-  const sources =
+  const objectsIn = (sources: YamlSource[], place?: Location) =>
+    sources
+      .flatMap(({ value }) => itemsOf(value) ?? [value])
+      .map((document) => ({ object: parseShape(manifestSchema, fill(document, step.scope)), place }));
+  const declared =
     'files' in found
-      ? found.files.flatMap((file) => readKubernetesYaml(file, path))
-      : parseKubernetesYaml(await kustomize(step, found.kustomization), path);
-  const documents = sources.flatMap(({ value }) => itemsOf(value) ?? [value]);
-  if (documents.length === 0) throw new Failure(`${path} holds no manifests`);
-  return documents.map((document) => parseShape(manifestSchema, fill(document, step.scope)));
+      ? found.files.flatMap((file) => objectsIn(readKubernetesYaml(file, path), { file }))
+      : objectsIn(parseKubernetesYaml(await kustomize(step, found.kustomization), path));
+  if (declared.length === 0) throw new Failure(`${path} holds no manifests`);
+  return declared;
 }
 
 const kustomize = ({ world, target, within }: Step, folder: string): Promise<string> =>

@@ -1,10 +1,11 @@
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { DeadlineError, NotYet } from '../base/poll.ts';
-import { counted } from '../base/text.ts';
+import { counted, firstLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
 import { readEventsVersion } from '../kube/events.ts';
+import { subjectOf } from '../subjects/trouble.ts';
 import { gatherEvidence } from './evidence.ts';
 import { defaultWithin, stepSchema } from './file/definition.ts';
 import type { Test, WrittenStep } from './file/load.ts';
@@ -27,9 +28,11 @@ type Verdict = Omit<Finding, 'check' | 'subject'>;
 /** After a signal, each clean-up step is stopped when it has taken this long. */
 const cleanUpGrace = 20_000;
 
+const showingPause = 1000;
+
 /** One finding for the test's steps, and one for each clean-up step that did not pass and each further warning. */
 export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
-  const began = performance.now();
+  const since = Date.now();
   const undoing: Task[] = [];
   const all = [...test.steps, ...test.finally];
   const eventsVersion = all.some(({ fields }) => 'event' in fields)
@@ -41,9 +44,20 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
   const perform = (task: Task, signal: AbortSignal) => {
     const undo: Step['undo'] = (work) => undoing.push({ ...task, title: `revert ${task.title}`, work });
     const warn: Step['warn'] = (message) =>
-      warnings.push({ outcome: 'warn', message: `${task.title}: ${run.mask.apply(message)}`, ...task.written.location });
-    const defaults = { within: defaultWithin, holds: 0, subjects: [], warn };
-    return performTask(task, { ...run, ...defaults, world: { ...world, signal }, eventsVersion, undo });
+      warnings.push({
+        outcome: 'warn',
+        message: `${task.title}: ${run.mask.apply(message)}`,
+        ...task.written.location,
+      });
+    const defaults = {
+      within: defaultWithin,
+      holds: 0,
+      subjects: [],
+      warn,
+      location: task.written.location,
+      showWait: waitShower(run, task),
+    };
+    return performTask(task, { ...run, ...defaults, world: { ...world, signal }, eventsVersion, undo }, since);
   };
   const cleanUp: Verdict[] = [];
   const performAtEnd = async (task: Task) => {
@@ -66,10 +80,22 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
 
   verdict ??= warnings.shift() ?? {
     outcome: 'pass',
-    message: `${counted(test.steps.length, 'step')} in ${formatDuration(performance.now() - began)}`,
+    message: `${counted(test.steps.length, 'step')} in ${formatDuration(Date.now() - since)}`,
     ...test.location,
   };
+  verdict.test ??= { since, until: Date.now(), subjects: [] };
   return [verdict, ...cleanUp, ...warnings].map((each) => ({ check: 'checks', subject: test.name, ...each }));
+}
+
+/** Most steps are done before a line is worth it, and a count that creeps up is no news every 100 ms. */
+function waitShower({ progress, mask }: Run, { title, written }: Task): Step['showWait'] {
+  let last = { reason: '', at: performance.now() };
+  return (error) => {
+    const reason = firstLine(mask.apply(messageOf(error)));
+    if (reason === last.reason || performance.now() - last.at < showingPause) return;
+    last = { reason, at: performance.now() };
+    progress.info(`line ${written.location.line}: ${title}: waiting: ${reason}`);
+  };
 }
 
 function taskOf(written: WrittenStep, prefix = ''): Task {
@@ -85,7 +111,7 @@ function taskOf(written: WrittenStep, prefix = ''): Task {
 }
 
 /** Returns nothing for a pass. */
-async function performTask({ title, written, work }: Task, step: Step): Promise<Verdict | undefined> {
+async function performTask({ title, written, work }: Task, step: Step, since: number): Promise<Verdict | undefined> {
   const { log, signal } = step.world;
   const began = performance.now();
   const done = (outcome: string) =>
@@ -100,9 +126,11 @@ async function performTask({ title, written, work }: Task, step: Step): Promise<
     const lastSeen = step.lastSeen === undefined ? '' : `; last seen: ${messageOf(step.lastSeen)}`;
     const cause = signal.aborted ? messageOf(signal.reason) + lastSeen : messageOf(error);
     done(outcome);
+    const subjects = step.subjects.map(({ namespace, resource, name }) => subjectOf(namespace, resource.kind, name));
+    const test = { since, until: Date.now(), subjects };
     // After a signal, the few seconds that are left belong to the clean-up.
     const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
-    return { outcome, ...(await quoted(step, title, cause, evidence)), ...written.location };
+    return { outcome, ...(await quoted(step, title, cause, evidence)), ...written.location, test };
   }
 }
 

@@ -79,5 +79,16 @@ async function startRun(
     ['nodes', nodes.status === 'fulfilled' ? nodeNames(nodes.value) : nodes.reason],
     ['registry', registryNames(target.session?.registry)],
   ]);
-  return { target, kinds, folder, scratch, namespace, cancel: world.signal, scope, mask, baselines: new Map() };
+  return {
+    target,
+    kinds,
+    folder,
+    scratch,
+    namespace,
+    cancel: world.signal,
+    scope,
+    mask,
+    baselines: new Map(),
+    progress: world.log,
+  };
 }

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
+import type { Location } from '../base/finding.ts';
 import { NotYet } from '../base/poll.ts';
-import type { World } from '../base/world.ts';
+import type { Log, World } from '../base/world.ts';
 import type { Discovery } from '../kube/discovery.ts';
 import type { ObjectRef } from '../kube/object-ref.ts';
 import type { Target } from '../kube/target.ts';
@@ -45,10 +46,16 @@ export interface Run {
   scope: Scope;
   mask: Mask;
   baselines: Map<string, Inventory>;
+  /** Shows a line at once. A test's own log is held until it ends. */
+  progress: Log;
 }
 
 export interface Step extends Run {
   world: World;
+  /** Where it is written. */
+  location: Location;
+  /** Says what it is waiting for, if that has changed. */
+  showWait: (reason: unknown) => void;
   within: number;
   holds: number;
   /** The version of the cluster's events when the test began, if the test has an `event` step. */

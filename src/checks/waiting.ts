@@ -25,6 +25,7 @@ export async function eventually<T>(step: Step, attempt: Attempt<T>, changes?: C
   const result = await poll({ ...pacing(step, changes), within: patience(step), isFatal }, (signal) =>
     attempt(signal).catch((error: unknown) => {
       if (!step.world.signal.aborted) step.lastSeen = error;
+      if (!signal.aborted && !isFatal(error)) step.showWait(error);
       throw error;
     }),
   );

@@ -2,8 +2,8 @@ import { counted } from '../base/text.ts';
 import { loadChecksFile } from '../checks/file/load.ts';
 import { runChecks } from '../checks/runner.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
-import type { Command } from './command.ts';
 import { withCauses } from '../lifecycle/explain-failure.ts';
+import type { Command } from './command.ts';
 
 interface Options {
   test?: string[];

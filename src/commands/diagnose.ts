@@ -8,6 +8,7 @@ import { inPhase } from '../base/world.ts';
 import { collectDiagnostics } from '../diagnostics/collect.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
 import { sessionTarget } from '../kube/target.ts';
+import { explainFailure, explainSession } from '../lifecycle/explain-failure.ts';
 import { hasApiAnswered, requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
@@ -21,8 +22,9 @@ export const run: Command<{ out?: string }> = async (world, _, options) => {
   const folder =
     options.out === undefined ? await temporaryFolder(world.env, 'diagnostics') : makeFolder(resolve(options.out));
 
+  const found = session ? await explainSession(world, session) : target && (await explainFailure(world, target, {}));
   const { files, missing } = await inPhase(world, 'Collect diagnostics', (world) =>
-    collectDiagnostics(world, { folder, within, session, target }),
+    collectDiagnostics(world, { folder, within, session, target, found }),
   );
   const about = { check: 'diagnostics', subject: session?.clusterName ?? options.context ?? '' };
   const findings: Finding[] = [{ ...about, outcome: 'pass', message: `${counted(files.length, 'file')} in ${folder}` }];

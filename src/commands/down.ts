@@ -15,9 +15,9 @@ export const run: Command<{ jobStatus?: string }> = async (world, _, { clusterNa
 /** `jobStatus` is `success`, `failure` or `cancelled`. It is read only when the job is over, so nothing is refused. */
 export async function endSession(world: World, { session, losses }: Ending, jobStatus = ''): Promise<CommandResult> {
   const jobFailed = /^(failure|cancelled)$/i.test(jobStatus.trim());
-  const { findings, reportUrl } = await down(world, session, jobFailed);
+  const { findings, explanation, reportUrl } = await down(world, session, jobFailed);
   findings.unshift(...losses);
   // Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts.
   const cleanUpFailed = findings.some((finding) => finding.check === 'teardown' && failsStep(finding));
-  return { findings, reportUrl, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
+  return { findings, explanation, reportUrl, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
 }

@@ -22,7 +22,7 @@ export async function filteredResult(
   filter: ClusterFilter,
   within: number,
 ): Promise<CommandResult> {
-  const isQuiet = !('explanation' in rest) && !findings.some((each) => needsAttention(each) && each.check !== 'input');
+  const isQuiet = !rest.explanation && !findings.some((each) => needsAttention(each) && each.check !== 'input');
   const { data } = await filter.apply({ ...rest, findings }, isQuiet ? 0 : within);
   // In JSON, that value is the message of a finding that passed.
   const shown = data.findings.map((each, index) => (printed && each.outcome === 'pass' && findings[index]) || each);

@@ -2,11 +2,11 @@ import { findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, needsAttention } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
 import { filterFor } from '../credentials/filter.ts';
-import { renderAnnotations } from '../github/annotations.ts';
+import { causesToAnnotate, renderAnnotations } from '../github/annotations.ts';
 import { addToSummary, isOnRunner, runnerReads } from '../github/runner.ts';
-import { renderCauses } from '../report/causes-text.ts';
 import type { TargetChoice } from '../kube/choose-target.ts';
 import { sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
+import { renderCauses } from '../report/causes-text.ts';
 import { renderJson } from '../report/json.ts';
 import { groupedDisplay, plainDisplay, progressOn, type Display } from '../report/progress.ts';
 import { addToReport } from '../report/results.ts';
@@ -53,32 +53,37 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   ]);
   const { title = command, session, printed, facts, jobFailed, reportUrl, relayed = [], earlier = [] } = result;
   const findings = [...result.findings, ...relayed];
+  const { explanation } = result;
+  // Asking for the causes is no failure, and a job that has none gets no annotation.
+  const ofFailure = jobFailed || result.findings.some(failsStep) ? explanation : undefined;
 
   // stdout is for what was asked for. Where that is a value, or an error stands in its place, findings keep out of it.
   const forPeople = format === 'json' || printed !== undefined ? stderr : stdout;
-  if (format === 'json') stdout.write(renderJson(findings, result.explanation));
+  if (format === 'json') stdout.write(renderJson(findings, explanation));
   else {
     if (printed) stdout.write(printed);
-    if (result.explanation) forPeople.write(renderCauses(result.explanation));
+    if (explanation) forPeople.write(renderCauses(explanation));
     forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
   }
-  if (annotates) forPeople.write(renderAnnotations(findings, env));
+  if (annotates) forPeople.write(renderAnnotations(findings, env, ofFailure?.causes));
   const summarized = [...earlier, ...findings];
-  if (annotates && (summarized.length > 0 || facts) && !printed)
+  if (annotates && (summarized.length > 0 || facts || ofFailure) && !printed)
     addToSummary(env, {
       title,
       findings: summarized,
       facts,
       jobFailed,
+      explanation: ofFailure,
       reportUrl,
       times: isStep ? progress.times : [],
     });
   if (session) {
     const { runnerPid } = session;
     const annotated = isStep || runnerPid === undefined || (annotates && runnerReads(forPeople.fd, runnerPid));
+    const annotatedCauses = annotates ? causesToAnnotate(ofFailure?.causes ?? []) : [];
     // The findings have been shown, and a full disk does not change them.
-    await addToReport(session, result.findings, { annotated }).catch((error: unknown) =>
-      log.info(`The results file lacks these findings: ${messageOf(error)}`),
+    await addToReport(session, result.findings, { annotated, explanation: ofFailure, annotatedCauses }).catch(
+      (error: unknown) => log.info(`The results file lacks these findings: ${messageOf(error)}`),
     );
   }
 

@@ -27,12 +27,18 @@ export async function mainStep(world: World): Promise<CommandResult> {
   });
   // The runner keeps this in memory, where no later step can lose it.
   if (owned) saveState('session', owned);
-  const { findings, session, tools } = started;
+  const { findings, explanation, session, tools } = started;
   for (const folder of pathFolders(tools?.paths)) addPath(folder);
   // After a failure too, for steps that look into it.
   if (session) {
     for (const [name, { of }] of Object.entries(outputs)) setOutput(name, of(session) ?? '');
     for (const [name, value] of Object.entries(exportsOf(session))) exportVariable(name, value);
   }
-  return { title: session ? `up ${plan.name}` : 'install', findings, session, facts: factsOf(plan, started) };
+  return {
+    title: session ? `up ${plan.name}` : 'install',
+    findings,
+    explanation,
+    session,
+    facts: factsOf(plan, started),
+  };
 }

@@ -73,11 +73,14 @@ export function defineProgram(): Commander {
   withContext(command('explain', 'print the causes of what has gone wrong so far', () => import('./explain.ts')))
     .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)
     .option('--since <duration>', 'only what was so in that time, such as 5m')
+    .option('--html <file>', 'also write the report: one page with the causes and a timeline')
     .addOption(
       new Option('--from <folder>', 'read diagnostics; needs no cluster').conflicts(['context', 'clusterName']),
     );
 
-  withContext(command('wait', 'wait until everything is as its spec asks, and show what for', () => import('./wait.ts')))
+  withContext(
+    command('wait', 'wait until everything is as its spec asks, and show what for', () => import('./wait.ts')),
+  )
     .option('--namespace <name>', 'only this namespace; repeat it for several (default: all)', addItems)
     .option('--within <duration>', 'the deadline, at which it fails with the causes', '5m');
 

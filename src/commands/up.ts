@@ -23,16 +23,18 @@ export const run: Command<Flags> = async (world, _, flags) => {
   }
   let owned: Session | undefined;
   const started = await up(world, plan, { store: userToolStore(world.env), owns: (session) => (owned = session) });
-  const { findings, session, tools } = started;
+  const { findings, explanation, session, tools } = started;
   if (!session && tools) return { findings, printed: exportLines({}, pathFolders(tools.paths)) };
   // No post step follows a command, so a start that failed cleans up after itself.
-  if (owned && owned.state !== 'ready')
-    return { findings: [...findings, ...(await down(world, owned, true)).findings] };
+  if (owned && owned.state !== 'ready') {
+    const ended = await down(world, owned, true);
+    return { findings: [...findings, ...ended.findings], explanation: ended.explanation };
+  }
   // A check that fails is no failed start, and what it left is worth a look.
   if (session?.state === 'ready' && findings.some(failsStep))
     world.log.info(`The cluster is kept, to look into. To delete it: kindguard down --cluster-name ${plan.name}`);
   if (session?.state === 'ready') world.log.info(`To use it: eval "$(kindguard env --cluster-name ${plan.name})"`);
-  return { findings, session, facts: factsOf(plan, started) };
+  return { findings, explanation, session, facts: factsOf(plan, started) };
 };
 
 function inputsFrom(flags: Flags): RawInputs {

@@ -8,7 +8,17 @@ import { linesWithinKeys } from './private-keys.ts';
 const nameKeys = new Set([
   ...['key', 'source', 'type', 'subject', 'name', 'names', 'namespace', 'kind', 'uid', 'podUid', 'node', 'workload'],
   ...['owner', 'release', 'container', 'group', 'resource', 'user', 'file', 'victims', 'image', 'finalizers'],
-  ...['podName', 'generateName', 'subresource', 'serviceAccount', 'claims', 'storageClass', 'installer', 'backend', 'converter'],
+  ...[
+    'podName',
+    'generateName',
+    'subresource',
+    'serviceAccount',
+    'claims',
+    'storageClass',
+    'installer',
+    'backend',
+    'converter',
+  ],
   // Our own words.
   ...[
     'check',

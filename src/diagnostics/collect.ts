@@ -13,8 +13,10 @@ import { ClusterFilter } from '../recording/cluster-filter.ts';
 import { journalPath } from '../recording/journal.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 import { Bundle, type Filter } from './bundle.ts';
+import { addCauseFiles } from './cause-files.ts';
 import { collectDescription, describedKinds } from './descriptions.ts';
 import { collectEvents } from './events.ts';
+import type { Found } from './find-causes.ts';
 import { collectKindLogs, isClustersOwn } from './kind-logs.ts';
 import { collectPodLogs } from './pod-logs.ts';
 
@@ -24,6 +26,8 @@ export interface DiagnosticsRequest {
   session?: Session;
   /** Absent if the cluster never answered. */
   target?: Target;
+  /** The causes, as far as they could be looked for. */
+  found?: Partial<Found>;
 }
 
 export interface Diagnostics {
@@ -36,7 +40,7 @@ export interface Diagnostics {
 
 /** Collects all parts side by side. One that fails or runs out of time is named, and costs no other. */
 export async function collectDiagnostics(world: World, request: DiagnosticsRequest): Promise<Diagnostics> {
-  const { folder, session } = request;
+  const { folder, session, found = {} } = request;
   const { part, timeLeft, missing } = budgeted(world, request.within);
   const deleted = session && hasApiAnswered(session) && (await wasClusterDeleted(world, session));
   const target = deleted ? undefined : request.target;
@@ -54,7 +58,8 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
   const bundle = new Bundle(folder, bundleFilter(filter, own, incomplete));
   if (deleted) bundle.notes.push('all of the cluster: the job has deleted it');
 
-  const parts: Promise<unknown>[] = [];
+  const title = session?.clusterName ?? target?.context ?? '';
+  const parts: Promise<unknown>[] = [part('the causes and the report', () => addCauseFiles(found, title, bundle))];
   if (session) parts.push(part('the journal and the results', () => copySessionFiles(session, bundle)));
   if (session?.tools && !deleted) {
     const { clusterName, tools } = session;
@@ -64,7 +69,8 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
     parts.push(part("kind's logs", (world) => collectKindLogs(world, kindExport, bundle)));
   }
   if (target) {
-    const logged = pods?.filter(({ metadata }) => withWorkloads || isClustersOwn(metadata.namespace, metadata.name)) ?? [];
+    const logged =
+      pods?.filter(({ metadata }) => withWorkloads || isClustersOwn(metadata.namespace, metadata.name)) ?? [];
     parts.push(
       part('events', ({ signal }) => collectEvents(target.api, bundle, signal)),
       part('pod logs', ({ signal }) => collectPodLogs(target.api, logged, bundle, signal)),
@@ -118,16 +124,16 @@ function budgeted(world: World, within: number) {
 // By name, since the folder also holds a kubeconfig.
 async function copySessionFiles({ folder }: Session, bundle: Bundle): Promise<void> {
   const journal = basename(journalPath(folder));
-  const names = readdirSync(folder).filter((name) => /^(?:journal|results)\.\w+$|\.log$/.test(name));
+  const names = readdirSync(folder).filter((name) => /^(?:journal|results)\.\w+$|^report\.json$|\.log$/.test(name));
   // The journal may be large, so it comes last.
   for (const name of names.filter((each) => each !== journal)) {
-    if (name === 'results.json') await copyResults(name, join(folder, name), bundle);
+    if (name.endsWith('.json')) await copyJson(name, join(folder, name), bundle);
     else await bundle.copy([name], join(folder, name));
   }
   if (names.includes(journal)) await bundle.copyJournal(journal, journalPath(folder));
 }
 
-async function copyResults(name: string, source: string, bundle: Bundle): Promise<void> {
+async function copyJson(name: string, source: string, bundle: Bundle): Promise<void> {
   const results = await Promise.try(readJson, source).catch(() => undefined);
   if (results === undefined) return bundle.copy([name], source);
   return bundle.addRendered([name], results, (data) => `${JSON.stringify(data, undefined, 2)}\n`);

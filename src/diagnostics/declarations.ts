@@ -41,14 +41,17 @@ function* pathsTo(value: unknown, field: NonNullable<Field>, path: KeyPath = [])
 export function lineInTemplate(text: string, subject: string, field: Field): number | undefined {
   const lines = text.split('\n').map((text, index) => ({ text, line: index + 1 }));
   const kinds = lines.filter(({ text }) => /^kind:/.test(text));
-  const own = only(kinds.filter(({ text }) => /^kind: *["']?(\w+)/.exec(text)?.[1]?.toLowerCase() === partsOf(subject).kind));
+  const own = only(
+    kinds.filter(({ text }) => /^kind: *["']?(\w+)/.exec(text)?.[1]?.toLowerCase() === partsOf(subject).kind),
+  );
   if (!own || !field) return own?.line;
   const start = lines.findLast(({ text, line }) => line < own.line && text.startsWith('---'))?.line ?? 0;
   const end = lines.find(({ text, line }) => line > own.line && text.startsWith('---'))?.line ?? Infinity;
   const fitting = lines.slice(start, end - 1).flatMap(({ text, line }) => {
     const [, key, value = ''] = /^[ -]*([\w./-]+):(.*)/.exec(text) ?? [];
     const literal = value.trim().replaceAll(/^["']|["']$/g, '');
-    const mayHaveValue = field.value === undefined || literal === field.value || (field.key !== undefined && value.includes('{{'));
+    const mayHaveValue =
+      field.value === undefined || literal === field.value || (field.key !== undefined && value.includes('{{'));
     return key !== undefined && (field.key ?? key) === key && mayHaveValue ? line : [];
   });
   return only(fitting) ?? own.line;

@@ -5,24 +5,32 @@ import { explain, type Answer, type Question } from '../causes/explain.ts';
 import type { Target } from '../kube/target.ts';
 import { journalPath, readJournal } from '../recording/journal.ts';
 import { recordingReader } from '../recording/read-recording.ts';
-import { storedFindings } from '../report/results.ts';
-import { sources } from '../subjects/subjects.ts';
 import type { Recording } from '../recording/recording.ts';
+import { storedFindings, withAnnotatedMarked } from '../report/results.ts';
 import { readApplied, type Applied } from '../session/applied.ts';
+import { sources } from '../subjects/subjects.ts';
 import { locateCauses } from './locate-causes.ts';
 
 /** `lookBack`, in milliseconds, counts from the end of the recording. */
 export type Asking = Omit<Question, 'since'> & { lookBack?: number };
 
+export interface Found extends Answer {
+  recording: Recording;
+}
+
 /** The causes so far. `findings` are those that the session's report does not have yet. */
-export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Answer> {
+export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Found> {
+  const { session } = target;
   const recording = await recordingReader(target, sources, 'causes')(world);
-  const earlier = target.session ? storedFindings(target.session.folder) : [];
-  return answer(world, recording, { ...asking, findings: [...earlier, ...(asking.findings ?? [])] }, target.session ? readApplied(target.session) : []);
+  if (!session) return answer(world, recording, asking, []);
+  const findings = [...storedFindings(session.folder), ...(asking.findings ?? [])];
+  const found = await answer(world, recording, { ...asking, findings }, readApplied(session));
+  found.explanation.causes = withAnnotatedMarked(session, found.explanation.causes);
+  return found;
 }
 
 /** From a folder of diagnostics, which needs no cluster. */
-export async function findCausesIn(world: World, folder: string, asking: Asking = {}): Promise<Answer> {
+export async function findCausesIn(world: World, folder: string, asking: Asking = {}): Promise<Found> {
   if (!existsSync(folder)) {
     throw new InputError({
       subject: '--from',
@@ -33,8 +41,16 @@ export async function findCausesIn(world: World, folder: string, asking: Asking 
   return answer(world, recording, { ...asking, findings: storedFindings(folder) }, []);
 }
 
-async function answer(world: World, recording: Recording, { lookBack, ...question }: Asking, applied: Applied[]): Promise<Answer> {
-  const found = explain(recording, { ...question, since: lookBack === undefined ? undefined : recording.endedAt - lookBack });
+async function answer(
+  world: World,
+  recording: Recording,
+  { lookBack, ...question }: Asking,
+  applied: Applied[],
+): Promise<Found> {
+  const found = explain(recording, {
+    ...question,
+    since: lookBack === undefined ? undefined : recording.endedAt - lookBack,
+  });
   const causes = await locateCauses(world, found.explanation.causes, recording, applied);
-  return { ...found, explanation: { ...found.explanation, causes } };
+  return { ...found, recording, explanation: { ...found.explanation, causes } };
 }

@@ -51,4 +51,5 @@ function isWanted(path: string[], withWorkloads: boolean): boolean {
 
 /** Their logs quote no Secret, and say why an API server does not answer. A job may put its own pods beside them. */
 export const isClustersOwn = (namespace = '', pod = ''): boolean =>
-  namespace === 'kube-system' && /^(?:kube-(?:apiserver|controller-manager|scheduler|proxy)|etcd|coredns|kindnet)-/.test(pod);
+  namespace === 'kube-system' &&
+  /^(?:kube-(?:apiserver|controller-manager|scheduler|proxy)|etcd|coredns|kindnet)-/.test(pod);

@@ -16,7 +16,12 @@ import { declares, lineInManifest, lineInTemplate } from './declarations.ts';
 const most = { causes: 10, candidates: 50, fileSize: 8 * mebibyte };
 
 /** Gives the first causes the place that declares their object, where that is certain. It never throws. */
-export async function locateCauses(world: World, causes: Cause[], recording: Recording, applied: Applied[]): Promise<Cause[]> {
+export async function locateCauses(
+  world: World,
+  causes: Cause[],
+  recording: Recording,
+  applied: Applied[],
+): Promise<Cause[]> {
   const located = causes.slice(0, most.causes).map(async (cause) => {
     // What is missing is declared nowhere, but what needs it names it.
     const [needer] = cause.reason === 'missing-object' ? cause.victims : [];
@@ -27,12 +32,19 @@ export async function locateCauses(world: World, causes: Cause[], recording: Rec
   return [...(await Promise.all(located)), ...causes.slice(most.causes)];
 }
 
-async function placeOf(world: World, cause: Cause, recording: Recording, applied: Applied[]): Promise<Location | undefined> {
+async function placeOf(
+  world: World,
+  cause: Cause,
+  recording: Recording,
+  applied: Applied[],
+): Promise<Location | undefined> {
   const { subject, field, release } = cause;
   const { namespace, kind, name } = partsOf(subject);
   const fromChart = livesOf(recording, templates)
     .map(({ last }) => last.state)
-    .filter((each) => (release ? each.subject === release.replace('/', '/release/') : partsOf(each.subject).namespace === namespace))
+    .filter((each) =>
+      release ? each.subject === release.replace('/', '/release/') : partsOf(each.subject).namespace === namespace,
+    )
     .flatMap(({ objects }) => objects)
     .findLast((each) => each.kind.toLowerCase() === kind && each.name === name);
   if (fromChart) {
@@ -42,12 +54,22 @@ async function placeOf(world: World, cause: Cause, recording: Recording, applied
   if (release) return undefined;
 
   // A kind without a namespace is noted with that of its step.
-  const step = applied.findLast((each) => each.subject === subject || (!namespace && each.subject.endsWith(`/${subject}`)));
-  if (step?.line) return { file: step.file, line: step.line };
-  const files = step ? [step.file] : await trackedFilesWith(world, name, ['*.yaml', '*.yml']);
-  const found = files.length > most.candidates ? [] : files.flatMap((file) => documentsOf(file).filter((each) => declares(each, subject)).map((source) => ({ file, source })));
+  const step = applied.findLast(
+    (each) => each.subject === subject || (!namespace && each.subject.endsWith(`/${subject}`)),
+  );
+  const appliedFrom = step && relative('.', step.file);
+  if (step?.line) return { file: appliedFrom, line: step.line };
+  const files = appliedFrom ? [appliedFrom] : await trackedFilesWith(world, name, ['*.yaml', '*.yml']);
+  const found =
+    files.length > most.candidates
+      ? []
+      : files.flatMap((file) =>
+          documentsOf(file)
+            .filter((each) => declares(each, subject))
+            .map((source) => ({ file, source })),
+        );
   const [first] = found;
-  if (!first || found.some(({ file }) => file !== first.file)) return step && { file: step.file };
+  if (!first || found.some(({ file }) => file !== first.file)) return step && { file: appliedFrom };
   return { file: first.file, line: found.length === 1 ? lineInManifest(first.source, field) : undefined };
 }
 

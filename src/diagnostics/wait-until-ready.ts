@@ -8,8 +8,8 @@ import type { Target } from '../kube/target.ts';
 import { addEntry, emptyRecording } from '../recording/journal.ts';
 import { openReaders } from '../recording/readers.ts';
 import { blindSpot, type Recording } from '../recording/recording.ts';
-import { events } from '../subjects/events/events.ts';
 import { deletions } from '../subjects/deletions/deletions.ts';
+import { events } from '../subjects/events/events.ts';
 import { subjects as allSubjects } from '../subjects/subjects.ts';
 
 export interface Waiting {
@@ -26,10 +26,19 @@ const emptyGrace = 5000;
 const most = { lines: 10, findings: 50 };
 
 /** Waits until everything there is as its spec asks, and says what it waits for each time that changes. */
-export async function waitUntilReady(world: World, { api, session }: Target, { namespaces, within }: Waiting): Promise<Finding[]> {
+export async function waitUntilReady(
+  world: World,
+  { api, session }: Target,
+  { namespaces, within }: Waiting,
+): Promise<Finding[]> {
   const began = Date.now();
   const growing = emptyRecording(began);
-  const readers = openReaders(api, subjects.flatMap(({ sources }) => sources), (entry) => addEntry(growing, entry), { env: world.env, session });
+  const readers = openReaders(
+    api,
+    subjects.flatMap(({ sources }) => sources),
+    (entry) => addEntry(growing, entry),
+    { env: world.env, session },
+  );
   const over = new AbortController();
   void readers.follow(AbortSignal.any([world.signal, over.signal]));
   const show = changesTo(world);
@@ -45,19 +54,30 @@ export async function waitUntilReady(world: World, { api, session }: Target, { n
 
   try {
     let isCurrent = false;
-    await poll({ within, every: 250, signal: world.signal, isFatal: (error) => error instanceof Refused }, async (signal) => {
-      look();
-      // A watch may be behind, and some deletions show only in a list. So neither a pass nor a long wait rests on them.
-      const isDeleting = standstill.awaited.every(({ why, isSkipped }) => isSkipped ?? /delet/.test(why));
-      if (!isCurrent || isDeleting) await readers.catchUp(signal, 'causes');
-      requireSight(look());
-      isCurrent = true;
-      show(standstill);
-      if (isEmpty() ? Date.now() - began < emptyGrace : isWaiting()) throw new NotYet();
-    });
+    await poll(
+      { within, every: 250, signal: world.signal, isFatal: (error) => error instanceof Refused },
+      async (signal) => {
+        look();
+        // A watch may be behind, and some deletions show only in a list. So neither a pass nor a long wait rests on them.
+        const isDeleting = standstill.awaited.every(({ why, isSkipped }) => isSkipped ?? /delet/.test(why));
+        if (!isCurrent || isDeleting) await readers.catchUp(signal, 'causes');
+        requireSight(look());
+        isCurrent = true;
+        show(standstill);
+        if (isEmpty() ? Date.now() - began < emptyGrace : isWaiting()) throw new NotYet();
+      },
+    );
   } catch (error) {
     const last = error instanceof DeadlineError ? error.last : error;
-    if (!(last instanceof NotYet) && !world.signal.aborted) return [{ check, subject: scopeOf(namespaces), outcome: 'unknown', ...wording(`could not be read: ${(last as Error).message}`) }];
+    if (!(last instanceof NotYet) && !world.signal.aborted)
+      return [
+        {
+          check,
+          subject: scopeOf(namespaces),
+          outcome: 'unknown',
+          ...wording(`could not be read: ${(last as Error).message}`),
+        },
+      ];
     if (world.signal.aborted && !isWaiting()) throw error;
   } finally {
     over.abort();
@@ -75,14 +95,19 @@ class Refused extends Error {}
 function requireSight(recording: Recording): void {
   const blind = judging.flatMap(({ sources }) => sources).flatMap((source) => blindSpot(recording, source) ?? []);
   // Listing every kind for its finalizers fails wherever one API is down, and the watched kinds show their own.
-  const [reason] = [...blind, ...judging.flatMap((subject) => (subject === deletions ? [] : (subject.unread?.(recording) ?? [])))];
+  const [reason] = [
+    ...blind,
+    ...judging.flatMap((subject) => (subject === deletions ? [] : (subject.unread?.(recording) ?? []))),
+  ];
   if (reason) throw new (/^(Forbidden|Unauthorized)/.test(reason) ? Refused : Error)(reason);
 }
 
 function changesTo({ log }: World): (standstill: Standstill) => void {
   const shown = new Map<string, string>();
   return ({ awaited }) => {
-    const waiting = new Map(awaited.flatMap(({ subject, why, isSkipped }) => (isSkipped ? [] : [[subject, why] as const])));
+    const waiting = new Map(
+      awaited.flatMap(({ subject, why, isSkipped }) => (isSkipped ? [] : [[subject, why] as const])),
+    );
     const done = [...shown.keys()].filter((subject) => !waiting.has(subject));
     // The rest get their turn at the next look.
     const changed = [...waiting].filter(([subject, why]) => shown.get(subject) !== why).slice(0, most.lines);
@@ -93,7 +118,11 @@ function changesTo({ log }: World): (standstill: Standstill) => void {
   };
 }
 
-function findingsOf({ awaited, count, empty }: Standstill, namespaces: string[], span: { since: number; until: number }): Finding[] {
+function findingsOf(
+  { awaited, count, empty }: Standstill,
+  namespaces: string[],
+  span: { since: number; until: number },
+): Finding[] {
   const took = formatDuration(span.until - span.since);
   const skipped = awaited.filter(({ isSkipped }) => isSkipped);
   const unready = awaited.filter(({ isSkipped }) => !isSkipped);
@@ -105,12 +134,30 @@ function findingsOf({ awaited, count, empty }: Standstill, namespaces: string[],
       message: 'this namespace has no workload, Service, claim or custom resource to wait for',
       advice: ['Check its spelling, and that the install came first.'],
     })),
-    ...skipped.slice(0, most.findings).map(({ subject, why }): Finding => ({ check, subject, outcome: 'skipped', message: `it ${why}` })),
+    ...skipped
+      .slice(0, most.findings)
+      .map(({ subject, why }): Finding => ({ check, subject, outcome: 'skipped', message: `it ${why}` })),
   ];
   const subject = scopeOf(namespaces);
   if (empty.length > 0) return findings;
-  if (unready.length === 0) return [...findings, { check, subject, outcome: 'pass', message: `${counted(count - skipped.length, 'object')} ready after ${took}` }];
+  if (unready.length === 0)
+    return [
+      ...findings,
+      { check, subject, outcome: 'pass', message: `${counted(count - skipped.length, 'object')} ready after ${took}` },
+    ];
   const names = unready.map((each) => each.subject);
-  const evidence = unready.slice(0, most.findings).map((each) => ({ source: 'status' as const, text: `${each.subject}: it ${each.why}` }));
-  return [...findings, { check, subject, outcome: 'fail', message: `after ${took}, still waiting for ${listed(names)}`, evidence, test: { ...span, subjects: names } }];
+  const evidence = unready
+    .slice(0, most.findings)
+    .map((each) => ({ source: 'status' as const, text: `${each.subject}: it ${each.why}` }));
+  return [
+    ...findings,
+    {
+      check,
+      subject,
+      outcome: 'fail',
+      message: `after ${took}, still waiting for ${listed(names)}`,
+      evidence,
+      test: { ...span, subjects: names },
+    },
+  ];
 }

@@ -17,9 +17,12 @@ interface Annotation extends Location {
   text: string;
 }
 
-/** Those of the causes, in their order, that get an annotation. What is over never does. */
+/** Those of the causes, in their order, that get an annotation. What is over never does, and a minor one only as the first. */
 export const causesToAnnotate = (causes: Cause[]): Cause[] =>
-  causes.filter(({ active }) => active).slice(0, most.causes);
+  causes
+    .filter(({ active, isMinor }, index) => active && (index === 0 || !isMinor))
+    .slice(0, most.causes)
+    .filter(({ wasAnnotated }) => !wasAnnotated);
 
 /** Workflow commands as text, so that the caller chooses the stream: @actions/core only writes to stdout. */
 export function renderAnnotations(findings: Finding[], env: Environment, causes: Cause[] = []): string {

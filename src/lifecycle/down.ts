@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
+import type { Explanation } from '../base/cause.ts';
 import { findingsOf } from '../base/errors.ts';
 import { writePrivate } from '../base/files.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
@@ -14,20 +15,37 @@ import { withoutCredentials } from '../recording/cluster-filter.ts';
 import { removeRegistry } from '../registry/registry.ts';
 import { backgroundNames, stopBackground } from '../session/background.ts';
 import { removeSession, sessionKubeconfig, type Session } from '../session/session.ts';
+import { explainSession } from './explain-failure.ts';
 import { finalGuardFindings } from './judge-guards.ts';
 import { collectIfWanted, keepDiagnostics, type Kept } from './keep-diagnostics.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
 const budgets = { diagnostics: 45_000, processes: 10_000, cluster: 50_000, kubeconfig: 8000, upload: 35_000 };
 
+export interface Ended extends Kept {
+  /** Only where the job or a guard has failed. */
+  explanation?: Explanation;
+}
+
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
-export async function down(world: World, session: Session, jobFailed: boolean): Promise<Kept> {
+export async function down(world: World, session: Session, jobFailed: boolean): Promise<Ended> {
   haltCreation(session);
+  // Beside the guards, so that it adds nothing to the time that a cancelled job may take.
+  const early = jobFailed ? explainSession(world, session) : undefined;
   const findings = await withoutCredentials(world, session, await finalGuardFindings(world, session));
-  const collected = await collectIfWanted(world, session, { jobFailed, findings }, budgets.diagnostics);
+  const failed = jobFailed || findings.some(failsStep);
+  const found = await (early ??
+    (failed || session.diagnostics === 'always' ? explainSession(world, session) : undefined));
+  const explanation = failed ? await withoutCredentials(world, session, found?.explanation) : undefined;
+  const collected = await collectIfWanted(
+    world,
+    session,
+    { failed, findings, explanation, found },
+    budgets.diagnostics,
+  );
   findings.push(...(await tearDown(world, session)));
   const kept = collected && (await keepDiagnostics(world, session, collected, budgets.upload));
-  return { ...kept, findings: [...findings, ...(kept?.findings ?? [])] };
+  return { ...kept, explanation, findings: [...findings, ...(kept?.findings ?? [])] };
 }
 
 /** Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again. */

@@ -2,22 +2,32 @@ import type { Explanation } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { inPhase, withDeadline, type World } from '../base/world.ts';
-import type { Answer } from '../causes/explain.ts';
-import type { Asking } from '../diagnostics/find-causes.ts';
-import type { Target } from '../kube/target.ts';
+import type { Asking, Found } from '../diagnostics/find-causes.ts';
+import { sessionTarget, type Target } from '../kube/target.ts';
+import { wasRecorderStarted } from '../recording/recorder-process.ts';
+import { hasApiAnswered, type Session } from '../session/session.ts';
 
 const deadline = 25_000;
 
 /** Never throws: a cause explains, and has no say in a status. After a signal the time belongs to the clean-up. */
-export async function explainFailure(world: World, target: Target, asking: Asking): Promise<Partial<Answer>> {
+export async function explainFailure(world: World, target: Target, asking: Asking): Promise<Partial<Found>> {
   if (world.signal.aborted) return {};
   try {
     // A green job never loads it.
     const { findCauses } = await import('../diagnostics/find-causes.ts');
-    return await inPhase(world, 'Find the causes', (world) => withDeadline(world, deadline, (world) => findCauses(world, target, asking)));
+    return await inPhase(world, 'Find the causes', (world) =>
+      withDeadline(world, deadline, (world) => findCauses(world, target, asking)),
+    );
   } catch (error) {
     return { explanation: { causes: [], unread: [`the recording: ${messageOf(error)}`], watched: '' } };
   }
+}
+
+/** The same for a session, unless it records nothing or its cluster never answered. */
+export async function explainSession(world: World, session: Session): Promise<Partial<Found>> {
+  if (session.guards === 'off' || !hasApiAnswered(session) || !wasRecorderStarted(session)) return {};
+  const target = await Promise.try(sessionTarget, session).catch(() => undefined); // Its kubeconfig may be gone.
+  return target ? explainFailure(world, target, {}) : {};
 }
 
 /** Where any of the findings fails, adds the causes. A failed test leads with those that its step depended on. */
@@ -30,7 +40,9 @@ export async function withCauses(
   if (!findings.some(failsStep) || target.session?.guards === 'off') return { findings };
   const { explanation } = await explainFailure(world, target, { findings, namespaces });
   const led = findings.map((finding): Finding => {
-    const own = explanation?.causes.filter(({ failedTests }) => failsStep(finding) && failedTests?.includes(finding.subject)) ?? [];
+    const own =
+      explanation?.causes.filter(({ failedTests }) => failsStep(finding) && failedTests?.includes(finding.subject)) ??
+      [];
     if (finding.check !== 'checks' || own.length === 0) return finding;
     const causes = own.slice(0, 3).map(({ subject, message }) => ({ text: `Cause: ${subject}: ${message}` }));
     return { ...finding, evidence: [...causes, ...(finding.evidence ?? [])] };

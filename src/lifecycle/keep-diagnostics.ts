@@ -1,10 +1,13 @@
 import { rm } from 'node:fs/promises';
+import type { Explanation } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
-import { failsStep, wording, type Finding } from '../base/finding.ts';
+import { wording, type Finding } from '../base/finding.ts';
 import { temporaryFolder } from '../base/scratch.ts';
 import { counted } from '../base/text.ts';
 import { inPhase, type World } from '../base/world.ts';
+import { htmlFile } from '../diagnostics/cause-files.ts';
 import { collectDiagnostics, type Diagnostics } from '../diagnostics/collect.ts';
+import type { Found } from '../diagnostics/find-causes.ts';
 import { artifactName, canUpload, uploadArtifact, uploadUnzipped } from '../github/artifact.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { addToReport } from '../report/results.ts';
@@ -12,8 +15,13 @@ import { hasApiAnswered, type Session } from '../session/session.ts';
 
 /** What the steps of `down` before this one have found. */
 export interface Verdict {
-  jobFailed: boolean;
+  /** The job has, or a guard. */
+  failed: boolean;
   findings: Finding[];
+  /** Without credentials, for the results. */
+  explanation?: Explanation;
+  /** For the report. */
+  found?: Partial<Found>;
 }
 
 export type Collected = Diagnostics | { failure: string };
@@ -24,23 +32,20 @@ export interface Kept {
   reportUrl?: string;
 }
 
-const reportFile = 'report.html';
-
 /** Never throws. Gives nothing where none are wanted, or the user is waiting for a cancel to end. */
 export async function collectIfWanted(
   world: World,
   session: Session,
-  { jobFailed, findings }: Verdict,
+  { failed, findings, explanation, found }: Verdict,
   within: number,
 ): Promise<Collected | undefined> {
-  const failed = jobFailed || findings.some(failsStep);
   const wanted = session.diagnostics === 'always' || (session.diagnostics === 'failure' && failed);
   if (!wanted || session.state === 'preparing' || world.signal.aborted) return undefined;
   return inPhase(world, 'Collect diagnostics', async (world) => {
-    await addToReport(session, findings, { annotated: true });
+    await addToReport(session, findings, { annotated: true, explanation });
     const target = hasApiAnswered(session) ? sessionTarget(session) : undefined;
     const folder = await temporaryFolder(world.env, 'diagnostics');
-    return collectDiagnostics(world, { folder, within, session, target });
+    return collectDiagnostics(world, { folder, within, session, target, found });
   }).catch((error: unknown) => ({ failure: messageOf(error) }));
 }
 
@@ -69,7 +74,7 @@ export async function keepDiagnostics(
   const [archive, report] = await inPhase(world, 'Upload diagnostics', (world) =>
     Promise.allSettled([
       uploadArtifact(world, { name, folder, files }, within),
-      files.includes(reportFile) ? uploadUnzipped(world, { name, folder, file: reportFile }, within) : undefined,
+      files.includes(htmlFile) ? uploadUnzipped(world, { name, folder, file: htmlFile }, within) : undefined,
     ]),
   );
   const reportUrl = report.status === 'fulfilled' ? report.value : undefined;
@@ -78,7 +83,7 @@ export async function keepDiagnostics(
     return { findings: [failure, ...gaps], reportUrl };
   }
   if (report.status === 'rejected')
-    gaps.push(warning(`the report's own upload failed, so open ${reportFile} in ${name}`, messageOf(report.reason)));
+    gaps.push(warning(`the report's own upload failed, so open ${htmlFile} in ${name}`, messageOf(report.reason)));
   await rm(folder, { recursive: true, force: true }).catch(() => undefined); // The runner empties its temporary folder.
   return { findings: [kept(`the artifact ${name}`), ...gaps], reportUrl };
 }

@@ -1,3 +1,4 @@
+import type { Explanation } from '../base/cause.ts';
 import { findingsOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { startFlow, type Flow } from '../base/flow.ts';
@@ -28,6 +29,7 @@ import { guardSettings } from '../subjects/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
 import { launchKind } from './create-nodes.ts';
+import { withCauses } from './explain-failure.ts';
 import { installTools, type Tools } from './install-tools.ts';
 import { surveyHost, type Survey } from './survey.ts';
 
@@ -42,6 +44,8 @@ export interface Caller {
 /** As far as the start got. */
 export interface Started {
   findings: Finding[];
+  /** Where a check has failed. */
+  explanation?: Explanation;
   session?: Session;
   tools?: Tools;
   dockerVersion?: string;
@@ -66,7 +70,14 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
     if (plan.checks) {
       const env = { ...world.env, ...exportsOf(session) };
-      started.findings.push(...(await runChecks({ ...world, env }, sessionTarget(session), plan.checks)));
+      const target = sessionTarget(session);
+      const { findings, explanation } = await withCauses(
+        world,
+        target,
+        await runChecks({ ...world, env }, target, plan.checks),
+      );
+      started.findings.push(...findings);
+      started.explanation = explanation;
     }
   } catch (error) {
     const { session } = started;

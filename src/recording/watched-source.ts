@@ -24,6 +24,9 @@ export interface Watching<Watched extends KubeObject, Data> extends Omit<Source<
 // The server holds back the first object of a new CRD for 2 s, so at this pace the watch is there before it.
 const retryPause = 1000;
 
+// As client-go does. Each list of a kind whose conversion webhook fails is load on that webhook.
+const longestPause = 30_000;
+
 // A connection can die without a sign. A watch that is behind for this long is opened anew.
 const silenceLimit = 2000;
 
@@ -71,15 +74,20 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   async follow(signal: AbortSignal): Promise<void> {
     const endRound = () => this.#round?.abort();
     signal.addEventListener('abort', endRound, { once: true });
+    let refusals = 0;
     while (!signal.aborted) {
       const round = (this.#round = new AbortController()).signal;
-      const pause = sleep(retryPause, undefined, { signal: round }).catch(() => undefined);
+      const pause = sleep(Math.min(retryPause * 2 ** refusals, longestPause), undefined, { signal: round }).catch(
+        () => undefined,
+      );
       const resumes = this.#position !== undefined;
       try {
         if (!resumes) await this.#list(round);
         if (this.#position) await this.#watch(this.#position, round);
         else this.#notes.readable();
+        refusals = 0;
       } catch (error) {
+        if (this.#watching.onlyExplains && error instanceof ApiError && error.code !== 410) refusals++;
         if (!round.aborted) this.#fail(error);
       }
       this.#isOpen = false;

@@ -5,6 +5,7 @@ import type { Session } from './session.ts';
 /** An object that a checks file applied. An inline one has its step's line. */
 export interface Applied {
   subject: string;
+  /** Absolute, since a later step may run in another folder. */
   file: string;
   line?: number;
 }
@@ -23,7 +24,10 @@ export function noteApplied(session: Session, objects: Applied[]): void {
 
 export function readApplied(session: Session): Applied[] {
   try {
-    return readFileSync(fileOf(session), 'utf8').split('\n').slice(0, -1).map((line) => JSON.parse(line) as Applied);
+    return readFileSync(fileOf(session), 'utf8')
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line) as Applied);
   } catch {
     return [];
   }

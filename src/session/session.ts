@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
 import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { codeOf, InputError } from '../base/errors.ts';

@@ -1,11 +1,9 @@
 import { oneLine } from '../base/text.ts';
 import type { Condition, KubeObject } from '../kube/objects.ts';
-import { livesOf, type Life } from '../recording/lives.ts';
+import { livesOf, statesOf, type Life } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Scope, Source } from '../recording/source.ts';
-import { subjectOf, type Span, type Thing } from './trouble.ts';
-import { statesOf } from '../recording/lives.ts';
-import type { Awaited } from './trouble.ts';
+import { subjectOf, type Awaited, type Span, type Thing } from './trouble.ts';
 
 /** What the journal keeps of any object's metadata. */
 export interface Facts extends Pick<Thing, 'subject' | 'owner' | 'expected' | 'release' | 'installer' | 'hook'> {

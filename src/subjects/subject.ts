@@ -3,8 +3,7 @@ import type { Recording } from '../recording/recording.ts';
 import type { Source } from '../recording/source.ts';
 import type { OwnFailures } from '../webhooks/own-calls.ts';
 import type { GuardSettings } from './flux/rules.ts';
-import type { Implied, Thing, Trouble } from './trouble.ts';
-import type { Awaited } from './trouble.ts';
+import type { Awaited, Implied, Thing, Trouble } from './trouble.ts';
 
 /** One thing that is watched. Its sources read the cluster; all else is a pure function of what they noted. */
 export interface Subject {

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { silentLog } from '../../../src/base/world.ts';
 import { collectDiagnostics } from '../../../src/diagnostics/collect.ts';
 import { Api } from '../../../src/kube/api.ts';
@@ -26,7 +26,9 @@ afterEach(() => {
 /** Collects from a cluster with three pods, in which one kind of read has a fault. */
 async function collect(faulty: string, fault: 'forbidden' | 'hangs') {
   server = createServer(({ url = '' }, response) => {
-    const items = url.startsWith('/api/v1/pods') ? [pod('default'), pod('kube-system'), pod('kube-system', 'etcd-a')] : [];
+    const items = url.startsWith('/api/v1/pods')
+      ? [pod('default'), pod('kube-system'), pod('kube-system', 'etcd-a')]
+      : [];
     if (!url.includes(faulty)) response.end(JSON.stringify({ items, metadata: {} }));
     else if (fault === 'forbidden') response.writeHead(403).end('not for you');
   });

@@ -1,11 +1,13 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { ExitError } from '../../base/process.ts';
 import { isUnauthorised } from '../../kube/object-ref.ts';
 import { kubectl } from '../../kube/target.ts';
+import { noteApplied } from '../../session/applied.ts';
+import { subjectOf } from '../../subjects/trouble.ts';
 import { manifests } from '../file/fields.ts';
 import type { Manifest } from '../file/manifest-files.ts';
 import { toJson } from '../language/values.ts';
-import { readManifests } from '../manifests.ts';
+import { readDeclared, type Declared } from '../manifests.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually } from '../waiting.ts';
 
@@ -13,12 +15,28 @@ export const apply = defineVerb({
   summary: 'Applies a file, a folder, a kustomization, an inline object, or a list of these, as `kubectl apply` does.',
   schema: manifests,
   async run(given, step) {
-    const objects = await readManifests(step, given);
+    const declared = await readDeclared(step, given);
+    const objects = declared.map(({ object }) => object);
+    notePlaces(step, declared);
     await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     if (objects.some(({ kind }) => kind === 'CustomResourceDefinition')) await step.kinds.refresh(step.world.signal);
   },
 });
+
+/** So that a cause can be annotated where its object is declared. */
+function notePlaces({ target: { session }, namespace }: Step, declared: Declared[]): void {
+  const applied = declared.flatMap(({ object: { kind, metadata }, place }) =>
+    place?.file && metadata.name
+      ? {
+          subject: subjectOf(metadata.namespace || namespace, kind, metadata.name),
+          file: resolve(place.file),
+          line: place.line,
+        }
+      : [],
+  );
+  if (session) noteApplied(session, applied);
+}
 
 /** What passes by itself: a CRD or a namespace's service account that is on its way, or a server that is. */
 const passing = new RegExp(

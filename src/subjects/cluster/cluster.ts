@@ -1,7 +1,7 @@
 import { formatDuration } from '../../base/time.ts';
 import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
-import { conditionText, episodesOf, thingsOf } from '../facts.ts';
+import { awaitedOf, conditionText, episodesOf, thingsOf } from '../facts.ts';
 import { hostOf } from '../services/service-source.ts';
 import type { Subject } from '../subject.ts';
 import { partsOf, type Trouble } from '../trouble.ts';
@@ -10,7 +10,6 @@ import { podsIn } from '../workloads/workload-index.ts';
 import { apiServices } from './api-service-source.ts';
 import { namespaces } from './namespace-source.ts';
 import { nodes } from './node-source.ts';
-import { awaitedOf } from '../facts.ts';
 
 /** The cluster itself: its nodes, namespaces, API server and aggregated APIs. */
 export const cluster: Subject = {
@@ -18,7 +17,11 @@ export const cluster: Subject = {
   things: (recording) => thingsOf(recording, nodes, namespaces, apiServices),
   troubles: (recording) => [...nodeTroubles(recording), ...outages(recording), ...apiServiceTroubles(recording)],
   awaited: (recording) => [
-    ...awaitedOf(recording, nodes, ({ conditions }) => conditions.some(({ type }) => type === 'Ready') && 'is not Ready'),
+    ...awaitedOf(
+      recording,
+      nodes,
+      ({ conditions }) => conditions.some(({ type }) => type === 'Ready') && 'is not Ready',
+    ),
     ...awaitedOf(recording, namespaces, () => false),
     ...awaitedOf(recording, apiServices, ({ unavailable }) => unavailable && 'is not available'),
   ],

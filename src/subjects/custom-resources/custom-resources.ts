@@ -1,16 +1,13 @@
-import { livesOf } from '../../recording/lives.ts';
+import { livesOf, statesOf } from '../../recording/lives.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
-import { conditionText, episodesOf, thingOf, thingsOf } from '../facts.ts';
+import { awaitedOf, conditionText, episodesOf, thingOf, thingsOf } from '../facts.ts';
 import { hostOf } from '../services/service-source.ts';
 import type { Subject } from '../subject.ts';
-import { partsOf, type Implied, type Trouble } from '../trouble.ts';
+import { partsOf, type Awaited, type Implied, type Trouble } from '../trouble.ts';
 import { seenResources } from './controllers.ts';
 import { definitions } from './definition-source.ts';
 import { customResources as source } from './resource-source.ts';
 import { resourceTroubles } from './resource-troubles.ts';
-import { statesOf } from '../../recording/lives.ts';
-import { awaitedOf } from '../facts.ts';
-import type { Awaited } from '../trouble.ts';
 import { standingOf } from './standing.ts';
 
 /** CRDs, and the objects of each. */
@@ -19,9 +16,9 @@ export const customResources: Subject = {
   things: (recording) => [...thingsOf(recording, definitions), ...seenResources(recording).map(thingOf)],
   troubles: (recording) => [...resourceTroubles(recording), ...definitionTroubles(recording)],
   awaited: (recording) => [
- ...awaitedOf(recording, definitions, ({ version }) => !version && 'is not established'),
- ...awaitedResources(recording),
- ],
+    ...awaitedOf(recording, definitions, ({ version }) => !version && 'is not established'),
+    ...awaitedResources(recording),
+  ],
   dependencies: (recording, trouble) => [
     ...namedResources(recording, trouble),
     ...failedConversions(recording, trouble),
@@ -33,14 +30,23 @@ export const customResources: Subject = {
 };
 
 function awaitedResources(recording: Recording): Awaited[] {
-  const declaring = new Set(statesOf(recording, definitions).flatMap(({ resource, group, declaresConditions }) => (declaresConditions ? `${resource}.${group}` : [])));
+  const declaring = new Set(
+    statesOf(recording, definitions).flatMap(({ resource, group, declaresConditions }) =>
+      declaresConditions ? `${resource}.${group}` : [],
+    ),
+  );
   return seenResources(recording).flatMap(({ last: { state }, gone }): Awaited[] => {
     const { subject, deleting, conditions, resource, group } = state;
     const standing = standingOf(state);
     if (gone || (!deleting && (standing.is === 'ready' || standing.is === 'degraded'))) return [];
-    if (deleting || 'why' in standing) return [{ subject, why: 'why' in standing && !deleting ? standing.why : 'is being deleted' }];
-    if (conditions.length === 0 && declaring.has(`${resource}.${group}`)) return [{ subject, why: 'has no conditions yet' }];
-    const why = standing.is === 'blank' ? 'has no status, and its CRD declares no conditions' : 'has a status that cannot be interpreted';
+    if (deleting || 'why' in standing)
+      return [{ subject, why: 'why' in standing && !deleting ? standing.why : 'is being deleted' }];
+    if (conditions.length === 0 && declaring.has(`${resource}.${group}`))
+      return [{ subject, why: 'has no conditions yet' }];
+    const why =
+      standing.is === 'blank'
+        ? 'has no status, and its CRD declares no conditions'
+        : 'has a status that cannot be interpreted';
     return [{ subject, why, isSkipped: true }];
   });
 }
@@ -108,3 +114,19 @@ function failedConversions(recording: Recording, { clues = [], evidence }: Troub
     };
   });
 }
+
+/** How each stood last, or before its deletion, as lines. */
+export const resourceConditions = (recording: Recording): string[] =>
+  seenResources(recording).flatMap(({ sightings, last, gone }) => {
+    const { subject, phase, conditions, hasStatus } = (sightings.findLast(({ state }) => !state.deleting) ?? last)
+      .state;
+    const said = [
+      ...(phase ? [`phase: ${phase}`] : []),
+      ...conditions.map(conditionText),
+      ...(hasStatus ? [] : ['no status']),
+    ];
+    return [
+      `${subject}${gone ? ' (deleted)' : last.state.deleting ? ' (being deleted)' : ''}`,
+      ...said.map((line) => `  ${line}`),
+    ];
+  });

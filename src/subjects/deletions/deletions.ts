@@ -20,7 +20,9 @@ export const deletions: Subject = {
     return [...objects, ...stuckNamespaces(recording, objects)];
   },
   awaited: (recording) =>
-    heldObjects(recording).flatMap(({ subject, until }) => (until === Infinity && partsOf(subject).kind !== 'pod' ? { subject, why: 'is being deleted' } : [])),
+    heldObjects(recording).flatMap(({ subject, until }) =>
+      until === Infinity && partsOf(subject).kind !== 'pod' ? { subject, why: 'is being deleted' } : [],
+    ),
   unread: (recording) =>
     livesOf(recording, finalizing).flatMap(({ uid, last: { state }, gone }) =>
       'unreadable' in state && !gone && !recording.clusterDeleted

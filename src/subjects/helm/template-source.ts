@@ -31,7 +31,14 @@ export const templates: Source<Templates> = {
       notes.seen(key, { subject, objects: templatesIn(secret.data?.release ?? '') });
     }
     listen(revisions, (entry) => {
-      if (entry.type !== 'seen' || !session || session.withoutLogs || asked.has(entry.key) || entry.data.status === 'superseded') return;
+      if (
+        entry.type !== 'seen' ||
+        !session ||
+        session.withoutLogs ||
+        asked.has(entry.key) ||
+        entry.data.status === 'superseded'
+      )
+        return;
       asked.add(entry.key);
       // Without it a cause only lacks its file.
       inTurn(read, entry.key, entry.data).catch(() => undefined);

@@ -1,4 +1,3 @@
-import { isIP } from 'node:net';
 import { listed } from '../../base/text.ts';
 import { livesOf, type Life } from '../../recording/lives.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
@@ -14,6 +13,8 @@ const bySubject = perRecording((recording) =>
 const byAddress = perRecording(
   (recording) => new Map(livesOf(recording, services).map((life) => [life.last.state.address, life])),
 );
+
+const isAddress = (host: string): boolean => /^[\d.]+$|:/.test(host);
 
 const unresolved =
   /no such host|ENOTFOUND|EAI_AGAIN|NXDOMAIN|bad address|not known|name resolution|UnknownHost|host not found|(not|n't|to) (be )?(resolve|translate)|unknown (\w+ server )?host|service "[^"]+" not found/i;
@@ -32,7 +33,7 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
   const candidates = subjectsFor(host.toLowerCase(), partsOf(trouble.subject).namespace);
   const wasThere = (life: Life<ServiceState>) =>
     beginningOf(life) <= trouble.until && (deletionOf(life) ?? Infinity) >= trouble.until - 5000;
-  const service = isIP(host)
+  const service = isAddress(host)
     ? byAddress(recording).get(host)
     : candidates.flatMap((each) => bySubject(recording).get(each) ?? []).findLast(wasThere);
   const needer = `${shortSubject(trouble.subject)} needs it${clue.text ? `: ${quoted(clue.text)}` : ''}`;
@@ -112,7 +113,7 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
 function subjectsFor(host: string, home?: string): string[] {
   const [isQualified, labels] = [/\.svc(\.|$)/.test(host), host.replace(/\.svc(\..*)?$/, '').split('.')];
   const [last = '', before] = labels.toReversed();
-  if (isIP(host) || (!isQualified && labels.length > 3)) return [];
+  if (isAddress(host) || (!isQualified && labels.length > 3)) return [];
   if (before === undefined) return home ? [subjectOf(home, 'Service', last)] : [];
   return [subjectOf(last, 'Service', before), ...(isQualified || !home ? [] : [subjectOf(home, 'Service', last)])];
 }

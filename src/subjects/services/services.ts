@@ -1,11 +1,10 @@
 import { livesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { episodesOf, thingsOf } from '../facts.ts';
+import { awaitedOf, episodesOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
 import type { Trouble } from '../trouble.ts';
 import { serviceLinks } from './service-links.ts';
 import { endpoints, services as source } from './service-source.ts';
-import { awaitedOf } from '../facts.ts';
 
 /** Services. One with nothing behind it is a trouble only while something in trouble depends on it. */
 export const services: Subject = {

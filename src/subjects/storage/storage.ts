@@ -2,13 +2,11 @@ import { listed } from '../../base/text.ts';
 import { livesOf, statesOf } from '../../recording/lives.ts';
 import { blindSpot, type Recording } from '../../recording/recording.ts';
 import { eventEvidence, eventsAbout } from '../events/event-index.ts';
-import { episodesOf, thingsOf, type Episode } from '../facts.ts';
+import { awaitedOf, episodesOf, thingsOf, type Episode } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import { overlap, partsOf, shortSubject, type Implied, type Trouble } from '../trouble.ts';
-import { claims, storageClasses, volumes, type StorageState } from './storage-source.ts';
-import { awaitedOf } from '../facts.ts';
-import type { Awaited } from '../trouble.ts';
+import { overlap, partsOf, shortSubject, type Awaited, type Implied, type Trouble } from '../trouble.ts';
 import { podsIn } from '../workloads/workload-index.ts';
+import { claims, storageClasses, volumes, type StorageState } from './storage-source.ts';
 
 type Unbound = Episode<StorageState, true>;
 
@@ -47,9 +45,15 @@ function awaited(recording: Recording): Awaited[] {
     const isUsed = podsIn(recording, namespace).some(({ gone, spec }) => !gone && spec?.claims.includes(name));
     return !state.deleting && !isUsed && classOf(recording, { state })?.waitsForPod;
   };
-  const idle = new Set(statesOf(recording, claims).filter(isIdle).map(({ subject }) => subject));
+  const idle = new Set(
+    statesOf(recording, claims)
+      .filter(isIdle)
+      .map(({ subject }) => subject),
+  );
   return awaitedOf(recording, claims, ({ phase }) => phase !== 'Bound' && 'is not bound').map((each) =>
-    idle.has(each.subject) ? { ...each, why: 'is bound only when a pod uses it, and none does', isSkipped: true } : each,
+    idle.has(each.subject)
+      ? { ...each, why: 'is bound only when a pod uses it, and none does', isSkipped: true }
+      : each,
   );
 }
 

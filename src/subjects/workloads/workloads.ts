@@ -1,20 +1,17 @@
 import type { Mark } from '../../base/cause.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { thingOf, thingsOf } from '../facts.ts';
+import { awaitedOf, thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import type { Thing } from '../trouble.ts';
+import type { Awaited, Thing } from '../trouble.ts';
 import { controllers } from './controller-source.ts';
 import { controllerTroubles } from './controller-troubles.ts';
 import { workloadsGuard } from './guard.ts';
 import { missingObjects } from './missing-objects.ts';
-import { podEpisodes } from './pod-episodes.ts';
+import { podEpisodes, runsToCompletion } from './pod-episodes.ts';
 import { pods } from './pod-source.ts';
 import { podSpecs } from './pod-spec-source.ts';
 import { podTroubles } from './pod-troubles.ts';
 import { seenPods } from './workload-index.ts';
-import { awaitedOf } from '../facts.ts';
-import type { Awaited } from '../trouble.ts';
-import { runsToCompletion } from './pod-episodes.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Subject = {
@@ -27,7 +24,9 @@ export const workloads: Subject = {
   },
   awaited: (recording) => [
     // A CronJob always has another run to come.
-    ...controllers.flatMap((source) => awaitedOf(recording, source, ({ lack, owner }) => !owner?.includes('/cronjob/') && lack)),
+    ...controllers.flatMap((source) =>
+      awaitedOf(recording, source, ({ lack, owner }) => !owner?.includes('/cronjob/') && lack),
+    ),
     ...awaitedPods(recording),
   ],
   dependencies: (_, trouble) => missingObjects(trouble),
@@ -52,6 +51,9 @@ function awaitedPods(recording: Recording): Awaited[] {
     if (pod.gone || runsToCompletion(pod)) return [];
     const isReplaced = pod.controller && !pod.controller.gone && (deleting ?? phase === 'Failed');
     if (isReplaced || (!deleting && (phase === 'Succeeded' || ready))) return [];
-    return { subject: pod.workload, why: deleting ? 'is being deleted' : phase === 'Failed' ? 'has failed' : 'is not ready' };
+    return {
+      subject: pod.workload,
+      why: deleting ? 'is being deleted' : phase === 'Failed' ? 'has failed' : 'is not ready',
+    };
   });
 }

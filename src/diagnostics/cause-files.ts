@@ -1,0 +1,23 @@
+import { renderCauses } from '../report/causes-text.ts';
+import { renderHtml } from '../report/html/html.ts';
+import { resourceConditions } from '../subjects/custom-resources/custom-resources.ts';
+import type { Bundle } from './bundle.ts';
+import type { Found } from './find-causes.ts';
+
+export const htmlFile = 'report.html';
+
+/** What the journal says, for people: the causes, the report, and how each custom resource stood. */
+export async function addCauseFiles(
+  { explanation, timeline, recording }: Partial<Found>,
+  title: string,
+  bundle: Bundle,
+): Promise<void> {
+  if (!explanation) return;
+  await bundle.addRendered(['causes.txt'], explanation, renderCauses);
+  if (!timeline || !recording) return;
+  await bundle.addRendered([htmlFile], { explanation, timeline }, (shown) =>
+    renderHtml(shown.explanation, shown.timeline, title),
+  );
+  const conditions = resourceConditions(recording);
+  if (conditions.length > 0) bundle.add(['describe', 'custom-resources.txt'], `${conditions.join('\n')}\n`);
+}
