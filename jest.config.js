@@ -9,6 +9,12 @@ const project = (name) => ({
   },
 });
 
+const offline = (name) => ({
+  ...project(name),
+  globalSetup: '<rootDir>/__tests__/support/own-home.js',
+  setupFilesAfterEnv: ['<rootDir>/__tests__/support/offline.js'],
+});
+
 const withClusters = (name) => ({
   ...project(name),
   globalSetup: '<rootDir>/__tests__/support/global-setup.js',
@@ -19,5 +25,5 @@ export default {
   // The deadlines under test are the product's own; this one only ends a test that hangs.
   testTimeout: 300_000,
   testSequencer: '<rootDir>/__tests__/support/sequencer.js',
-  projects: [project('unit'), project('faults'), withClusters('cluster'), withClusters('long')],
+  projects: [...['unit', 'faults', 'browser'].map(offline), withClusters('cluster'), withClusters('long')],
 };

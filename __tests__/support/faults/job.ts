@@ -78,7 +78,7 @@ export async function startJob(host: Host): Promise<Job> {
   const jobEnv: Environment = {
     ...sandbox.env,
     PATH: [at('bin'), process.env.PATH].join(delimiter),
-    NODE_OPTIONS: `--import=${new URL('announce.js', import.meta.url).href}`,
+    NODE_OPTIONS: `${sandbox.env.NODE_OPTIONS ?? ''} --import=${new URL('announce.js', import.meta.url).href}`,
     // Node would read the whole file at each of the many starts, and a job here speaks TLS only to its own cluster.
     NODE_EXTRA_CA_CERTS: undefined,
     STUB_PORT: String(stubs.port),

@@ -9,8 +9,8 @@ const sandbox = useSandbox();
 const asNode20 = `--import=data:text/javascript,Object.defineProperty(process.versions,'node',{value:'20.19.0'})`;
 const onNode20 = (entry: string, ...args: string[]) =>
   execa(process.execPath, [asNode20, join(projectRoot, `dist/${entry}.mjs`), ...args], {
-    // Should the version get through, the bad input stops the step before it does anything.
-    env: { ...sandbox.env, INPUT_WORKERS: 'many' },
+    // Should the version get through, the bad input stops the step, and there is no Docker for it to find.
+    env: { ...sandbox.env, INPUT_WORKERS: 'many', PATH: sandbox.folder, HOME: sandbox.folder },
     extendEnv: false,
     reject: false,
   });
