@@ -35,6 +35,20 @@ need_test_tools() {
     { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint=1.7.12; }
 }
 
+# __tests__/support/chromium.ts looks in the same places.
+has_chromium() { [[ -n ${CHROMIUM:-} ]] || command -v chromium chromium-browser google-chrome >/dev/null; }
+
+need_chromium() {
+  if has_chromium; then return; fi
+  if ((EUID == 0)) && command -v apt-get >/dev/null; then
+    say "installing chromium with apt-get"
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends chromium >/dev/null &&
+      has_chromium && return
+  fi
+  say "the report's tests need Chromium. Install it (on Debian: sudo apt-get install chromium), or name a Chromium or Chrome in CHROMIUM."
+  return 1
+}
+
 need_docker() { choose_docker && start_docker; }
 
 start_docker() { ! uses_lab || LAB_NODE_DISK=memory "$lab" up; }
