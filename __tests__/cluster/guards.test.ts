@@ -73,6 +73,7 @@ describe('with trouble in the cluster', () => {
     const items = [
       pod('healthy', sh('sleep 1000')),
       pod('crashing', sh('exit 3')),
+      { ...pod('meant', sh('exit 3')), metadata: { name: 'meant', labels: { 'kindguard/expected': 'true' } } },
       pod('recovering', sh('echo >> /kept/runs; [ "$(wc -l < /kept/runs)" -gt 2 ] && sleep 1000')),
       pod('greedy', { ...sh('x=x; while :; do x=$x$x; done'), resources: { limits: { memory: '32Mi' } } }, 'Never'),
       pod('unpulled', { image: `${cluster.session().registry!.http!.address}/missing:1` }),
@@ -215,6 +216,26 @@ describe('with trouble in the cluster', () => {
       ]);
       expect(code).toBe(0);
     });
+  });
+
+  test('workloads warns of a namespace that a dead APIService holds up, until that is removed', async () => {
+    const name = 'v1.dead.example.com';
+    const service = { namespace: 'default', name: 'none' };
+    const spec = { group: 'dead.example.com', version: 'v1', groupPriorityMinimum: 100, versionPriority: 1, service };
+    const apiService = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService', metadata: { name }, spec };
+    const found = async () => (await guard('workloads')).findings.filter(({ subject }) => subject === 'namespace/held');
+    await cluster.kubectl(['create', 'namespace', 'held']);
+    await cluster.kubectl(['create', '--filename=-'], JSON.stringify(apiService));
+    await cluster.kubectl(['delete', 'namespace', 'held', '--wait=false']);
+    await poll({ within: 60_000, every: 3000, signal }, async () => {
+      expect(await found()).toMatchObject([
+        { outcome: 'warn', message: expect.stringContaining('dead.example.com/v1') },
+      ]);
+    });
+
+    await cluster.kubectl(['delete', 'apiservice', name]);
+    await cluster.kubectl(['wait', '--for=delete', 'namespace/held', '--timeout=90s']);
+    expect(await found()).toEqual([]);
   });
 
   test('a stopped API server never passes, and a restart hides nothing of a release that stayed', async () => {

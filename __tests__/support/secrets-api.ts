@@ -16,7 +16,9 @@ export async function startSecretsApi() {
     const url = new URL(request.url ?? '', 'http://fake');
     const kind = (['secrets', 'pods'] as const).find((each) => url.pathname === `/api/v1/${each}`);
     const isWatch = url.searchParams.has('watch');
-    asked.push(`${isWatch ? 'watch' : 'get'} ${url.pathname}`);
+    const isMetadataOnly = request.headers.accept?.includes('as=PartialObjectMetadata');
+    const part = isMetadataOnly ? ` (metadata of ${url.searchParams.get('labelSelector') ?? 'all'})` : '';
+    asked.push(`${isWatch ? 'watch' : 'get'} ${url.pathname}${part}`);
     if (kind === 'secrets' && faults.secretsForbidden) response.writeHead(403).end('not for you');
     else if (isWatch) {
       response.flushHeaders();
@@ -60,6 +62,12 @@ export async function startSecretsApi() {
         state: { waiting: { reason: 'ErrImagePull', message } },
       };
       change('pods', name, { spec: { containers: [{ name: 'main', env }] }, status: { containerStatuses: [status] } });
+    },
+    /** Ends the watches of pods as the API server does when it has forgotten their version. */
+    expirePods() {
+      const object = { kind: 'Status', code: 410, reason: 'Expired', message: 'too old resource version' };
+      for (const each of watches.pods) each.end(`${JSON.stringify({ type: 'ERROR', object })}\n`);
+      watches.pods.clear();
     },
     stop: () => server.close().closeAllConnections(),
   };

@@ -1,7 +1,9 @@
 import type { Finding, Moment } from '../../base/finding.ts';
 import { clockTime } from '../../base/time.ts';
 import { containerFault, type ContainerFault, type ContainerState } from '../../kube/pod-health.ts';
+import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
+import { thingOf } from '../facts.ts';
 import { pods } from './pod-source.ts';
 
 /** One container of one pod, over its whole life. */
@@ -34,10 +36,12 @@ export function containerFindings(recording: Recording): Omit<Finding, 'check'>[
 
 function runsOf(recording: Recording): Run[] {
   const byPod = new Map<string, Map<string, Run>>();
+  // A test may label a pod only after it has broken it.
+  const expected = new Set(livesOf(recording, pods).flatMap((life) => (thingOf(life).expected ? life.uid : [])));
   for (const entry of entriesOf(recording, pods)) {
     if (entry.type !== 'seen' && entry.type !== 'gone') continue;
-    if (entry.type === 'seen' && entry.data.expected) continue;
     const { at, key } = entry;
+    if (expected.has(key)) continue;
     const runs = byPod.get(key) ?? new Map<string, Run>();
     byPod.set(key, runs);
     // How a container ends when its pod is deleted says nothing about its health.

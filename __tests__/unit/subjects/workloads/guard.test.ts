@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { factsOf } from '../../../../src/subjects/facts.ts';
 import { workloadsGuard } from '../../../../src/subjects/workloads/guard.ts';
 import { podState } from '../../../../src/subjects/workloads/pod-source.ts';
 import { published } from '../../../support/findings.ts';
@@ -113,6 +114,84 @@ describe('finalizers', () => {
       { outcome: 'warn', message: expect.stringContaining('secrets: Forbidden') },
     ]);
   });
+});
+
+const expectedLabel = { 'kindguard/expected': 'true' };
+
+function namespace(metadata: object, ...conditions: object[]): Untimed {
+  const data = { ...factsOf('Namespace', { metadata: { name: 'apps', ...metadata } }), conditions };
+  return { source: 'namespaces', type: 'seen', key: 'apps', data };
+}
+
+describe('a namespace in deletion', () => {
+  const deleting = { deletionTimestamp: time(2) };
+  const condition = (type: string, message: string) => ({ type, status: 'True', message });
+  const deadApi = condition(
+    'NamespaceDeletionDiscoveryFailure',
+    'metrics.k8s.io/v1beta1: stale GroupVersion discovery',
+  );
+  const deadWebhook = condition('NamespaceDeletionContentFailure', 'failed calling webhook "a.example.com"');
+  const held = [namespace({}), namespace(deleting, deadApi)];
+
+  test.each([deadApi, deadWebhook])('is warned of with $type', (failure) => {
+    expect(judge([namespace({}), namespace(deleting, failure)])).toMatchObject([
+      { subject: 'namespace/apps', outcome: 'warn', message: expect.stringContaining(failure.message) },
+    ]);
+  });
+
+  test.each<[string, Untimed[]]>([
+    ['that went in the end', [...held, { source: 'namespaces', type: 'gone', key: 'apps' }]],
+    ['whose API has come back', [...held, namespace(deleting)]],
+    ['that waits for its pods', [namespace({}), namespace(deleting, condition('NamespaceContentRemaining', 'pods'))]],
+    ['that is expected to hang', [namespace({}), namespace({ ...deleting, labels: expectedLabel }, deadApi)]],
+  ])('passes when it is one %s', (_, notes) => {
+    expect(judge(notes)).toMatchObject([{ outcome: 'pass' }]);
+  });
+
+  test('passes while it has failed only for a moment', () => {
+    expect(judge(held, { endedAt: startOfRecording + 5000 })).toMatchObject([{ outcome: 'pass' }]);
+  });
+});
+
+describe('the label kindguard/expected', () => {
+  const labelled = (labels: object) => pod('a', backingOff, { labels: { 'pod-template-hash': 'a', ...labels } });
+  const deployment = (name: string): Untimed => {
+    const facts = factsOf('Deployment', { metadata: { name, namespace: 'apps', labels: expectedLabel } });
+    return { source: 'deployments', type: 'seen', key: name, data: { ...facts, wanted: 1, conditions: [] } };
+  };
+  const held = (expected?: boolean): Untimed => ({
+    source: 'finalizers',
+    type: 'seen',
+    key: 'apps/configmap/held',
+    data: { finalizers: ['example.com/hold'], due: time(2), expected },
+  });
+
+  test.each<[string, Untimed[]]>([
+    ['a pod', [labelled(expectedLabel)]],
+    ['a pod that was in trouble before', [labelled({}), labelled(expectedLabel)]],
+    ["a pod's Deployment", [deployment('web'), labelled({})]],
+    ["a pod's namespace", [namespace({ labels: expectedLabel }), labelled({})]],
+    ['a stuck object', [held(true)]],
+    ["a stuck object's namespace", [namespace({ labels: expectedLabel }), held()]],
+  ])('on %s silences the warning', (_, notes) => {
+    expect(judge(notes)).toMatchObject([{ subject: 'all namespaces', outcome: 'pass' }]);
+  });
+
+  test.each<[string, Untimed[]]>([
+    ['with another value', [labelled({ 'kindguard/expected': 'false' })]],
+    ['on another Deployment', [deployment('other'), labelled({})]],
+    ['on another pod of the workload', [labelled(expectedLabel), pod('b', backingOff)]],
+  ])('%s does not', (_, notes) => {
+    expect(judge(notes)).toMatchObject([{ subject: 'apps/deployment/web', outcome: 'warn' }]);
+  });
+});
+
+test('a gap in the watch of pods is warned of with its time, and one in another watch is not', () => {
+  const gap = (source: string): Untimed => ({ source, type: 'gap', since: startOfRecording, reason: 'expired' });
+  expect(judge([gap('pods')])).toMatchObject([
+    { outcome: 'warn', message: expect.stringMatching(/1 gap.*not seen\nFrom 12:00:00 UTC to 12:00:01 UTC: expired$/) },
+  ]);
+  expect(judge([gap('helmreleases')])).toMatchObject([{ outcome: 'pass' }]);
 });
 
 test('nothing passes on a recording with a flaw', () => {

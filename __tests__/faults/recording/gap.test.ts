@@ -1,0 +1,31 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { poll } from '../../../src/base/poll.ts';
+import { succeeded } from '../../support/cluster-handle.ts';
+import { createSandbox } from '../../support/sandbox.ts';
+import { startSecretsApi } from '../../support/secrets-api.ts';
+
+const api = await startSecretsApi();
+const sandbox = createSandbox();
+sandbox.env.KUBECONFIG = sandbox.write('kubeconfig', api.kubeconfig);
+afterAll(async () => {
+  await sandbox.kindguard(['down']);
+  api.stop();
+  sandbox.remove();
+});
+
+const podsWatched = (times: number) =>
+  poll({ within: 30_000, every: 50, signal: new AbortController().signal }, () =>
+    Promise.try(() => expect(api.asked.filter((each) => each === 'watch /api/v1/pods')).toHaveLength(times)),
+  );
+
+test('the workloads guard passes until the watch of pods has a gap, and then says what it could not see', async () => {
+  succeeded(await sandbox.kindguard(['record', '--context=fake', '--diagnostics=never']));
+  await podsWatched(1);
+  expect((await sandbox.kindguard(['guard', 'workloads'])).findings).toMatchObject([{ outcome: 'pass' }]);
+
+  api.expirePods();
+  await podsWatched(2);
+  expect((await sandbox.kindguard(['guard', 'workloads'])).findings).toMatchObject([
+    { outcome: 'warn', message: expect.stringMatching(/^the watch of pods had 1 gap.*was not seen\nFrom .* to /) },
+  ]);
+});
