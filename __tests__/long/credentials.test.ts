@@ -12,7 +12,7 @@ import { plantCredentials } from '../support/planted-credentials.ts';
 import type { CallOptions } from '../support/sandbox.ts';
 import { asList } from '../support/webhook-server.ts';
 
-const { secrets, variables, text, leaksIn } = plantCredentials(Number(process.env.SEED ?? 1));
+const { secrets, variables, text, leaksIn } = await plantCredentials(Number(process.env.SEED ?? 1));
 
 beforeAll(() => ensureImage(testImages.busybox));
 const cluster = useCluster('credentials', ['--workers=0', '--registry=false', `--load-images=${testImages.busybox}`]);

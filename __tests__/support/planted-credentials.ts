@@ -50,18 +50,34 @@ export interface Planted {
   leaksIn: (output: string) => string[];
 }
 
-export function plantCredentials(seed: number): Planted {
-  let draws = 0;
-  const draw = <T>(arbitrary: fc.Arbitrary<T>): T =>
-    fc.sample(arbitrary, { seed: seed * 1000 + draws++, numRuns: 1 })[0]!;
+const permutation = (length: number) => fc.shuffledSubarray([...Array(length).keys()], { minLength: length });
+
+/** How one text is put together from five values, three shapes and a key. */
+const layout = fc.noBias(
+  fc.record({
+    spelt: fc.array(fc.constantFrom(...Object.values(spellings)), { minLength: 5, maxLength: 5 }),
+    words: permutation(8),
+    lines: permutation(3),
+    // Long lines get clipped, and the padding moves the cut about.
+    paddings: fc.tuple(fc.nat(280), fc.nat(280)),
+  }),
+);
+
+export async function plantCredentials(seed: number): Promise<Planted> {
+  const many = { seed, numRuns: 100 };
+  const [values, parts, layouts] = await Promise.all([
+    fc.sample(awkwardValue, many),
+    fc.sample(core, { ...many, seed: -seed - 1 }),
+    fc.sample(layout, many),
+  ]);
   const traces = new Map<string, string[]>();
   const known = (name: string) => {
-    const { value, cores } = draw(awkwardValue);
+    const { value, cores } = values.pop()!;
     traces.set(name, cores);
     return value;
   };
   const shaped = (name: string, shape: (part: string) => string) => {
-    const part = draw(core);
+    const part = parts.pop()!;
     traces.set(name, [part]);
     return shape(part);
   };
@@ -80,19 +96,20 @@ export function plantCredentials(seed: number): Planted {
     keyLines.map((line) => line.slice(-14)),
   );
 
-  const shuffled = (items: string[]) => draw(fc.shuffledSubarray(items, { minLength: items.length }));
   return {
     secrets,
     variables,
     text(name) {
-      const spelt = Object.values({ ...secrets, ...variables }).map((value) =>
-        draw(fc.constantFrom(...Object.values(spellings)))(value),
-      );
-      const all = shuffled([...spelt, ...shapes]);
-      // Long lines get clipped, and the padding moves the cut about.
-      const padding = () => '~'.repeat(draw(fc.noBias(fc.nat(280))));
-      const lines = [0, 4].map((from) => `error ${padding()} ${all.slice(from, from + 4).join(' ')}`);
-      return `${shuffled([...lines, key]).join('\n')}\nerror seen-${name}`;
+      const { spelt, words, lines, paddings } = layouts.pop()!;
+      const all = [
+        ...Object.values({ ...secrets, ...variables }).map((value, index) => spelt[index]!(value)),
+        ...shapes,
+      ];
+      const line = (half: 0 | 1) =>
+        ['error', '~'.repeat(paddings[half]), ...words.slice(4 * half, 4 * half + 4).map((index) => all[index])].join(
+          ' ',
+        );
+      return [...lines.map((index) => [line(0), line(1), key][index]), `error seen-${name}`].join('\n');
     },
     leaksIn: (output) =>
       [...traces].flatMap(([name, parts]) => (parts.some((part) => output.includes(part)) ? name : [])),

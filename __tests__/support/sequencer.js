@@ -6,7 +6,8 @@ const slowest = [
     (name) => `cluster/${name}`,
   ),
   'lifecycle/step-faults',
-  'file/limits',
+  'recording/journal',
+  'checks/pod-log',
 ];
 
 const rank = ({ path }) => [...slowest, ''].findIndex((name) => path.endsWith(`${name}.test.ts`));

@@ -20,8 +20,9 @@ test('of a large log, the end is kept in whole lines, and the index says so', as
     metadata: { name: 'web', namespace: 'apps' },
     status: { containerStatuses: [{ name: 'app', restartCount: 0, state: { running: {} } }] },
   } as Pod;
-  const bundle = new Bundle(sandbox.folder, (text) => text);
+  const bundle = new Bundle(sandbox.folder, (data) => Promise.resolve({ data }));
   await collectPodLogs({ stream } as unknown as Api, [pod], bundle, new AbortController().signal);
+  await bundle.written();
   const kept = readFileSync(join(sandbox.folder, 'pods/apps/web/app.log'), 'utf8');
   expect(kept === `${line.repeat(Math.floor(sizeLimits.file / line.length))}last words\n`).toBe(true);
   expect(bundle.notes).toEqual(['pods/apps/web/app.log: only its last 8 MiB']);

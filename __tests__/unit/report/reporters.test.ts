@@ -43,6 +43,8 @@ describe('every outcome', () => {
     expect(JSON.parse(renderJson(findings))).toEqual({
       version: 1,
       findings: findings.map((finding) => ({ ...finding, column: undefined })),
+      causes: [],
+      unread: [],
     });
   });
 
@@ -120,7 +122,7 @@ describe('any text stays text', () => {
 
   test('in JSON, which a runner may read too', async () => {
     await holdsFor((finding) => {
-      expect(JSON.parse(renderJson([finding]))).toEqual({ version: 1, findings: [finding] });
+      expect(JSON.parse(renderJson([finding]))).toEqual({ version: 1, findings: [finding], causes: [], unread: [] });
       expect(runnerCommands(renderJson([finding]))).toEqual([]);
     });
   });

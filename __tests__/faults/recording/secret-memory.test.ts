@@ -97,7 +97,9 @@ test('without --logs no Secret is read, until a step fails and they are listed',
   await record();
   api.addPod('web', 'refused');
   await sandbox.kindguard(['guard']);
-  expect(api.asked.filter((each) => each.includes('/secrets'))).toEqual([]);
+  // Helm keeps the state of a release in the labels of a Secret.
+  const labelsOfHelm = ['get', 'watch'].map((verb) => `${verb} /api/v1/secrets (metadata of owner=helm)`);
+  expect(api.asked.filter((each) => each.includes('/secrets') && !labelsOfHelm.includes(each))).toEqual([]);
   expect(await shown('tried open-sesame')).toContain('tried [redacted]');
   expect(api.asked).not.toContain('watch /api/v1/secrets');
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { parse } from 'yaml';
+import { auditPatches } from '../../../src/kind/audit.ts';
 import { createSession, updateSession } from '../../../src/session/session.ts';
 import { useSandbox } from '../../support/inputs.ts';
 
@@ -53,7 +54,7 @@ describe('the exit status', () => {
 
   test('is 0 for down with nothing to do', async () => {
     const call = await kindguard(['down'], { env: noPrograms });
-    expect([call.code, JSON.parse(call.stdout)]).toEqual([0, { version: 1, findings: [] }]);
+    expect([call.code, JSON.parse(call.stdout)]).toEqual([0, { version: 1, findings: [], causes: [], unread: [] }]);
   });
 });
 
@@ -67,6 +68,7 @@ test('up --dry-run needs no Docker, takes every form of flag, and prints only th
     kind: 'Cluster',
     apiVersion: 'kind.x-k8s.io/v1alpha4',
     name: 'variable',
+    kubeadmConfigPatches: auditPatches,
     nodes: ['control-plane', 'worker'].map((role) => ({ role, ...node })),
   });
 });
