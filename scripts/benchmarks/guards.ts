@@ -1,19 +1,16 @@
 // What recording and judging cost, on Linux. `real` measures a kind cluster, idle and then with 500 releases and
 // 20,000 Events. `growth` measures that load and ten times that load, from a stand-in server. The default is both.
-import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { flagsFor, testInputs } from '../../__tests__/support/environment.ts';
 import { installHelmReleaseCrd, playTrace } from '../../__tests__/support/flux-player.ts';
 import { createSandbox } from '../../__tests__/support/sandbox.ts';
-import { readJson } from '../../src/base/files.ts';
 import { sessionTarget } from '../../src/kube/target.ts';
-import { journalPath } from '../../src/recording/journal.ts';
-import type { ProcessId } from '../../src/session/processes.ts';
 import { requireSession } from '../../src/session/session.ts';
 import { busyRelease, eventsPerRelease } from './guards/load.ts';
 import { startStandIn } from './guards/stand-in.ts';
+import { recorderUsage } from './recorder-usage.ts';
 
 const releases = 500;
 const idleTime = 30_000;
@@ -30,9 +27,9 @@ try {
 
 async function onRealCluster(): Promise<void> {
   await kindguard('up', ...flagsFor({ ...testInputs, cluster_name: 'benchmark', workers: '0', diagnostics: 'never' }));
-  const before = recorderUsage().seconds;
+  const before = recorderUsage(requireSession(sandbox.env)).seconds;
   await sleep(idleTime);
-  const share = (recorderUsage().seconds - before) / (idleTime / 1000);
+  const share = (recorderUsage(requireSession(sandbox.env)).seconds - before) / (idleTime / 1000);
   console.log(`idle cluster: the recorder takes ${(share * 100).toFixed(2)}% of a core`);
   await report('idle cluster', 0);
 
@@ -63,8 +60,7 @@ async function report(title: string, count: number): Promise<void> {
     const passed = findings.filter(({ check, outcome }) => check === 'helmreleases' && outcome === 'pass').length;
     if (passed !== count) throw new Error(`${passed} of ${count} releases passed: ${JSON.stringify(findings[0])}`);
   }
-  const { megabytes, seconds } = recorderUsage();
-  const journal = statSync(journalPath(requireSession(sandbox.env).folder)).size / 1e6;
+  const { megabytes, seconds, journalMegabytes: journal } = recorderUsage(requireSession(sandbox.env));
   console.log(
     `${title}, ${count} releases, ${count * eventsPerRelease} Events: "kindguard guard" takes ` +
       `${times.sort((a, b) => a - b)[2]?.toFixed(2) ?? ''} s (median of 5); journal ${journal.toFixed(1)} MB; ` +
@@ -76,11 +72,4 @@ async function kindguard(...args: string[]) {
   const { code, findings, stderr, stdout } = await sandbox.kindguard(args);
   if (code !== 0) throw new Error(`kindguard ${args.join(' ')} failed:\n${stderr}${stdout}`);
   return findings;
-}
-
-function recorderUsage(): { megabytes: number; seconds: number } {
-  const { pid } = readJson(join(requireSession(sandbox.env).folder, 'recorder.process')) as ProcessId;
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ').slice(11) ?? [];
-  const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
-  return { megabytes: (Number(peak) * 1024) / 1e6, seconds: (Number(user) + Number(system)) / 100 };
 }

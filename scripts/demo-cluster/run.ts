@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { ensureImage } from '../../__tests__/support/docker.ts';
 import { flagsFor, projectRoot, testImages, testInputs } from '../../__tests__/support/environment.ts';
@@ -8,11 +9,18 @@ process.on('SIGINT', () => undefined);
 
 await ensureImage(testImages.busybox);
 const checks = relative('.', join(import.meta.dirname, 'checks.yaml'));
-const isUp = await kindguard('up', ...flagsFor(testInputs));
-const hasPassed = isUp && (await kindguard('check', checks));
+const report = 'demo-report.html';
+const isUp = await kindguard('up', ...flagsFor({ ...testInputs, load_images: testImages.busybox }));
+const hasPassed = isUp && (await kindguard('check', checks, '--test=a pushed image runs on both nodes'));
+if (hasPassed) console.log('
+The next test is broken on purpose.');
+const hasFailed = hasPassed && !(await kindguard('check', checks, '--test=the shop starts'));
+const isExplained = hasFailed && (await kindguard('explain', `--html=${report}`));
 // An `up` that fails has cleaned up, and may have failed because another demo has the name.
 const isDown = isUp && (await kindguard('down'));
-process.exitCode = hasPassed && isDown ? 0 : 1;
+if (isExplained) console.log(`
+Open the report in a browser: ${pathToFileURL(report).href}`);
+process.exitCode = isExplained && isDown ? 0 : 1;
 
 async function kindguard(...args: string[]): Promise<boolean> {
   console.log(`\n$ kindguard ${args.filter((arg) => !arg.startsWith('--')).join(' ')}`);

@@ -6,14 +6,16 @@ import { isRoutine, logEvidence, quoted, runLogs } from './log-index.ts';
 
 /** Errors that a running program keeps repeating. The last words of one that ended are part of its crash. */
 export function repeatedErrors(recording: Recording): Trouble[] {
-  return runLogs(recording).flatMap(({ uid, errors }) => {
+  return runLogs(recording).flatMap(({ uid, container, errors, lastWords }) => {
     const pod = seenPods(recording).get(uid);
     if (!pod || isClusterOwn(recording, pod) || pod.last.state.phase === 'Succeeded') return [];
     return errors.flatMap((error): Trouble[] => {
       const { text, count, firstAt, at, lastGap, isDeclared, names } = error;
       const recurs = count >= 3 && at - firstAt >= 8000;
       const isPanic = isDeclared && /\bpanic/i.test(text);
-      if (!recurs && (!isDeclared || isRoutine(error))) return [];
+      const endedIt =
+        text === lastWords?.text && pod.last.state.containers.some(({ name, exit }) => name === container && exit);
+      if (!recurs && (!isDeclared || isRoutine(error) || endedIt)) return [];
       return [
         {
           subject: pod.workload,
@@ -43,12 +45,12 @@ export function repeatedErrors(recording: Recording): Trouble[] {
 }
 
 /** Only of runs that failed: a program that is well is not missed. */
-export const unreadRuns = (recording: Recording): string[] =>
-  runLogs(recording).flatMap(({ uid, container, unread }) => {
-    const { subject, containers = [] } =
-      seenPods(recording)
-        .get(uid)
-        ?.sightings.findLast(({ state }) => !state.deleting)?.state ?? {};
+export function unreadRuns(recording: Recording): string[] {
+  const lines = runLogs(recording).flatMap(({ uid, container, unread }) => {
+    const pod = seenPods(recording).get(uid);
+    const { containers = [] } = pod?.sightings.findLast(({ state }) => !state.deleting)?.state ?? {};
     const failed = containers.some(({ name, exit }) => name === container && exit && exit.code !== 0);
-    return unread && failed ? `a log of ${subject} (${container}): ${unread}` : [];
+    return pod && unread && failed ? `a log of ${pod.workload} (${container}): ${unread}` : [];
   });
+  return [...new Set(lines)];
+}

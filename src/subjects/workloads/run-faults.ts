@@ -62,7 +62,12 @@ export function crashFault(
   }
 
   const own = events.filter(({ container }) => container === name);
-  const kill = own.findLast(({ reason, until }) => reason === 'Killing' && until >= crash.at - exit.ranFor - 5000);
+  // The kubelet sends at most 25 Events about a pod in a while, so later kills show only in how the runs end.
+  const wasSignalled = exit.code === 137 || exit.code === 143;
+  const kill = own.findLast(
+    ({ reason, message, until }) =>
+      reason === 'Killing' && message.includes(' probe') && (wasSignalled || until >= crash.at - exit.ranFor - 5000),
+  );
   const probe = (['Liveness', 'Startup'] as const).find((each) =>
     kill?.message.includes(`${each.toLowerCase()} probe`),
   );

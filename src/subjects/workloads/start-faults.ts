@@ -34,6 +34,7 @@ export function schedulingFault(recording: Recording, { pod }: PodEpisode, state
   return {
     reason: 'unschedulable',
     message: `cannot be scheduled: ${why}${detail.filter(Boolean).join('')}`,
+    brief: 'cannot be scheduled',
     field: scarce && asked[0] ? { key: scarce, value: asked[0] } : selector[0] && { key: 'nodeSelector' },
     evidence: [{ source: 'status', text: conditionText(condition) }],
     needs: [
@@ -48,7 +49,7 @@ export function schedulingFault(recording: Recording, { pod }: PodEpisode, state
 function obstaclesIn(message: string): string {
   const all = message
     .replace(/^0\/\d+ nodes are available: /, '')
-    .replace(/\.? (no new claims to deallocate, )?preemption: .*|\.$/, '')
+    .replace(/\.? (no new claims to deallocate, )?preemption: .*|\. not found$|\.$/, '')
     .split(/, (?=\d+ )/);
   const others = all.filter(
     (each) => !/untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)/.test(each),
@@ -113,6 +114,7 @@ export function creationFault({ pod }: PodEpisode, state: PodState, events: Seen
   return {
     reason: event ? 'pod-setup' : 'slow-start',
     message: event ? `cannot start: ${event.message}` : `is still starting on ${state.node}`,
+    brief: event && 'cannot start',
     evidence: warnings.slice(-3).map(eventEvidence),
     clues: event && [{ text: event.message }],
     needs: event ? [] : [subjectOf(undefined, 'Node', state.node ?? '')],

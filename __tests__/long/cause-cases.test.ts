@@ -1,0 +1,20 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { explained, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
+import { useCluster } from '../support/cluster.ts';
+import { testImages } from '../support/environment.ts';
+import { keepJournal } from '../support/journals.ts';
+
+describe.each(['known', 'reported-1', 'reported-2'])('the cases of %s, all on one cluster', (set) => {
+  const cluster = useCluster('causes');
+  const cases = readCases(set);
+  beforeAll(async () => {
+    await loadImages(cluster, ...Object.values(testImages));
+    await playCases(cluster, cases);
+    await explained(cluster);
+    if (process.env.KEEP_JOURNALS) keepJournal(cluster.session().folder, set);
+  }, 600_000);
+
+  test.each(cases)('$id', async (truth) => {
+    expect(wrongAnswer(truth, (await explained(cluster, `--namespace=${truth.namespace}`)).causes)).toBeUndefined();
+  });
+});
