@@ -12,14 +12,12 @@ const checks = relative('.', join(import.meta.dirname, 'checks.yaml'));
 const report = 'demo-report.html';
 const isUp = await kindguard('up', ...flagsFor({ ...testInputs, load_images: testImages.busybox }));
 const hasPassed = isUp && (await kindguard('check', checks, '--test=a pushed image runs on both nodes'));
-if (hasPassed) console.log('
-The next test is broken on purpose.');
+if (hasPassed) console.log('\nThe next test is broken on purpose.');
 const hasFailed = hasPassed && !(await kindguard('check', checks, '--test=the shop starts'));
 const isExplained = hasFailed && (await kindguard('explain', `--html=${report}`));
 // An `up` that fails has cleaned up, and may have failed because another demo has the name.
 const isDown = isUp && (await kindguard('down'));
-if (isExplained) console.log(`
-Open the report in a browser: ${pathToFileURL(report).href}`);
+if (isExplained) console.log(`\nOpen the report in a browser: ${pathToFileURL(report).href}`);
 process.exitCode = isExplained && isDown ? 0 : 1;
 
 async function kindguard(...args: string[]): Promise<boolean> {

@@ -1,0 +1,135 @@
+import { describe, expect, test } from '@jest/globals';
+import type { Finding } from '../../../src/base/finding.ts';
+import { explain, type Question } from '../../../src/causes/explain.ts';
+import { causesToAnnotate } from '../../../src/github/annotations.ts';
+import type { Thing, Trouble } from '../../../src/subjects/trouble.ts';
+import { recordingOf, start } from '../../support/cause-recordings.ts';
+
+const at = (second: number) => start + second * 1000;
+const end = 300;
+
+const trouble = (name: string, since: number, until = Infinity, more: Partial<Trouble> = {}): Trouble => ({
+  subject: `shop/deployment/${name}`,
+  reason: 'crash',
+  message: 'crashed',
+  evidence: [],
+  weight: 'blocking',
+  since: at(since),
+  until: at(until),
+  ...more,
+});
+const needing = (name: string) => ({ needs: [`shop/deployment/${name}`] });
+const thing = (subject: string, more: Partial<Thing>): Thing => ({ subject, since: start, until: Infinity, ...more });
+
+const causesOf = (troubles: Trouble[], things: Thing[] = [], question: Question = {}) =>
+  explain(recordingOf(end), question, [{ sources: [], troubles: () => troubles, things: () => things }]).explanation
+    .causes;
+
+const nameOf = ({ subject }: { subject: string }) => subject.split('/').at(-1);
+const told = (...given: Parameters<typeof causesOf>) =>
+  causesOf(...given).map(
+    (cause) => [cause, ...cause.victims].map(nameOf).join(' > ') + (cause.active ? '' : ' (over)'),
+  );
+
+describe('links', () => {
+  test('a chain has one cause, with the nearest victim first', () => {
+    expect(
+      told([trouble('web', 5, Infinity, needing('api')), trouble('api', 3, Infinity, needing('db')), trouble('db', 4)]),
+    ).toEqual(['db > api > web']);
+  });
+
+  test('what outlasts the trouble that it depends on is a cause itself', () => {
+    expect(told([trouble('api', 0, Infinity, needing('db')), trouble('db', 0, 60)])).toEqual(['api']);
+  });
+
+  test('in a cycle the earliest is no victim', () => {
+    expect(told([trouble('a', 9, Infinity, needing('b')), trouble('b', 2, Infinity, needing('a'))])).toEqual(['b > a']);
+  });
+});
+
+describe('what counts', () => {
+  test('a start that came good is nothing, and a crash that did is over', () => {
+    expect(told([trouble('slow', 0, 90), trouble('once', 0, 5, { isNotable: true })])).toEqual(['once (over)']);
+  });
+
+  test('what lasted until its namespace was deleted is active, and what began after that is nothing', () => {
+    const deleted = thing('namespace/shop', { deletedAt: at(100), until: at(130) });
+    expect(told([trouble('before', 0), trouble('after', 110)], [deleted])).toEqual(['before']);
+  });
+
+  test.each(['shop/deployment/api', 'shop/operator/main', 'namespace/shop'])(
+    'nothing counts where %s is expected',
+    (marked) => {
+      const things = [
+        thing('shop/deployment/api', { owner: 'shop/operator/main' }),
+        thing('shop/operator/main', {}),
+        thing('namespace/shop', {}),
+      ];
+      expect(told([trouble('api', 0)], things)).toEqual(['api']);
+      expect(
+        told(
+          [trouble('api', 0)],
+          things.map((each) => ({ ...each, expected: each.subject === marked })),
+        ),
+      ).toEqual([]);
+    },
+  );
+
+  test('a subject that throws is listed as unread, and hides no other', () => {
+    const broken = {
+      sources: [],
+      troubles(): Trouble[] {
+        throw new Error('damaged');
+      },
+    };
+    expect(
+      explain(recordingOf(end), {}, [broken, { sources: [], troubles: () => [trouble('api', 0)] }]).explanation,
+    ).toMatchObject({
+      causes: [{ subject: 'shop/deployment/api' }],
+      unread: [expect.stringContaining('could not be judged: damaged')],
+    });
+  });
+});
+
+describe('the order', () => {
+  const negativeTest = thing('shop/deployment/negative', { deletedAt: at(15), until: at(16) });
+  const job = [
+    trouble('once', 0, 5, { isNotable: true }),
+    trouble('oddity', 0, Infinity, { weight: 'harmless' }),
+    trouble('negative', 10),
+    trouble('real', 100),
+  ];
+
+  test('what blocks comes before a negative test, an oddity and what is over, and alone is annotated', () => {
+    expect(told(job, [negativeTest])).toEqual(['real', 'negative', 'oddity', 'once (over)']);
+    expect(causesToAnnotate(causesOf(job, [negativeTest])).map(nameOf)).toEqual(['real']);
+  });
+
+  test('a node comes first only with victims', () => {
+    const node = trouble('', 200, Infinity, { subject: 'node/worker', weight: 'cluster' });
+    expect(told([trouble('real', 0), node])).toEqual(['real', 'worker']);
+    expect(told([trouble('real', 0), node, trouble('api', 201, Infinity, { needs: ['node/worker'] })])).toEqual([
+      'worker > api',
+      'real',
+    ]);
+  });
+
+  test('what a failed test was about comes first, until that test passes', () => {
+    const test = { since: at(250), until: at(290), subjects: ['shop/deployment/late'] };
+    const failed: Finding = { check: 'checks', subject: 'it starts', outcome: 'fail', message: '', test };
+    const troubles = [trouble('early', 0), trouble('late', 250)];
+    expect(told(troubles, [], { findings: [failed] })).toEqual(['late', 'early']);
+    expect(told(troubles, [], { findings: [failed, { ...failed, outcome: 'pass' }] })).toEqual(['early', 'late']);
+  });
+});
+
+test('a question keeps to its namespaces, by a victim too, and to its time', () => {
+  const troubles = [
+    trouble('db', 0),
+    trouble('', 1, Infinity, { subject: 'web/deployment/ui', ...needing('db') }),
+    trouble('once', 0, 5, { isNotable: true }),
+  ];
+  expect(told(troubles, [], { namespaces: ['web'] })).toEqual(['db > ui']);
+  expect(told(troubles, [], { namespaces: ['other'] })).toEqual([]);
+  expect(told(troubles, [], { since: at(60) })).toEqual(['db > ui']);
+});
