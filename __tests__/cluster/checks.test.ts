@@ -30,22 +30,22 @@ describe('on the nodes', () => {
 });
 
 describe('in namespaces of their own', () => {
-  sideBySide(
-    ['objects', 'workloads', 'pages', 'admission', 'logs', 'readiness', 'absence', 'expressions'],
-    async () => {
-      const credentials = issueCredentials();
-      const hooks = [
-        configuration('mutates', credentials.caBundle, { mutating: true, path: '/mutate' }),
-        configuration('denies', credentials.caBundle, { path: '/deny' }),
-        configuration('unserved', credentials.caBundle, { service: 'none' }),
-      ];
-      await cluster.kubectl(
-        ['apply', '-f', '-'],
-        asList(...sharedObjects(credentials), ...serverObjects('healthy', env.NODEJS!), ...hooks),
-      );
-    },
-  );
+  sideBySide(['objects', 'workloads', 'pages', 'admission'], async () => {
+    const credentials = issueCredentials();
+    const hooks = [
+      configuration('mutates', credentials.caBundle, { mutating: true, path: '/mutate' }),
+      configuration('denies', credentials.caBundle, { path: '/deny' }),
+      configuration('unserved', credentials.caBundle, { service: 'none' }),
+    ];
+    await cluster.kubectl(
+      ['apply', '-f', '-'],
+      asList(...sharedObjects(credentials), ...serverObjects('healthy', env.NODEJS!), ...hooks),
+    );
+  });
 });
+
+// Apart from the others: a step with `within: 0s` has one short look, for which two cores must have room.
+describe('where a pass would be false', () => sideBySide(['logs', 'readiness', 'absence', 'expressions']));
 
 test('an object is absent from a namespace that only the recorder has seen', async () => {
   const step = '{ object: { of: pod/web, absent: true }, namespace: case-brief, within: 5s }';
