@@ -1,6 +1,5 @@
 // What recording and judging cost, on Linux. `real` measures a kind cluster, idle and then with 500 releases and
 // 20,000 Events. `growth` measures that load and ten times that load, from a stand-in server. The default is both.
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { flagsFor, testInputs } from '../../__tests__/support/environment.ts';

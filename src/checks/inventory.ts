@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { Resource } from '../kube/discovery.ts';
 import type { Metadata } from '../kube/objects.ts';
 

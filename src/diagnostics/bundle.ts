@@ -17,6 +17,8 @@ export const sizeLimits: Limits = { file: 8 * mebibyte, total: 200 * mebibyte };
 
 export type Filter = <T>(data: T) => Promise<Filtered<T>>;
 
+type Prepare = (text: string, hasStart: boolean) => string;
+
 /** The folder of diagnostics. Nothing gets into it except through the filter. */
 export class Bundle {
   readonly files: string[] = [];
@@ -42,7 +44,7 @@ export class Bundle {
   }
 
   /** `prepare` gets the text that is kept, before the filter does. */
-  async copy(path: string[], source: string, prepare?: (text: string, hasStart: boolean) => string): Promise<void> {
+  async copy(path: string[], source: string, prepare?: Prepare): Promise<void> {
     const file = await open(source);
     try {
       const { size } = await file.stat();
@@ -87,7 +89,7 @@ export class Bundle {
   }
 
   /** Never rejects. */
-  async #addEnd(path: string[], bytes: Buffer, prepare = (text: string, _: boolean) => text): Promise<void> {
+  async #addEnd(path: string[], bytes: Buffer, prepare: Prepare = (text) => text): Promise<void> {
     if (this.#closed) return;
     const name = nameOf(path);
     const kept = bytes.length > this.#limits.file ? wholeLines(bytes.subarray(-this.#limits.file)) : bytes;

@@ -3,7 +3,6 @@ import { failsStep, type Finding } from '../base/finding.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { GuardMode } from '../session/session.ts';
 import type { Guard, GuardContext } from '../subjects/subject.ts';
-import { guards } from '../subjects/subjects.ts';
 
 /** The guards' findings in the mode that the user chose. */
 export function judgeRecording(

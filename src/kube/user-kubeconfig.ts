@@ -55,7 +55,10 @@ export async function removeContext(world: World, session: Session): Promise<voi
     if (!existsSync(file)) return;
     const isOurs = file === defaultKubeconfig(world.env);
     // Nobody would mend it, and it would fail every later `down` and `up`.
-    if (isOurs && !isReadable(file)) return rmSync(file);
+    if (isOurs && !isReadable(file)) {
+      rmSync(file);
+      return;
+    }
     const config = readKubeconfig(file);
     const found = authorityOf(config, session);
     if (authority && found && found !== authority) return;

@@ -44,7 +44,7 @@ export function nameProblem(text: string): string | undefined {
 
 export const objectName = z
   .string()
-  .regex(objectNamePattern, { message: 'must be kind/name, such as deployment/web.', abort: true })
+  .regex(objectNamePattern, { error: 'must be kind/name, such as deployment/web.', abort: true })
   .superRefine((text, context) => {
     const problem = nameProblem(text);
     if (problem) context.addIssue(problem);

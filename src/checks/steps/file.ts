@@ -36,7 +36,7 @@ const schema = z
   .check(excludes('absent', ['content', 'contains', 'json', 'uid', 'mode', 'inode', 'expr']))
   .refine(({ absent, path }) => !absent || !/[*?[{]/.test(path), {
     path: ['path'],
-    message:
+    error:
       'is one path, and no pattern, so it would always be absent. Look at its folder with "expr" and file.entries.',
   });
 

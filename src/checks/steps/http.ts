@@ -59,17 +59,17 @@ export const http = defineVerb({
 /** One pod that does not hold settles it, even if another did not answer. */
 async function onEvery(asked: Promise<Page>[]): Promise<Page | undefined> {
   const errors = (await Promise.allSettled(asked)).flatMap((each) =>
-    each.status === 'rejected' ? [each.reason as Error] : [],
+    each.status === 'rejected' ? [each.reason as unknown] : [],
   );
-  if (errors[0]) throw errors.find((error) => error instanceof NotYet) ?? errors[0];
+  if (errors.length > 0) throw errors.find((error) => error instanceof NotYet) ?? errors[0];
   return asked[0];
 }
 
 /** A pod that did not answer might have been the one that holds. */
 const onAny = (asked: Promise<Page>[]): Promise<Page> =>
   Promise.any(asked).catch((failure: unknown) => {
-    const errors = (failure as AggregateError).errors as Error[];
-    throw errors.find((error) => !(error instanceof NotYet)) ?? (errors[0] as Error);
+    const errors = (failure as AggregateError).errors as unknown[];
+    throw errors.find((error) => !(error instanceof NotYet)) ?? errors[0];
   });
 
 function pageProblem(args: Args, { status, body }: Page): string | undefined {

@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
 import { CostError } from '../../../../src/checks/language/cost.ts';
-import { matches } from '../../../../src/checks/language/match.ts';
 import { textProblem } from '../../../../src/checks/language/text-match.ts';
 
 test('an absence names the line that breaks it', () => {
