@@ -36,7 +36,33 @@ export function link(recording: Recording, subjects: Subject[], lineage: Lineage
     );
     links.set(trouble, [...[...(implied.get(trouble) ?? [])].filter((cause) => !outlasts(trouble, cause)), ...causes]);
   }
-  return withoutCycles(links);
+  return withMakers(withoutCycles(links));
+}
+
+/** A missing object or status is the victim of what should have made it, unless that suffers from its lack too. */
+function withMakers(links: Links): Links {
+  const makers = [...links.keys()].filter((each) => each.mayWithhold && each.ending !== 'over' && !isYoung(each));
+  for (const [missing, causes] of makers.length > 0 ? links : []) {
+    if (!/^(missing-|not-reconciled)/.test(missing.reason) || causes.length > 0) continue;
+    const fitting = makers.filter(
+      (maker) =>
+        maker.subject !== missing.subject && maker.mayWithhold?.(missing.subject) && canExplainLack(maker, missing),
+    );
+    links.set(
+      missing,
+      fitting.filter((maker) => !leadsTo(links, maker, missing)),
+    );
+  }
+  return links;
+}
+
+const canExplainLack = (maker: Settled, missing: Settled): boolean =>
+  overlap(maker, missing) && !outlasts(missing, maker);
+
+function leadsTo(links: Links, from: Settled, goal: Settled): boolean {
+  const reached = new Set([from]);
+  for (const each of reached) for (const next of links.get(each) ?? []) reached.add(next);
+  return reached.has(goal);
 }
 
 /** It lasts only while something depends on it. Several that do share one. */
@@ -76,15 +102,10 @@ function canExplain(cause: Settled, trouble: Settled, isOwned: boolean): boolean
 
 /** In a cycle, the earliest is no victim of the others. */
 function withoutCycles(links: Links): Links {
-  const leadsTo = (from: Settled, goal: Settled): boolean => {
-    const reached = new Set([from]);
-    for (const each of reached) for (const next of links.get(each) ?? []) reached.add(next);
-    return reached.has(goal);
-  };
   // Of two that began together, one that only follows from the other's words says why.
   const isFollower = ({ weight }: Settled) => Number(weight === 'doubtful');
   for (const trouble of [...links.keys()].sort((a, b) => a.since - b.since || isFollower(b) - isFollower(a))) {
-    links.set(trouble, links.get(trouble)?.filter((cause) => !leadsTo(cause, trouble)) ?? []);
+    links.set(trouble, links.get(trouble)?.filter((cause) => !leadsTo(links, cause, trouble)) ?? []);
   }
   return links;
 }

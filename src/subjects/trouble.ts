@@ -39,6 +39,8 @@ export interface Trouble extends Span, Pick<Cause, 'subject' | 'reason' | 'remed
   needsOwned?: boolean;
   /** Text and hosts in which other subjects look for their own objects. */
   clues?: Clue[];
+  /** Whether it may be why that object is missing. It is a guess, so any other link wins over it. */
+  mayWithhold?: (missing: string) => boolean;
   /** Narrows what it can be the cause of. Default: if it blocks, whatever needs it but its own subject's other troubles. */
   explains?: (other: Trouble) => boolean;
 }
@@ -85,6 +87,12 @@ export function isIn(namespaces: string[], subject: string): boolean {
   const { namespace, kind, name } = partsOf(subject);
   return namespaces.length === 0 || namespaces.includes(namespace ?? (kind === 'namespace' ? name : ''));
 }
+
+export const areNeighbours = (a: string, b: string): boolean => partsOf(a).namespace === partsOf(b).namespace;
+
+/** What an object makes for itself mostly has its name, or that and more. */
+export const isNamedAfter = (subject: string, other: string): boolean =>
+  areNeighbours(subject, other) && `${partsOf(subject).name}-`.startsWith(`${partsOf(other).name}-`);
 
 /** `kind/name`, for a message about something in the same namespace. */
 export const shortSubject = (subject: string): string => subject.split('/').slice(-2).join('/');

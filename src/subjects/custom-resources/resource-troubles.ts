@@ -5,7 +5,7 @@ import { eventEvidence, eventsAbout } from '../events/event-index.ts';
 import { conditionText, episodesOf, type Episode } from '../facts.ts';
 import { hostsIn } from '../logs/hosts.ts';
 import { logEvidence, quoted } from '../logs/log-index.ts';
-import { partsOf, shortSubject, subjectOf, type Trouble } from '../trouble.ts';
+import { isNamedAfter, partsOf, shortSubject, subjectOf, type Trouble } from '../trouble.ts';
 import { controllersOf, errorAbout, seenResources } from './controllers.ts';
 import { definitions } from './definition-source.ts';
 import type { ResourceState } from './resource-source.ts';
@@ -85,6 +85,7 @@ function troubleOf(recording: Recording, episode: Episode<ResourceState, Fault>,
       ...(kind === 'helmrelease' ? [subjectOf(namespace, 'release', name)] : []),
     ],
     needsOwned: true,
+    mayWithhold: (missing) => isNamedAfter(missing, subject),
     clues: [
       ...[...conditions.slice(0, 2), warning ?? []]
         .flat()

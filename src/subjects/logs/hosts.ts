@@ -7,13 +7,15 @@ const port = String.raw`(?::(\d{2,5}))?`;
 const end = String.raw`(?![\w@-]|\.\w)`;
 const start = String.raw`(?<![\w./:-])`;
 
+const noun = 'host(?: ?name)?|server|address|service|name|domain|endpoint|dns';
+
 const mentions = [
   String.raw`://${host}${port}${end}`,
   // The one after a slash is Java's `db/10.96.0.7:5432`.
   String.raw`(?<![\w.:-])(${address})${port}${end}`,
   String.raw`${start}(${name})(?:/(?:<unresolved>|[\d.]*))?:(\d{2,5})${end}(?!:\d)`,
   String.raw`${start}(${name}\.svc(?:\.${name})?)${port}${end}`,
-  String.raw`\b(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:|[Rr]esolve(?: host:?)?|can't find|[Ww]aiting for(?: service)?|[Cc]onnect(?:ing|ion)? to(?! \w+ (?:at|on|-?\d+)\b)) ['"]?${host}${port}${end}`,
+  String.raw`\b(?:lookup|ENOTFOUND|EAI_AGAIN|UnknownHostException:|[Rr]esolve(?: the)?(?: (?:${noun}):?)?|can't find|[Ww]aiting for(?: service)?|[Cc]onnect(?:ing|ion)? to(?! \w+ (?:at|on|-?\d+)\b)) ['"]?${host}${port}${end}`,
   String.raw`\b(?:[Hh]ost(?: ?name)?|address|upstream|server(?: at| on)?|[Ss]ervice) \(?['"]${host}${port}['"]`,
   String.raw`\bhost(?:name)?(?:=|: )['"]?${host}${port}${end}(?:['"]?,? port=(\d{2,5}))?`,
   String.raw`${start}${host}(?: \([\d.]+\))?,? port (\d{2,5})\b`,
@@ -24,6 +26,7 @@ const sourceFile =
   /\.(?:go|[cm]?js|ts|py|rb|rs|java|kt|scala|c|cc|cpp|h|cs|php|sh|lua|erl|exs?|ya?ml|json|conf|sql|toml)$/;
 const noHost =
   /^(?:localhost|127\..*|0\.0\.0\.0|\[::1?\]|the|an?|to|on|at|all|it|line|port|pid|code|status|\d[\d.:tz-]*)$/;
+const isNoun = new RegExp(`^(?:${noun})$`);
 const isAddress = (text: string): boolean => /^(?!127\.|0\.)\d+\.\d+\.\d+\.\d+$/.test(text);
 
 /** The names and addresses in a text that is not filtered yet, so that a host which a Secret holds is found too. */
@@ -40,6 +43,8 @@ export function hostsIn(text: string): string[] {
   for (const mention of mentions)
     for (const [, host = '', port, laterPort] of searched.matchAll(mention)) {
       if (sourceFile.test(host) || (noHost.test(host) && !isAddress(host))) continue;
+      // In `cannot resolve server`, that word is no name.
+      if (!port && !laterPort && isNoun.test(host)) continue;
       found.add((port ?? laterPort) ? `${host}:${port ?? laterPort ?? ''}` : host);
     }
   const all = [...found];

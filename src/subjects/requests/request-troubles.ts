@@ -1,7 +1,7 @@
 import { listed, times } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { overdueAt, shortSubject, type Trouble } from '../trouble.ts';
+import { overdueAt, partsOf, shortSubject, type Trouble } from '../trouble.ts';
 import { seenPods } from '../workloads/workload-index.ts';
 import type { Refusal, Requester, Rewriting } from './request-digest.ts';
 import { requestDigests, targetSubject } from './request-index.ts';
@@ -32,7 +32,7 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
       {
         source: 'audit' as const,
         at: lastAt,
-        text: `${by.user} (${by.program}) got ${code}${count > 1 ? ` ${times(count)}` : ''}: ${text}`,
+        text: `${by.user}${by.program && ` (${by.program})`} got ${code}${count > 1 ? ` ${times(count)}` : ''}: ${text}`,
       },
     ],
     clues: [{ text }],
@@ -53,6 +53,7 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
       until,
       weight: recurs && !isRoutine ? 'harmless' : 'doubtful',
       isNotable: succeededAt === undefined && !isRoutine,
+      mayWithhold: recurs && !isRoutine ? (missing) => wouldHaveMade(recording, refusal, missing) : undefined,
       explains: (other) =>
         !other.reason.match(/^(forbidden|request-|no-endpoints)/) &&
         (isQuotedBy(refusal, other) ||
@@ -71,6 +72,15 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
     isNotable: succeededAt === undefined,
     explains: ({ needsOwned, failedAt }) => Boolean(needsOwned) && failedAt !== undefined && succeededAt === undefined,
   };
+}
+
+function wouldHaveMade(recording: Recording, refusal: Refusal, missing: string): boolean {
+  const { namespace, kind, name } = partsOf(missing);
+  if (refusal.namespace !== namespace) return false;
+  // A controller that cannot win its election makes nothing.
+  if (refusal.resource === 'leases') return true;
+  const wanted = partsOf(targetSubject(recording, refusal));
+  return /create|patch/.test(refusal.verb) && wanted.kind === kind && ['*', name].includes(wanted.name);
 }
 
 function isQuotedBy({ resource, message, isUnauthorised }: Refusal, { clues = [] }: Trouble): boolean {

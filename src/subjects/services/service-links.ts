@@ -49,6 +49,7 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
         subject,
         reason: 'missing-service',
         message: `does not exist, so ${host} does not resolve, and ${needer}${namesakes(recording, subject)}`,
+        brief: 'does not exist',
         evidence,
       },
     ];

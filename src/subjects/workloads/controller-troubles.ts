@@ -28,7 +28,7 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
       const refusal = failure?.message ?? (wasLetIn ? undefined : event?.message);
       if (refusal) {
         const why = refusal.replace(
-          /^(Error creating: |create Pod .*? error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/,
+          /^(\(combined from similar events\): )?(Error creating: |create Pod .*? error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/,
           '',
         );
         const evidence = event ? [eventEvidence(event)] : [{ source: 'status' as const, at: since, text: refusal }];

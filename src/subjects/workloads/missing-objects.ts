@@ -21,6 +21,7 @@ export function missingObjects({ subject, clues = [], evidence }: Trouble): Impl
       subject: missing,
       reason: 'missing-object',
       message: `does not exist, and ${shortSubject(subject)} needs it: ${said}`,
+      brief: 'does not exist',
       evidence: evidence.filter((each) => each.text.includes(said)),
       needs: [missing],
     };

@@ -1,7 +1,7 @@
 import type { Recording } from '../../recording/recording.ts';
 import { eventsAbout } from '../events/event-index.ts';
 import { deletionOf } from '../facts.ts';
-import { overdueAt, subjectOf, type Trouble } from '../trouble.ts';
+import { isNamedAfter, overdueAt, subjectOf, type Trouble } from '../trouble.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import { podEpisodes, runsToCompletion, wellSince, type PodEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
@@ -126,6 +126,8 @@ function troubleOf(run: Diagnosed[], firstWell: number): Trouble | undefined {
       diagnosis.isNotable ??
       (telling.end === 'deleted' && !diagnosis.isTransitional && telling.until - first.since > 15_000),
     needs: [...(diagnosis.needs ?? []), ...(isLost ? [subjectOf(undefined, 'Node', node)] : [])],
+    // A Job such as `webhook-cert-create` is named after what it makes.
+    mayWithhold: runsToCompletion(telling.pod) ? (missing) => isNamedAfter(telling.pod.workload, missing) : undefined,
     evidence: diagnosis.evidence.map((each) => ({ at: telling.since, ...each })),
   };
 }

@@ -228,7 +228,7 @@ const probeAnswer = (event?: SeenEvent): string => {
 const logSays = (line?: LogLine): string => (line ? `. Its log says ${quoted(line.text)}` : '');
 
 const soundsLikeNetwork = ({ text }: LogLine): boolean =>
-  /connect|refused|unreachable|unavailable|time[d ]*out|deadline|waiting|dial|resolve|no route|not (yet )?(ready|up)|giv(e|ing) up|retr(y|ies)/i.test(
+  /connect|refused|unreachable|unavailable|time[d ]*out|deadline|waiting|dial|resolv|no route|not (yet )?(ready|up)|giv(e|ing) up|retr(y|ies)/i.test(
     text,
   );
 
