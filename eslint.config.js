@@ -18,7 +18,7 @@ const refuseImports = (pattern, message) => ({
 
 const impurities = [
   {
-    selector: String.raw`ImportDeclaration[importKind!=type][source.value=/^node:(fs|net|http|child_process|timers)|\u002f(api|process|files|poll|docker|session)\.ts$/]`,
+    selector: String.raw`ImportDeclaration[importKind!=type][source.value=/^node:(fs|net|dns|http|child_process|timers)|\u002f(api|process|files|poll|session|kube\u002flogs|docker\u002f.*)\.ts$/]`,
     message: 'A judge is a pure function of the recording. Read in a source.',
   },
   {

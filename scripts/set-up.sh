@@ -35,6 +35,11 @@ need_test_tools() {
     { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint=1.7.12; }
 }
 
+need_chart_tools() {
+  { command -v helm >/dev/null || from_conda_forge helm kubernetes-helm=4.2.0; } &&
+    { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; }
+}
+
 # __tests__/support/chromium.ts looks in the same places.
 has_chromium() { [[ -n ${CHROMIUM:-} ]] || command -v chromium chromium-browser google-chrome >/dev/null; }
 

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { explained, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
+import { caseSets, explained, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
 import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
 import { keepJournal } from '../support/journals.ts';
 
-describe.each(['known', 'reported-1', 'reported-2'])('the cases of %s, all on one cluster', (set) => {
+describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
   const cluster = useCluster('causes');
   const cases = readCases(set);
   beforeAll(async () => {

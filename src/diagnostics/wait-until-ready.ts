@@ -131,7 +131,7 @@ function findingsOf(
       check,
       subject,
       outcome: 'fail',
-      message: 'this namespace has no workload, Service, claim or custom resource to wait for',
+      message: 'this namespace has nothing to wait for',
       advice: ['Check its spelling, and that the install came first.'],
     })),
     ...skipped

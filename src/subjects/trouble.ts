@@ -19,7 +19,7 @@ export interface Trouble extends Span, Pick<Cause, 'subject' | 'reason' | 'remed
    * can be seen. `doubtful`: it may be no fault at all, so it is never active by itself.
    */
   weight: 'cluster' | 'blocking' | 'harmless' | 'doubtful';
-  /** It is normal for a while, as a start is. */
+  /** It is normal for its first 10 s, as a start is. */
   isTransitional?: boolean;
   /** It is listed even once it is over, as a crash is. */
   isNotable?: boolean;

@@ -7,7 +7,7 @@ const port = String.raw`(?::(\d{2,5}))?`;
 const end = String.raw`(?![\w@-]|\.\w)`;
 const start = String.raw`(?<![\w./:-])`;
 
-const noun = 'host(?: ?name)?|server|address|service|name|domain|endpoint|dns';
+const noun = 'host(?: ?name)?|server|address|service|name|domain|endpoint|dns|remote';
 
 const mentions = [
   String.raw`://${host}${port}${end}`,

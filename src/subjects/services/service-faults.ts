@@ -43,7 +43,10 @@ function emptySpan(recording: Recording, service: Life<ServiceState>, within: Sp
     if (!isServed && last?.until !== Infinity)
       spans.push({ since: at === service.first.at ? beginningOf(service) : at, until: Infinity });
   }
-  return spans.findLast((span) => overlap(span, within, 5000));
+  // An uninstall empties it just as it ends the client's trouble.
+  return spans.findLast(
+    (span) => overlap(span, within, 5000) && span.since <= Math.max(within.since, within.until - 2000),
+  );
 }
 
 /** What about the Service can keep a client from getting through to that port in that time. */
@@ -79,9 +82,12 @@ export function serviceFault(
       : declared.length > 0 && !declared.some(({ port }) => port === used.target));
   if (isStray && !(empty && empty.until >= span.until)) {
     const theirs = listed([...new Set(declared.map(({ name, port }) => (name ? `${name} (${port})` : String(port))))]);
+    // A chart's test pod has the labels of the workload that it tests.
+    const servers = selected.filter(({ spec }) => declared.length === 0 || spec?.containers.some(({ ports }) => ports));
+    const names = listed([...new Set(servers.map(({ workload }) => shortSubject(workload)))]);
     return {
       reason: 'wrong-target-port',
-      message: `sends port ${used.port} to the targetPort ${used.target}, but ${listed(workloads.map(shortSubject))} declares ${theirs ? `only ${theirs}` : 'no port'}`,
+      message: `sends port ${used.port} to the targetPort ${used.target}, but ${names} declares ${theirs ? `only ${theirs}` : 'no port'}`,
       field: { key: 'targetPort', value: String(used.target) },
     };
   }

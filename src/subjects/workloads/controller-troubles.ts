@@ -39,6 +39,7 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
             ...common,
             reason: 'pods-refused',
             message: `cannot create its pods: ${why}`,
+            brief: 'cannot create its pods',
             evidence,
             clues: [{ text: refusal }],
             backOff,

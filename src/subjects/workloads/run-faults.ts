@@ -74,11 +74,12 @@ export function crashFault(
   if (probe) {
     const failure = own.findLast(({ message }) => message.startsWith(`${probe} probe`));
     const error = log && standingError([log], Infinity);
+    // What it says once it is told to stop is only that it stops.
     const asks = spec?.probes[probe] ? ` (${spec.probes[probe]})` : '';
     return {
       ...common,
       reason: `${probe.toLowerCase()}-probe`,
-      message: `was killed ${times(count)}${where} by its ${probe.toLowerCase()} probe${asks}${probeAnswer(failure)}${logSays(error ?? log?.tail.at(-1))}`,
+      message: `was killed ${times(count)}${where} by its ${probe.toLowerCase()} probe${asks}${probeAnswer(failure)}${logSays(error ?? log?.tail.findLast(({ at }) => at < crash.at - (exit.code === 137 ? 0 : 3000)))}`,
       field: { key: `${probe.toLowerCase()}Probe` },
       evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
       ...dependence(pod, error, []),
