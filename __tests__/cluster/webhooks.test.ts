@@ -10,6 +10,7 @@ import { waitForWebhooks, type WebhookWait } from '../../src/webhooks/wait.ts';
 import { startArtifactService } from '../support/artifact-service.ts';
 import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
+import { published } from '../support/findings.ts';
 import type { Call } from '../support/sandbox.ts';
 import {
   asList,
@@ -40,7 +41,7 @@ async function waitFor(name: string, options: HookOptions, wait: Partial<Webhook
   await register(configuration(name, caBundle, options));
   const findings = await waitForWebhooks(world, target, { names: [name], within: 30_000, ...wait });
   expect(findings).toHaveLength(1);
-  return findings[0]!;
+  return published(findings)[0]!;
 }
 
 function register(object: object) {
@@ -147,7 +148,9 @@ describe('the proof that does not hold', () => {
     ['erring-ignored', { matchConditions, ...ignore }, /^call: its matchConditions have an error .*Ignore/],
     ['hanging', { path: '/hang', timeoutSeconds: 1, ...ignore }, /^call: .*(deadline exceeded|Timeout)/],
   ])('is named for "%s"', async (name, options, message) => {
-    expect(await waitFor(name, options, { within: 3000 })).toMatchObject({
+    // Probes read the API server's counters twice, which is slow while another cluster starts.
+    const within = message.source.startsWith('^call') ? 10_000 : 3000;
+    expect(await waitFor(name, options, { within })).toMatchObject({
       outcome: 'fail',
       message: expect.stringMatching(message),
     });
@@ -278,7 +281,7 @@ describe('the webhooks guard', () => {
     await expect(apply(configMap('three', 'wrong-ca'))).rejects.toThrow('x509');
     const { folder, tools } = cluster.session();
     await poll({ within: 30_000, signal: world.signal }, () =>
-      readFileSync(join(folder, 'journal.jsonl'), 'utf8').includes('wrong-ca.example.com')
+      /"source":"webhook-failures".*wrong-ca\.example\.com/.test(readFileSync(join(folder, 'journal.jsonl'), 'utf8'))
         ? Promise.resolve()
         : Promise.reject(new NotYet('the recorder has not sampled the failure')),
     );

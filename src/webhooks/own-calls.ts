@@ -59,7 +59,13 @@ export function readOwnFailures(session: Session): OwnFailures[] {
   if (!existsSync(fileOf(session))) return [];
   // What follows the last newline is still being written.
   const lines = readFileSync(fileOf(session), 'utf8').split('\n').slice(0, -1);
-  return lines.map((line) => JSON.parse(line) as OwnFailures);
+  return lines.flatMap((line) => {
+    try {
+      return (JSON.parse(line) as OwnFailures | null) ?? [];
+    } catch {
+      return []; // A damaged line costs a warning too many, and no verdict.
+    }
+  });
 }
 
 /**

@@ -66,6 +66,7 @@ async function waitForOne(waiting: Waiting, first: Webhook, subject: string, aim
         const error = conversionFailure(thrown) ?? thrown;
         // An attempt that the deadline cut short saw less than the one before it.
         if (!(error instanceof Unproven)) throw world.signal.aborted ? (latest ?? error) : error;
+        if (world.signal.aborted && error.proof === latest?.proof) throw latest;
         if (error.proof !== latest?.proof) world.log.info(`${subject}: waiting for the ${error.message}`);
         latest = error;
         throw error;
