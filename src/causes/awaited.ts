@@ -1,3 +1,4 @@
+import { shortened } from '../base/text.ts';
 import type { Recording } from '../recording/recording.ts';
 import { Lineage } from '../subjects/lineage.ts';
 import type { Subject } from '../subjects/subject.ts';
@@ -19,14 +20,23 @@ export function awaitedIn(recording: Recording, subjects: Subject[], namespaces:
   const present = things.filter(({ subject, until }) => until === Infinity && isIn(namespaces, subject));
   const all = subjects
     .flatMap((subject) => subject.awaited?.(recording) ?? [])
-    .filter(({ subject }) => isIn(namespaces, subject) && !lineage.isExpected(subject, recording.endedAt));
+    .filter(({ subject }) => isIn(namespaces, subject))
+    .map((each) =>
+      lineage.isExpected(each.subject, recording.endedAt)
+        ? { ...each, why: `${each.why}, but is labelled as expected`, isSkipped: true }
+        : each,
+    )
+    // Kinds of two groups may share a name.
+    .sort((a, b) => Number(a.isSkipped ?? false) - Number(b.isSkipped ?? false));
   const troubles = all.length > 0 ? subjects.flatMap((subject) => subject.troubles?.(recording) ?? []) : [];
   const reasons = Map.groupBy(
     troubles.filter(({ until }) => until === Infinity),
     ({ subject }) => subject,
   );
   const awaited = [...Map.groupBy(all, ({ subject }) => subject).values()].flatMap(([first]) =>
-    first ? { ...first, why: (!first.isSkipped && reasons.get(first.subject)?.[0]?.message) || first.why } : [],
+    first
+      ? { ...first, why: shortened((!first.isSkipped && reasons.get(first.subject)?.[0]?.message) || first.why, 500) }
+      : [],
   );
   const inhabited = new Set([...present, ...awaited].map(({ subject }) => partsOf(subject).namespace));
   const count = present.filter(({ subject }) => partsOf(subject).kind !== 'namespace').length;

@@ -71,7 +71,10 @@ function follow(implied: Implied, needer: Settled, followers: Map<string, Settle
   const until = Math.max(since, Math.min(implied.until ?? Infinity, needer.until));
   const ending = until < needer.until ? 'over' : needer.ending;
   const key = `${implied.subject} ${implied.reason}`;
-  const known = followers.get(key)?.find((each) => overlap(each, { since, until }, 5000));
+  // What it was wrong for at first need not be what it is wrong for now.
+  const known = followers
+    .get(key)
+    ?.find((each) => overlap(each, { since, until }, 5000) && (each.ending === 'over') === (ending === 'over'));
   if (known) {
     return Object.assign(known, { since: Math.min(known.since, since) }, until > known.until && { until, ending });
   }
@@ -82,7 +85,9 @@ function follow(implied: Implied, needer: Settled, followers: Map<string, Settle
 }
 
 const outlasts = (trouble: Settled, cause: Settled): boolean =>
-  trouble.until - cause.until > (trouble.backOff ?? 15_000);
+  trouble.lastAt === undefined
+    ? trouble.until - cause.until > (trouble.backOff ?? 15_000)
+    : trouble.lastAt - cause.until > 15_000;
 
 // A pod is reported a little after what it suffers from, and a refusal's first time a little before.
 const slack = 5000;

@@ -23,7 +23,16 @@ export function causeOf({ trouble, victims, isActive, isMinor, beside }: Root, l
 
   const ancestry = lineage.ancestry(subject, since);
   const blamed = lasting.find(({ failedAt }) => failedAt !== undefined)?.subject;
-  const release = ancestry.map((thing) => lineage.releaseOf(thing)).find(Boolean) ?? blamed;
+  const releaseOf = (each: string) =>
+    lineage
+      .ancestry(each, since + 2000)
+      .flatMap((thing) =>
+        partsOf(thing.subject).kind === 'namespace' && thing.subject !== each ? [] : (lineage.releaseOf(thing) ?? []),
+      )[0];
+  // What was never made belongs to the release that needs it.
+  const release = ancestry.some((thing) => thing.subject === subject)
+    ? releaseOf(subject)
+    : (releaseOf(lasting[0]?.subject ?? '') ?? blamed);
   const hook = ancestry.find((thing) => thing.hook)?.hook;
   const releaseName = release && `${partsOf(release).namespace}/${partsOf(release).name}`;
   const ofHelm =

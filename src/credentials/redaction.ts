@@ -1,5 +1,5 @@
-import { removed } from './literal-remover.ts';
 import { errorWords } from './error-words.ts';
+import { removed } from './literal-remover.ts';
 import { removePrivateKeys } from './private-keys.ts';
 
 // How the names of credentials end. `secretName` and `token_file` only point to one.
@@ -28,8 +28,8 @@ const plainValue = String.raw`(?!(?:true|false|null)\b|[<{[]|${standIn})[^\s"'\\
 
 // Go joins errors with colons, so a sentence that ends in "token" goes on just as an assignment does.
 const noSentence = String.raw`(?!(?<=: )(?:${errorWords}))`;
-// Nor does a colon assign within the name of a service account or an image.
-const noName = String.raw`(?<!(?:system:serviceaccount:|image \\?")[\w./:-]{1,200})`;
+// Nor does a colon assign within the name of a service account or an image, or after a Go type such as `*v1.Secret`.
+const noName = String.raw`(?<!(?:system:serviceaccount:|image \\?")[\w./:-]{1,200}|\*v\w{1,12}\.\w{1,60})`;
 
 /** Each keeps its first group and removes the rest. Repeats are bounded, so that the cost is linear in any text. */
 const patterns = [

@@ -47,11 +47,16 @@ export function lineInTemplate(text: string, subject: string, field: Field): num
   if (!own || !field) return own?.line;
   const start = lines.findLast(({ text, line }) => line < own.line && text.startsWith('---'))?.line ?? 0;
   const end = lines.find(({ text, line }) => line > own.line && text.startsWith('---'))?.line ?? Infinity;
-  const fitting = lines.slice(start, end - 1).flatMap(({ text, line }) => {
+  const document = lines.slice(start, end - 1);
+  // Of several containers, the one that is blamed may get the field from a `toYaml`.
+  const isPlain = document.filter(({ text }) => /^[ -]*image:/.test(text)).length <= 1;
+  const fitting = document.flatMap(({ text, line }) => {
     const [, key, value = ''] = /^[ -]*([\w./-]+):(.*)/.exec(text) ?? [];
     const literal = value.trim().replaceAll(/^["']|["']$/g, '');
     const mayHaveValue =
-      field.value === undefined || literal === field.value || (field.key !== undefined && value.includes('{{'));
+      field.value === undefined ||
+      literal === field.value ||
+      (isPlain && field.key !== undefined && value.includes('{{'));
     return key !== undefined && (field.key ?? key) === key && mayHaveValue ? line : [];
   });
   return only(fitting) ?? own.line;

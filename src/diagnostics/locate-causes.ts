@@ -40,18 +40,13 @@ async function placeOf(
 ): Promise<Location | undefined> {
   const { subject, field, release } = cause;
   const { namespace, kind, name } = partsOf(subject);
-  const fromChart = livesOf(recording, templates)
-    .map(({ last }) => last.state)
-    .filter((each) =>
-      release ? each.subject === release.replace('/', '/release/') : partsOf(each.subject).namespace === namespace,
-    )
-    .flatMap(({ objects }) => objects)
-    .findLast((each) => each.kind.toLowerCase() === kind && each.name === name);
-  if (fromChart) {
-    const file = await templateFile(world, fromChart.file);
+  if (release) {
+    const fromChart = livesOf(recording, templates)
+      .flatMap(({ last: { state } }) => (state.subject === release.replace('/', '/release/') ? state.objects : []))
+      .findLast((each) => each.kind.toLowerCase() === kind && each.name === name);
+    const file = fromChart && (await templateFile(world, fromChart.file));
     return file === undefined ? undefined : { file, line: lineInTemplate(read(file), subject, field) };
   }
-  if (release) return undefined;
 
   // A kind without a namespace is noted with that of its step.
   const step = applied.findLast(

@@ -4,13 +4,17 @@ import { counted, listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
 import { awaitedIn, type Standstill } from '../causes/awaited.ts';
+import { filterFor } from '../credentials/filter.ts';
 import type { Target } from '../kube/target.ts';
+import { sessionFilter } from '../recording/cluster-filter.ts';
+import type { SourceEntry } from '../recording/entry.ts';
 import { addEntry, emptyRecording } from '../recording/journal.ts';
 import { openReaders } from '../recording/readers.ts';
 import { blindSpot, type Recording } from '../recording/recording.ts';
 import { deletions } from '../subjects/deletions/deletions.ts';
 import { events } from '../subjects/events/events.ts';
 import { subjects as allSubjects } from '../subjects/subjects.ts';
+import type { Awaited } from '../subjects/trouble.ts';
 
 export interface Waiting {
   /** None means all. */
@@ -33,17 +37,22 @@ export async function waitUntilReady(
 ): Promise<Finding[]> {
   const began = Date.now();
   const growing = emptyRecording(began);
+  const filter = sessionFilter(filterFor(world.env), session);
+  const unfiltered: SourceEntry[] = [];
   const readers = openReaders(
     api,
     subjects.flatMap(({ sources }) => sources),
-    (entry) => addEntry(growing, entry),
+    (entry) => unfiltered.push(entry),
     { env: world.env, session },
   );
   const over = new AbortController();
   void readers.follow(AbortSignal.any([world.signal, over.signal]));
   const show = changesTo(world);
   let standstill: Standstill = { awaited: [], count: 0, empty: [] };
-  const look = () => {
+  const look = async () => {
+    // Before a judge clips a text: half a credential would not be found.
+    const news = unfiltered.splice(0);
+    if (news.length > 0) for (const entry of (await filter.apply(news, 1000)).data) addEntry(growing, entry);
     // A recording's indexes are built once, so each look takes a new one.
     const recording = { ...growing, endedAt: Date.now() };
     standstill = awaitedIn(recording, subjects, namespaces);
@@ -57,13 +66,18 @@ export async function waitUntilReady(
     await poll(
       { within, every: 250, signal: world.signal, isFatal: (error) => error instanceof Refused },
       async (signal) => {
-        look();
+        await look();
         // A watch may be behind, and some deletions show only in a list. So neither a pass nor a long wait rests on them.
         const isDeleting = standstill.awaited.every(({ why, isSkipped }) => isSkipped ?? /delet/.test(why));
         if (!isCurrent || isDeleting) await readers.catchUp(signal, 'causes');
-        requireSight(look());
+        const blind = whyBlind(await look());
         isCurrent = true;
-        show(standstill);
+        show(
+          blind
+            ? [{ subject: 'the cluster', why: `cannot be read in full: ${blind}` }, ...standstill.awaited]
+            : standstill.awaited,
+        );
+        if (blind) throw new (/\b(Forbidden|Unauthorized): /.test(blind) ? Refused : Error)(blind);
         if (isEmpty() ? Date.now() - began < emptyGrace : isWaiting()) throw new NotYet();
       },
     );
@@ -92,19 +106,19 @@ const scopeOf = (namespaces: string[]): string => listed(namespaces) || 'all nam
 /** Waiting does not bring a permission. */
 class Refused extends Error {}
 
-function requireSight(recording: Recording): void {
+function whyBlind(recording: Recording): string | undefined {
   const blind = judging.flatMap(({ sources }) => sources).flatMap((source) => blindSpot(recording, source) ?? []);
   // Listing every kind for its finalizers fails wherever one API is down, and the watched kinds show their own.
   const [reason] = [
     ...blind,
     ...judging.flatMap((subject) => (subject === deletions ? [] : (subject.unread?.(recording) ?? []))),
   ];
-  if (reason) throw new (/^(Forbidden|Unauthorized)/.test(reason) ? Refused : Error)(reason);
+  return reason;
 }
 
-function changesTo({ log }: World): (standstill: Standstill) => void {
+function changesTo({ log }: World): (awaited: Awaited[]) => void {
   const shown = new Map<string, string>();
-  return ({ awaited }) => {
+  return (awaited) => {
     const waiting = new Map(
       awaited.flatMap(({ subject, why, isSkipped }) => (isSkipped ? [] : [[subject, why] as const])),
     );

@@ -33,6 +33,8 @@ export interface Trouble extends Span, Pick<Cause, 'subject' | 'reason' | 'remed
   failedAt?: number;
   /** For how long it may outlast its cause, since it is tried again only now and then. */
   backOff?: number;
+  /** When what recurs last happened. That shows better than `backOff` whether it has outlasted a cause. */
+  lastAt?: number;
   /** The subjects whose troubles would explain it. */
   needs?: string[];
   /** It also depends on what its object owns. */

@@ -10,8 +10,14 @@ export function failedCalls(recording: Recording, { subject: victim, clues = [],
   const states = () => configurations.flatMap((source) => livesOf(recording, source)).map(({ last }) => last.state);
   return clues.flatMap(({ text }) =>
     [...callErrorsIn(text.replaceAll('\\"', '"'))].flatMap(([name, error]) => {
-      const configuration = states().findLast(({ webhooks }) => webhooks.some((each) => each.name === name));
-      const webhook = configuration?.webhooks.find((each) => each.name === name);
+      const namesakes = states().flatMap((configuration) =>
+        configuration.webhooks.flatMap((webhook) => (webhook.name === name ? { configuration, webhook } : [])),
+      );
+      // Each install of one operator has the same name for its webhook, and its own Service.
+      const called = namesakes.findLast(
+        ({ webhook }) => webhook.backend && error.includes(`//${hostOf(webhook.backend)}`),
+      );
+      const { configuration, webhook } = called ?? namesakes.at(-1) ?? {};
       if (!configuration || !webhook) return [];
       const why = error.replace(/^Post "[^"]*": /, '');
       const lacksCa = !webhook.hasCa && why.includes('unknown authority');

@@ -29,6 +29,8 @@ export const customResources: Subject = {
     ),
 };
 
+const timeForConditions = 60_000;
+
 function awaitedResources(recording: Recording): Awaited[] {
   const declaring = new Set(
     statesOf(recording, definitions).flatMap(({ resource, group, declaresConditions }) =>
@@ -39,9 +41,12 @@ function awaitedResources(recording: Recording): Awaited[] {
     const { subject, deleting, conditions, resource, group } = state;
     const standing = standingOf(state);
     if (gone || (!deleting && (standing.is === 'ready' || standing.is === 'degraded'))) return [];
+    if (state.isStatic && !deleting) return [{ subject, why: 'never gets a status', isSkipped: true }];
     if (deleting || 'why' in standing)
       return [{ subject, why: 'why' in standing && !deleting ? standing.why : 'is being deleted' }];
-    if (conditions.length === 0 && declaring.has(`${resource}.${group}`))
+    // Some have conditions only for their faults, as an Application of Argo CD does.
+    const isNew = !state.hasStatus || recording.endedAt - state.createdAt < timeForConditions;
+    if (conditions.length === 0 && isNew && declaring.has(`${resource}.${group}`))
       return [{ subject, why: 'has no conditions yet' }];
     const why =
       standing.is === 'blank'

@@ -15,6 +15,8 @@ export interface ResourceState extends Facts, Pick<Definition, 'group' | 'resour
   hasStatus: boolean;
   /** Its controller has reported on an earlier generation, and not on this one. */
   isStale?: boolean;
+  /** It is known never to get a status, though its CRD declares one. */
+  isStatic?: boolean;
   finalizers?: string[];
 }
 
@@ -131,6 +133,9 @@ export function resourceState(
     phase: kept(scope, status.phase ?? status.state),
     hasStatus: Object.keys(status).length > 0,
     isStale: (observed !== 0 && observed < generation) || undefined,
+    // https://fluxcd.io/flux/components/source/helmrepositories/#helm-oci-repository
+    isStatic:
+      (kind === 'HelmRepository' && (object as { spec?: { type?: unknown } }).spec?.type === 'oci') || undefined,
     finalizers: deletionTimestamp ? finalizers : undefined,
   };
 }

@@ -26,6 +26,7 @@ export function resourceTroubles(recording: Recording): Trouble[] {
     return episodesOf(life, (state) => {
       const standing = standingOf(state);
       return (
+        !state.isStatic &&
         standing.is !== 'ready' &&
         standing.is !== 'unknown' &&
         (standing.is !== 'blank' || expectsStatus || hasStatus) &&
@@ -57,7 +58,7 @@ function troubleOf(recording: Recording, episode: Episode<ResourceState, Fault>,
       ? `. An Event says ${quoted(`${warning.reason}: ${warning.message}`)}`
       : undefined;
   const more = controllerSays ?? eventSays ?? unwatched ?? '';
-  const why = 'why' in fault ? fault.why : 'has no status: no controller has reconciled it';
+  const why = 'why' in fault ? fault.why : `has no status${logged ? '' : ': no controller has reconciled it'}`;
   const { namespace, kind, name } = partsOf(subject);
   return {
     subject,

@@ -26,6 +26,8 @@ const saysFailure = ({ reason = '', message = '' }: KeptCondition): boolean =>
     `${reason} ${message}`,
   );
 
+const isNegated = (word: string): boolean => /^No[A-Z]/.test(word);
+
 export function standingOf({ conditions: all, phase = '', hasStatus, isStale }: ResourceState): Standing {
   // Some controllers append to the list, so the last of a type counts.
   const conditions = [...new Map(all.map((each) => [each.type, each])).values()];
@@ -48,23 +50,32 @@ export function standingOf({ conditions: all, phase = '', hasStatus, isStale }: 
     };
   };
 
-  if (summary?.status === 'True' || (!summary && goodPhase.test(phase))) {
-    const failing = [...complaints, ...lacking.filter(saysFailure)];
-    if (failing.length > 0) return said('degraded', 'reports a fault', failing);
-    return isStale ? said('unready', 'has not been reconciled since it was changed', []) : { is: 'ready' };
-  }
-  const others = conditions.filter((each) => each.status === 'False' && !isBad(each) && saysFailure(each));
-  const telling = [...new Set([...complaints, ...lacking, ...others])];
-  if (badPhase.test(phase) || busyPhase.test(phase)) return said('unready', `is in the phase ${phase}`, telling);
-  if (telling.length > 0) return said('unready', 'is not ready', telling);
-  if (isStale)
-    return said(
-      'unready',
-      hasStatus && conditions.length > 0 ? 'has not been reconciled since it was changed' : 'has not been reconciled',
-      [],
-    );
-  if (conditions.some((each) => good.test(each.type) && !isBad(each))) return { is: 'ready' };
   const working = conditions.filter(({ type, status }) => busy.test(type) && status === 'True');
-  if (working.length > 0) return said('unready', 'is not ready', working);
-  return { is: hasStatus ? 'unknown' : 'blank' };
+  // `NoWarnings=False` is no fault, and neither is `Conflicted=False (NoConflicts)`.
+  const others = conditions.filter(
+    (each) =>
+      each.status === 'False' && !isBad(each) && saysFailure(each) && ![each.type, each.reason ?? ''].some(isNegated),
+  );
+  const unmet = summary && summary.status !== 'True' ? [summary] : [];
+  const telling = [...new Set([...complaints, ...unmet, ...lacking, ...others])];
+  const stale =
+    hasStatus && conditions.length > 0 ? 'has not been reconciled since it was changed' : 'has not been reconciled';
+
+  if (badPhase.test(phase)) return said('unready', `is in the phase ${phase}`, telling);
+  if (summary?.status === 'True') {
+    // These two say that it is not done, whatever else holds: https://github.com/kubernetes-sigs/cli-utils/tree/master/pkg/kstatus
+    const overruling = [...complaints, ...working].filter(({ type }) => type === 'Stalled' || type === 'Reconciling');
+    if (overruling.length > 0) return said('unready', 'is not ready', overruling);
+    if (isStale) return said('unready', stale, []);
+    const failing = [...complaints, ...lacking.filter(saysFailure)];
+    return failing.length > 0 ? said('degraded', 'reports a fault', failing) : { is: 'ready' };
+  }
+  if (busyPhase.test(phase) && !goodPhase.test(phase)) return said('unready', `is in the phase ${phase}`, telling);
+  if (telling.length > 0) return said('unready', 'is not ready', telling);
+  if (isStale) return said('unready', stale, []);
+  const isGood = goodPhase.test(phase) || conditions.some((each) => good.test(each.type) && !isBad(each));
+  // A Deployment's `Progressing` stays true for good, and others copy that.
+  const undone = working.filter(({ type }) => !isGood || type === 'Reconciling');
+  if (undone.length > 0) return said('unready', 'is not ready', undone);
+  return { is: isGood ? 'ready' : hasStatus ? 'unknown' : 'blank' };
 }

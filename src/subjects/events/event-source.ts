@@ -1,5 +1,5 @@
 import { countOf, eventsPath, lastTimeOf, type Event } from '../../kube/events.ts';
-import type { Scope } from '../../recording/source.ts';
+import { whyNoQuotes, type Scope } from '../../recording/source.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
 import { kept } from '../facts.ts';
 import { fixedPhrase, quotesValues } from '../flux/failure-phrases.ts';
@@ -31,9 +31,18 @@ function keptEvent(event: Event, scope: Scope): KeptEvent | undefined {
     uid: object.uid,
     container: /\{(.+)\}/.exec(object.fieldPath ?? '')?.[1],
     reason,
-    message: (quotesValues(object.apiVersion) ? fixedPhrase(message) : kept(scope, message)) ?? '',
+    message:
+      (quotesValues(object.apiVersion)
+        ? fixedPhrase(message)
+        : kept(scope, whyNoQuotes(scope) ? withoutQuotes(reason, message) : message)) ?? '',
     isWarning,
     count: countOf(event),
     lastAt: Date.parse(lastTimeOf(event) ?? '') || 0,
   };
 }
+
+/** These repeat the server's refusal, or what a probe or a hook printed. */
+const withoutQuotes = (reason: string, message: string): string =>
+  /^(FailedCreate|Unhealthy|ProbeWarning|Failed\w+Hook)$/.test(reason)
+    ? (message.split(/[:\[(]/, 1)[0] ?? '')
+    : message;

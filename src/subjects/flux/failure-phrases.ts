@@ -17,6 +17,9 @@ const causes: [sign: RegExp, phrase: string][] = [
 /** Whether the messages of this API group's controller can quote a release's values. */
 export const quotesValues = (apiVersion = ''): boolean => /^(helm|kustomize)\.toolkit\.fluxcd\.io\//.test(apiVersion);
 
+/** The same for the name of a pod or a program. A shard, or a chart's release name, adds to either end of it. */
+export const isQuotingController = (name: string): boolean => /(helm|kustomize)-controller/.test(name);
+
 /** All that may be kept of such a message. */
 export function fixedPhrase(message = ''): string | undefined {
   const [error = ''] = message.split('Last Helm logs:', 1);

@@ -29,11 +29,13 @@ const noHost =
 const isNoun = new RegExp(`^(?:${noun})$`);
 const isAddress = (text: string): boolean => /^(?!127\.|0\.)\d+\.\d+\.\d+\.\d+$/.test(text);
 
+/** A password may hold anything, so all up to the last @ of a word goes. */
+export const withoutLogins = (text: string): string =>
+  text.replace(/(?<![^\s"'=])([a-z][\w+:]{0,30}:\/\/)?\S*@(?:tcp\()?/g, (_, scheme?: string) => scheme ?? ' ');
+
 /** The names and addresses in a text that is not filtered yet, so that a host which a Secret holds is found too. */
 export function hostsIn(text: string): string[] {
-  const searched = text
-    // A password may hold anything, so all up to the last @ of a word goes.
-    .replace(/(?<![^\s"'=])([a-z][\w+:]{0,30}:\/\/)?\S*@(?:tcp\()?/g, (_, scheme?: string) => scheme ?? ' ')
+  const searched = withoutLogins(text)
     .replace(/(?<![\w-])([\w-]{1,60})["']? ?[=:] ?(?:"[^"]*"|'[^']*'|[^\s"']+)/g, (pair, key: string) =>
       looksSecret(key) ? ' ' : pair,
     )

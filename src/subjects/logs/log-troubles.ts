@@ -27,7 +27,7 @@ export function repeatedErrors(recording: Recording): Trouble[] {
           until: recurs ? Math.min(overdueAt(at, lastGap), pod.gone?.at ?? Infinity) : at,
           weight: recurs && isDeclared && !isRoutine(error) ? 'harmless' : 'doubtful',
           isNotable: isPanic,
-          backOff: 2.5 * (lastGap ?? 0) + 15_000,
+          lastAt: at,
           evidence: [logEvidence(error)],
           needs: [pod.workload],
           clues: [error],

@@ -1,4 +1,5 @@
 import { shortened } from '../../base/text.ts';
+import { fixedPhrase, isQuotingController } from '../flux/failure-phrases.ts';
 import type { Request } from './audit-event.ts';
 import { recur } from './recurrence.ts';
 import type { Refusal } from './request-digest.ts';
@@ -50,7 +51,9 @@ export class Refusals {
     const { at, by, verb, target, code, decision, status } = request;
     const group = groupOf(by.user || strangerOf(request), verb, request);
     const alike = this.#folded.get(group) ?? new Map<string, Folded>();
-    const message = shortened(filter(status.message ?? '') || wordsFor(code), refusalLimits.message);
+    const mayQuoteValues = decision !== 'forbid' && isQuotingController(`${by.program} ${by.user}`);
+    const said = mayQuoteValues ? fixedPhrase(status.message) : status.message;
+    const message = shortened(filter(said ?? '') || wordsFor(code), refusalLimits.message);
     const exact = [by.podUid, by.program, stemOf(target.name ?? ''), code, causeOf(message, target.name)].join(' ');
     const likeness = alike.has(exact) || alike.size < refusalLimits.alike ? exact : 'the rest';
     const earlier = alike.get(likeness);

@@ -36,7 +36,7 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
       },
     ],
     clues: [{ text }],
-    backOff: 2.5 * (lastGap ?? 0) + 15_000,
+    lastAt,
   };
   const until = Math.min(succeededAt ?? Infinity, recurs ? overdueAt(lastAt, lastGap) : lastAt);
 
@@ -48,7 +48,7 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
       subject: workload,
       message: `${refusal.isUnauthorised ? forbidden(refusal) : `has been refused ${times(count)} to ${action(refusal)}: ${text}`}`,
       remedy: refusal.isUnauthorised
-        ? `grant "${refusal.verb}" on ${qualified(refusal)} to ${accountOf(by)} in a ${refusal.namespace ? 'Role' : 'ClusterRole'}.`
+        ? `grant ${/^(list|watch)$/.test(refusal.verb) ? '"list" and "watch"' : `"${refusal.verb}"`} on ${qualified(refusal)} to ${accountOf(by)} in a ${refusal.namespace ? 'Role' : 'ClusterRole'}.`
         : undefined,
       until,
       weight: recurs && !isRoutine ? 'harmless' : 'doubtful',
@@ -67,11 +67,27 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
     subject: targetSubject(recording, refusal),
     message: `was refused to ${by.program || by.user} (${refusal.verb}${count > 1 ? `, ${times(count)}` : ''}): ${text.replace(/^Internal error occurred: /, '')}`,
     // No test expects the server to fail, where many expect it to refuse.
-    until: isFailure ? (succeededAt ?? Infinity) : until,
+    until: isFailure ? (succeededAt ?? nextAnswerAt(recording, refusal)) : until,
     weight: isFailure ? 'blocking' : 'doubtful',
     isNotable: succeededAt === undefined,
     explains: ({ needsOwned, failedAt }) => Boolean(needsOwned) && failedAt !== undefined && succeededAt === undefined,
   };
+}
+
+/** When the same request began to be refused for another reason, if it has. */
+function nextAnswerAt(recording: Recording, { by, verb, resource, namespace, name, lastAt }: Refusal): number {
+  const later = requestDigests(recording).flatMap((each) =>
+    each.type === 'refusal' &&
+    each.firstAt > lastAt &&
+    each.by.user === by.user &&
+    each.verb === verb &&
+    each.resource === resource &&
+    each.namespace === namespace &&
+    each.name === name
+      ? each.firstAt
+      : [],
+  );
+  return Math.min(...later);
 }
 
 function wouldHaveMade(recording: Recording, refusal: Refusal, missing: string): boolean {

@@ -18,6 +18,7 @@ const isAddress = (host: string): boolean => /^[\d.]+$|:/.test(host);
 
 const unresolved =
   /no such host|ENOTFOUND|EAI_AGAIN|NXDOMAIN|bad address|not known|name resolution|UnknownHost|host not found|(not|n't|to) (be )?(resolve|translate)|unknown (\w+ server )?host|service "[^"]+" not found/i;
+const notListening = /refused|(can.?t|cannot|could not|couldn't|unable to|failed to) connect/i;
 const resolverDown = /:53\b.*(timeout|refused)|EAI_AGAIN|temporary failure in name resolution/i;
 
 /** The Services that a trouble's words name, where something about them explains it. */
@@ -91,7 +92,11 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
   const wasAnswered = /x509|certificate|tls:|HTTP\/|status|\b[45]\d\d\b(?<!:\d+)|password|auth|denied|forbidden/i.test(
     clue.text,
   );
-  if (!fault || (fault.reason.startsWith('wrong') && wasAnswered)) return [...late, ...(wasAnswered ? [] : behind)];
+  // A pod may listen on a port that it does not declare, so the client has to say that nobody did.
+  const isUnproven =
+    fault?.reason === 'wrong-target-port' && /^\d+$/.test(fault.field?.value ?? '') && !notListening.test(clue.text);
+  if (!fault || isUnproven || (fault.reason.startsWith('wrong') && wasAnswered))
+    return [...late, ...(wasAnswered ? [] : behind)];
   const isOwn = fault.needs?.includes(trouble.subject);
   if (isOwn && !service.last.state.isHeadless && trouble.reason !== 'pods-refused') return [];
   const message =

@@ -2,7 +2,7 @@ import type { V1Job } from '@kubernetes/client-node';
 import { counted } from '../../base/text.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { progressOf, workloadKinds, type Workload } from '../../kube/rollout.ts';
-import type { Scope } from '../../recording/source.ts';
+import { whyNoQuotes, type Scope } from '../../recording/source.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
 import { factsOf, keptConditions, type Facts, type KeptCondition } from '../facts.ts';
 
@@ -13,6 +13,8 @@ export interface ControllerState extends Facts {
   wanted: number;
   /** What is not as its spec asks, by its own status. It reads on from "it". */
   lack?: string;
+  /** A CronJob has started it by its schedule. */
+  isScheduled?: boolean;
   /** Those that tell of a failure. */
   conditions: KeptCondition[];
 }
@@ -28,7 +30,9 @@ export const controllers = [
 ];
 
 function workloadState(workload: Workload, scope: Scope): ControllerState {
-  const failures = workload.status?.conditions?.filter(({ type }) => type === 'ReplicaFailure');
+  const failures = workload.status?.conditions
+    ?.filter(({ type }) => type === 'ReplicaFailure')
+    .map((each) => (whyNoQuotes(scope) ? { ...each, message: each.reason } : each));
   return {
     ...factsOf(workload.kind, workload),
     labels: workload.spec?.template.metadata?.labels,
@@ -60,6 +64,10 @@ function jobState(job: Raw<V1Job>, scope: Scope): ControllerState {
   return {
     ...factsOf('Job', job),
     labels: job.spec?.template.metadata?.labels,
+    isScheduled:
+      (job.metadata.ownerReferences?.some(({ kind }) => kind === 'CronJob') &&
+        !job.metadata.annotations?.['cronjob.kubernetes.io/instantiate']) ||
+      undefined,
     wanted: job.spec?.completions ?? 1,
     lack: isComplete ? undefined : failures.length > 0 ? 'has failed' : unfinished,
     conditions: keptConditions(scope, failures),

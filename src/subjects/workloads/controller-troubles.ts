@@ -59,6 +59,8 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
         {
           ...common,
           ...lackOf(recording, episode),
+          // It may be meant to stay so.
+          weight: state.lack === 'is suspended' ? 'harmless' : 'blocking',
           needs: [subject],
           explains: ({ subject: other, isTransitional }) => other !== subject || Boolean(failed && isTransitional),
         },

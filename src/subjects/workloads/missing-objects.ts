@@ -10,7 +10,9 @@ const kinds: Record<string, string> = {
 const notFound = new RegExp(`\\b(${Object.keys(kinds).join('|')})s? "([a-z\\d][\\w.-]*)" not found`, 'i');
 
 /** The object that the kubelet, the scheduler or the API server says is not there. */
-export function missingObjects({ subject, clues = [], evidence }: Trouble): Implied[] {
+export function missingObjects({ subject, clues = [], evidence, isOfDeletion, reason }: Trouble): Implied[] {
+  // A clean-up that does not find what it would remove has itself to blame. An error about a custom resource is told with that.
+  if (isOfDeletion || (reason === 'repeated-error' && clues[0]?.names)) return [];
   const { namespace } = partsOf(subject);
   return clues.slice(0, 1).flatMap(({ text }) => {
     const [said, word = '', name = ''] = notFound.exec(text) ?? [];

@@ -2,7 +2,9 @@ import type { V1Container, V1Probe } from '@kubernetes/client-node';
 import { looksSecret } from '../../credentials/redaction.ts';
 import type { Json } from '../../kube/objects.ts';
 import { podsPath, type Pod } from '../../kube/pods.ts';
+import type { Scope } from '../../recording/source.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
+import { withoutLogins } from '../logs/hosts.ts';
 
 type Container = Json<V1Container>;
 
@@ -34,7 +36,7 @@ export interface PodSpec {
 /** Apart from the pods' states, which change far more often and are all that the guard needs. */
 export const podSpecs = explainingSource('pod-specs', podsPath(), podSpec, { title: "the pods' specs" });
 
-export function podSpec({ metadata, spec }: Pod): PodSpec {
+export function podSpec({ metadata, spec }: Pod, { filter }: Pick<Scope, 'filter'>): PodSpec {
   const { initContainers = [], containers = [], volumes = [] } = spec ?? {};
   const all = [...initContainers, ...containers];
   return {
@@ -46,7 +48,7 @@ export function podSpec({ metadata, spec }: Pod): PodSpec {
     claims: volumes.flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
       ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
     ),
-    hosts: [...new Set(all.flatMap(hostsIn))].slice(0, 20),
+    hosts: [...new Set(all.flatMap((container) => hostsIn(container, filter)))].slice(0, 20),
     containers: all.map((container, index) => ({
       name: container.name,
       // One that is always restarted is a sidecar.
@@ -74,13 +76,13 @@ function probeText(probe?: Json<V1Probe>): string | undefined {
 
 const host = String.raw`[a-z][a-z\d-]{0,62}(?:\.[a-z\d-]{1,63}){0,6}`;
 
-// After `://` or the `@` of a login; with a port, as in `db:5432` or `nc -z db 5432`; or a Service's long name.
+// After `://`; with a port, as in `db:5432` or `nc -z db 5432`; or a Service's long name.
 const address = new RegExp(
-  String.raw`(?:://(?![^\s/]*@)|@)(${host}(?::\d{1,5})?)|(?<![\w./:-])(${host}[: ]\d{2,5}|${host}\.svc)(?![\w@-])`,
+  String.raw`://(${host}(?::\d{1,5})?)|(?<![\w./:-])(${host}[: ]\d{2,5}|${host}\.svc)(?![\w@-])`,
   'g',
 );
 
-function hostsIn({ env = [], command = [], args = [] }: Container): string[] {
+function hostsIn({ env = [], command = [], args = [] }: Container, filter: Scope['filter']): string[] {
   const variables = env.filter(({ name }) => !looksSecret(name));
   const texts = [...variables.map(({ value = '' }) => value), [...command, ...args].join(' ')];
   return [
@@ -88,7 +90,9 @@ function hostsIn({ env = [], command = [], args = [] }: Container): string[] {
       /HOST|ADDR|SERVER|SERVICE/i.test(name) && new RegExp(`^${host}$`).test(value) ? value : [],
     ),
     ...texts.flatMap((text) =>
-      [...text.slice(0, 10_000).matchAll(address)].map(([, a, b = '']) => (a ?? b).replace(' ', ':')),
+      [...withoutLogins(filter(text).slice(0, 10_000)).matchAll(address)].map(([, a, b = '']) =>
+        (a ?? b).replace(' ', ':'),
+      ),
     ),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Mark } from '../../base/cause.ts';
+import { statesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { awaitedOf, thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
@@ -22,13 +23,7 @@ export const workloads: Subject = {
     const ofPods = podTroubles(recording);
     return [...ofPods, ...controllerTroubles(recording, ofPods)];
   },
-  awaited: (recording) => [
-    // A CronJob always has another run to come.
-    ...controllers.flatMap((source) =>
-      awaitedOf(recording, source, ({ lack, owner }) => !owner?.includes('/cronjob/') && lack),
-    ),
-    ...awaitedPods(recording),
-  ],
+  awaited: (recording) => [...awaitedControllers(recording), ...awaitedPods(recording)],
   dependencies: (_, trouble) => missingObjects(trouble),
 };
 
@@ -44,12 +39,24 @@ function podThings(recording: Recording): Thing[] {
   });
 }
 
+function awaitedControllers(recording: Recording): Awaited[] {
+  const states = controllers.flatMap((source) => statesOf(recording, source));
+  const scheduled = new Set(states.flatMap(({ subject, isScheduled }) => (isScheduled ? subject : [])));
+  return controllers
+    .flatMap((source) => awaitedOf(recording, source, ({ lack }) => lack))
+    .map((each) =>
+      scheduled.has(each.subject)
+        ? { ...each, why: `${each.why}, but its CronJob has more runs to come`, isSkipped: true }
+        : each,
+    );
+}
+
 /** A workload's status lags behind its pods. Those that it is replacing, or that have failed and been replaced, are its own affair. */
 function awaitedPods(recording: Recording): Awaited[] {
   return [...seenPods(recording).values()].flatMap((pod) => {
-    const { deleting, phase, ready } = pod.last.state;
+    const { deleting, phase, ready, owner } = pod.last.state;
     if (pod.gone || runsToCompletion(pod)) return [];
-    const isReplaced = pod.controller && !pod.controller.gone && (deleting ?? phase === 'Failed');
+    const isReplaced = owner && !pod.controller?.gone && (deleting ?? phase === 'Failed');
     if (isReplaced || (!deleting && (phase === 'Succeeded' || ready))) return [];
     return {
       subject: pod.workload,

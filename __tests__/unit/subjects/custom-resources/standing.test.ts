@@ -37,6 +37,37 @@ test.each<[Partial<ResourceState>, string]>([
   [having('Synced=True', 'Healthy=False'), 'waits'],
   [{ ...having('Ready=True'), isStale: true }, 'waits'],
   [{ ...having('Ready=True'), deleting: true }, 'waits'],
+  [having('Accepted=True', 'Complete=False'), 'waits'],
+  [having('Accepted=True', 'Reconciling=True'), 'waits'],
+  [having('Ready=True', 'Reconciling=True'), 'waits'],
+  [having('Ready=True', 'Degraded=True'), 'ready'],
+  [{ ...having('Available=True', 'Degraded=True'), isStale: true }, 'waits'],
+  [{ ...having('DatabaseReady=False'), phase: 'Created' }, 'waits'],
+  [{ ...having('Completed=False'), phase: 'Running' }, 'waits'],
+  [{ ...having('Completed=True'), phase: 'Failed' }, 'waits'],
+  [
+    {
+      conditions: [
+        { type: 'Accepted', status: 'True' },
+        { type: 'Conflicted', status: 'False', reason: 'NoConflicts' },
+      ],
+    },
+    'ready',
+  ],
+  [
+    {
+      conditions: [
+        { type: 'Accepted', status: 'True' },
+        { type: 'Configured', status: 'False', reason: 'InvalidPort' },
+      ],
+    },
+    'waits',
+  ],
+  [{ ...having('Ready=False'), expected: true }, 'skipped'],
+  [{ hasStatus: false, isStatic: true }, 'skipped'],
+  [{}, 'waits'],
+  [{ createdAt: start - 60_000 }, 'skipped'],
+  [{ createdAt: start - 60_000, hasStatus: false }, 'waits'],
   [having('Flavoured=True'), 'skipped'],
   [{ hasStatus: false }, 'waits'],
   [{ phase: 'Running' }, 'ready'],
