@@ -2,6 +2,7 @@ import { beforeAll, expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
 import { parseAllDocuments } from 'yaml';
 import type { KubeObject } from '../../src/kube/objects.ts';
+import { explained } from '../support/cause-cases.ts';
 import { examplesOn, expectFailures, expectPassed } from '../support/example-runs.ts';
 import type { ExampleCopy } from '../support/examples.ts';
 import { installHelmReleaseCrd, playTrace } from '../support/flux-player.ts';
@@ -19,16 +20,24 @@ beforeAll(async () => {
   await Promise.all([publish(copyOf('node-agent')), installHelmReleaseCrd(cluster.target().api)]);
 });
 
-test.concurrent.each(['node-agent', 'webhook-restart'])('%s passes', async (name) => {
+const activeCauses = async (namespace: string) =>
+  (await explained(cluster, `--namespace=${namespace}`)).causes.filter(({ active }) => active);
+
+test.concurrent.each([
+  ['node-agent', 'node-agent'],
+  ['webhook-restart', 'labeller'],
+])('%s passes, with no active cause', async (name, namespace) => {
   const example = copyOf(name);
   expectPassed(example, await check(example, { IMAGE: await publish(example) }));
+  expect(await activeCauses(namespace)).toEqual([]);
 });
 
 test.concurrent('the Flux releases pass, and an add-on that had to retry only warns', async () => {
   const example = copyOf('flux-releases');
-  const guard = await fluxTurn(() =>
-    playReleases(example, 'demo', { 'cluster-demo-dns': 'retry-on-failure-then-success' }),
-  );
+  const { causes, ...guard } = await fluxTurn(async () => ({
+    ...(await playReleases(example, 'demo', { 'cluster-demo-dns': 'retry-on-failure-then-success' })),
+    causes: await activeCauses('tenant'),
+  }));
 
   expect(Object.fromEntries(guard.findings.map(({ subject, outcome }) => [subject, outcome]))).toEqual({
     'tenant/cluster-demo': 'pass',
@@ -36,7 +45,7 @@ test.concurrent('the Flux releases pass, and an add-on that had to retry only wa
     'tenant/cluster-demo-storage': 'pass',
     'tenant/nodes-demo-md0': 'pass',
   });
-  expect(guard.code).toBe(0);
+  expect([guard.code, causes]).toEqual([0, []]);
 });
 
 test.concurrent('the Flux releases fail when the pool has no strategy', async () => {

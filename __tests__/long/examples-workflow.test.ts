@@ -26,10 +26,11 @@ test('the workflow of the explicit uninstall passes, through the checks input', 
     );
   const variables = Object.entries(env).map(([name, value]) => `--env=${name}=${value}`);
 
-  const job = await runWorkflow(sandbox, afterCheckout, variables);
+  const job = await runWorkflow(sandbox, [...afterCheckout, { run: 'kindguard explain' }], variables);
 
   expect(job.annotations.filter(({ level }) => level === 'error')).toEqual([]);
   expect(job.steps).toMatchObject({ 'Main kindguard': 'success', 'Post kindguard': 'success' });
   for (const name of example.testNames) expect(job.log).toContain(name);
+  expect(job.log).toContain('No cause was found that is still so.');
   expect(await containersOf(clusterName)).toEqual([]);
 });

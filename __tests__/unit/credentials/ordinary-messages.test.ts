@@ -8,6 +8,7 @@ test.each([
   'failed to get secret: secrets "x" is forbidden',
   String.raw`{"error":"failed to get secret: Secret \"x\" not found"}`,
   "couldn't find key password in Secret shop/db",
+  'failed to list *v1.Secret: secrets is forbidden',
   'invalid token: expired',
   'invalid token: expired.',
   'password authentication failed for user "app"',

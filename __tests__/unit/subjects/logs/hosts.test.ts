@@ -16,6 +16,8 @@ test.each<[string, string[]]>([
   ['host not found in upstream "api:8080" in /etc/nginx/nginx.conf:12', ['api:8080']],
   ["HTTPConnectionPool(host='api', port=8080): Max retries exceeded", ['api:8080']],
   ['curl: (7) Failed to connect to api port 80 after 1 ms', ['api:80']],
+  ["Couldn't resolve server kafka-headless:29092", ['kafka-headless:29092']],
+  ["can't connect to remote host (10.96.0.7)", ['10.96.0.7']],
   ['curl: (6) Could not resolve host: api', ['api']],
   ["nc: bad address 'db'", ['db']],
   ['java.net.UnknownHostException: kafka', ['kafka']],

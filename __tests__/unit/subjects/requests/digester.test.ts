@@ -39,6 +39,11 @@ describe('refusals', () => {
     ['an impersonated user', { ...forbidden, as: 'tenant' }, { by: { user: 'tenant', podUid: 'pod-1' } }],
     ['admission', overQuota('web-5d8f7-x7k2p'), { isUnauthorised: false, generateName: 'web-5d8f7-' }],
     ['validation', invalid('a'), { name: 'a' }],
+    [
+      'only a fixed phrase of what Flux is refused',
+      { ...invalid('a'), as: 'kustomize-controller' },
+      { message: 'the server refused an object as invalid' },
+    ],
     ['a bad request', { code: 400, message: 'strict decoding error: unknown field "spec.replica"' }, {}],
     ['a stale token', { code: 401, message: 'Unauthorized' }, { by: { user: '', address: '10.244.1.2' } }],
     ['a large object', { code: 413, message: 'Request entity too large: limit is 3145728' }, {}],
