@@ -13,7 +13,11 @@ export function renderCauses({ causes, unread, watched }: Explanation): string {
     all.length > shown ? `and ${counted(all.length - shown, `more ${noun}`)}` : [];
   const lines = [
     active.length === 0 ? `No cause was found that is still so. ${watched}` : [],
-    active.slice(0, most.active).flatMap((cause, index) => inFull(cause, index === 0)),
+    active
+      .slice(0, most.active)
+      .flatMap((cause, index) =>
+        index > 0 && cause.isMinor ? `Lesser cause: ${cause.subject}: ${cause.message}` : inFull(cause, index === 0),
+      ),
     more(active, most.active, 'cause'),
     over
       .slice(0, most.over)

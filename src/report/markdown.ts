@@ -40,6 +40,7 @@ export function renderSummary(summary: Summary): string {
   const { causes = [], unread = [] } = shown ?? {};
   const active = causes.filter((cause) => cause.active);
   const over = causes.filter((cause) => !cause.active);
+  const grave = active.slice(1, most.causesInFull).filter(({ isMinor }) => !isMinor);
   const lastResort = active.length === 0 && !checkFailed ? over.shift() : undefined;
   const saysNoCause = shown ? active.length === 0 : jobFailed && inFull.length === 0;
   const noCause = saysNoCause ? noCauseSeen(shown, over.length > 0 || lastResort !== undefined) : '';
@@ -51,8 +52,8 @@ export function renderSummary(summary: Summary): string {
     ...section('Possible cause, though it was over by the end', lastResort ? [causeInFull(lastResort)] : []),
     !checkFailed && noCause,
     ...section('Other causes', [
-      ...active.slice(1, most.causesInFull).map(causeInFull),
-      causesInBrief(active.slice(most.causesInFull)),
+      ...grave.map(causeInFull),
+      causesInBrief(active.slice(1).filter((cause) => !grave.includes(cause))),
     ]),
     ...section('Failed checks', inFull.filter(failsStep).map(findingInFull)),
     checkFailed && noCause,
