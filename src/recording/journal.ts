@@ -107,7 +107,9 @@ async function* textOf(path: string, answering?: Promise<unknown>): AsyncGenerat
   for (const turn of [undefined, answering]) {
     await turn;
     if (!existsSync(path) || start > journalLimit) continue;
-    for await (const bytes of createReadStream(path, { start, end: journalLimit }) as AsyncIterable<Buffer>) {
+    // An unfinished line is copied with each piece, so the pieces are as large as a line can be.
+    const pieces = createReadStream(path, { start, end: journalLimit, highWaterMark: lineLimit });
+    for await (const bytes of pieces as AsyncIterable<Buffer>) {
       start += bytes.length;
       yield decoder.write(bytes);
     }
