@@ -85,7 +85,7 @@ test('a broken chart under ct install is annotated in its template, after ct has
 test('a green job gets no annotation, though it had a negative test and left an oddity', async () => {
   const run = await job(
     chart,
-    install(`--helm-extra-set-args '--set health=/passwd'`),
+    install(`--helm-extra-set-args '--set health=/hosts'`),
     'kubectl create service loadbalancer odd --tcp 80 && ! kubectl create configmap Invalid',
   );
   expect([run.code, run.annotations]).toEqual([0, []]);

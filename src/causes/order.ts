@@ -75,6 +75,7 @@ function rankOf({ trouble, victims, isActive }: Root, harmed: Settled[]): number
   return [
     isActive,
     trouble.weight === 'cluster' && harmed.some((each) => each !== trouble),
+    victims.some(({ reason }) => reason === failedTest),
     isBlamed,
     blocks,
     isActive

@@ -18,12 +18,12 @@ export interface Found extends Answer {
   recording: Recording;
 }
 
-/** The causes so far. `findings` are those that the session's report does not have yet. */
+/** The causes so far. With `findings`, they are for those, and not for earlier failures of the job. */
 export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Found> {
   const { session } = target;
   const recording = await recordingReader(target, sources, 'causes')(world);
   if (!session) return answer(world, recording, asking, []);
-  const findings = [...storedFindings(session.folder), ...(asking.findings ?? [])];
+  const findings = asking.findings ?? storedFindings(session.folder);
   const found = await answer(world, recording, { ...asking, findings }, readApplied(session));
   found.explanation.causes = withAnnotatedMarked(session, found.explanation.causes);
   return found;
