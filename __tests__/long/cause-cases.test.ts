@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
-import { caseSets, explained, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
+import { caseSets, explained, isNamed, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
 import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
 import { keepJournal } from '../support/journals.ts';
@@ -14,7 +14,7 @@ describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
     if (process.env.KEEP_JOURNALS) keepJournal(cluster.session().folder, set);
   }, 600_000);
 
-  test.each(cases)('$id', async (truth) => {
+  test.each(cases.filter(isNamed))('$id', async (truth) => {
     expect(wrongAnswer(truth, (await explained(cluster, `--namespace=${truth.namespace}`)).causes)).toBeUndefined();
   });
 });

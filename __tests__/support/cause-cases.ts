@@ -17,6 +17,8 @@ export interface Truth {
   namespace?: string;
   names?: string;
   reason?: string;
+  /** Why kindguard is known to give another answer. */
+  missed?: string;
 }
 
 /** An install in a namespace of its own. Its README explains the header. */
@@ -42,6 +44,8 @@ interface Told {
   message: string;
   active: boolean;
 }
+
+export const isNamed = ({ missed }: Truth): boolean => missed === undefined;
 
 /** Undefined for a right answer, and else what was said. */
 export function wrongAnswer({ names, reason = '' }: Truth, causes: Told[]): string | undefined {

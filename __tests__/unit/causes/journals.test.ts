@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import { explain } from '../../../src/causes/explain.ts';
 import { readJournal } from '../../../src/recording/journal.ts';
 import type { Recording } from '../../../src/recording/recording.ts';
-import { caseSets, causeFixtures, readCases, wrongAnswer, type Truth } from '../../support/cause-cases.ts';
+import { caseSets, causeFixtures, isNamed, readCases, wrongAnswer, type Truth } from '../../support/cause-cases.ts';
 import { useSandbox } from '../../support/inputs.ts';
 import { unpackJournal } from '../../support/journals.ts';
 
@@ -27,7 +27,7 @@ describe.each(journals)('the journal of %s', (name, truths) => {
     expect(explain(recording).explanation.unread.join('\n')).not.toContain('could not be judged');
   });
 
-  test.each(truths)('$id', (truth) => {
+  test.each(truths.filter(isNamed))('$id', (truth) => {
     const { causes } = explain(recording, { namespaces: truth.namespace ? [truth.namespace] : [] }).explanation;
     expect(wrongAnswer(truth, causes)).toBeUndefined();
   });

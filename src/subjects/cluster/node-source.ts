@@ -18,6 +18,6 @@ export const nodes = explainingSource('nodes', '/api/v1/nodes', (node: Raw<V1Nod
     ...factsOf('Node', node),
     conditions: keptConditions(scope, bad),
     cordoned: node.spec?.unschedulable,
-    names: images.flatMap(({ names = [] }) => names?.filter((name) => !name.includes('@')) ?? []).sort(),
+    names: images.flatMap(({ names }) => (names ?? []).filter((name) => !name.includes('@'))).sort(),
   };
 });

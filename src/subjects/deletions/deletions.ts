@@ -108,7 +108,7 @@ function heldTrouble(recording: Recording, held: Held): Trouble {
     clues: logged && [{ text: logged.error.text, hosts: logged.error.hosts }],
     // What was wrong with it before is over, and what owned it may wait for it.
     explains: (other) =>
-      other.subject !== subject && Boolean(other.isOfDeletion ?? other.needsOwned ?? other.reason === 'repeated-error'),
+      other.subject !== subject && (other.isOfDeletion ?? other.needsOwned ?? other.reason === 'repeated-error'),
   };
 }
 

@@ -43,6 +43,4 @@ function keptEvent(event: Event, scope: Scope): KeptEvent | undefined {
 
 /** These repeat the server's refusal, or what a probe or a hook printed. */
 const withoutQuotes = (reason: string, message: string): string =>
-  /^(FailedCreate|Unhealthy|ProbeWarning|Failed\w+Hook)$/.test(reason)
-    ? (message.split(/[:\[(]/, 1)[0] ?? '')
-    : message;
+  /^(FailedCreate|Unhealthy|ProbeWarning|Failed\w+Hook)$/.test(reason) ? (message.split(/[:[(]/, 1)[0] ?? '') : message;

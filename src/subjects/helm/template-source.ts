@@ -21,7 +21,8 @@ export const templates: Source<Templates> = {
   title: "the templates of Helm's releases",
   onlyExplains: true,
   needs: [revisions],
-  open(api, notes, { session, listen }) {
+  open(api, notes, scope) {
+    const { session } = scope;
     const inTurn = pLimit(1);
     const asked = new Set<string>();
     async function read(key: string, { subject, revision }: Revision): Promise<void> {
@@ -30,7 +31,7 @@ export const templates: Source<Templates> = {
       const secret = await api.get<Raw<V1Secret>>(path, { signal: AbortSignal.timeout(5000) });
       notes.seen(key, { subject, objects: templatesIn(secret.data?.release ?? '') });
     }
-    listen(revisions, (entry) => {
+    scope.listen(revisions, (entry) => {
       if (
         entry.type !== 'seen' ||
         !session ||
@@ -43,7 +44,7 @@ export const templates: Source<Templates> = {
       // Without it a cause only lacks its file.
       inTurn(read, entry.key, entry.data).catch(() => undefined);
     });
-    return { follow: () => Promise.resolve(notes.readable()), catchUp: () => inTurn(() => undefined) };
+    return { follow: () => Promise.try(() => notes.readable()), catchUp: () => inTurn(() => undefined) };
   },
 };
 

@@ -4,6 +4,10 @@ import { overdueAt, type Trouble } from '../trouble.ts';
 import { isClusterOwn, seenPods } from '../workloads/workload-index.ts';
 import { isRoutine, logEvidence, quoted, runLogs } from './log-index.ts';
 
+// A database logs these for a client that it turns away, such as a health check that gives no user.
+const isAboutClient =
+  /^(role|database) "[^"]*" does not exist|^(password authentication failed|Access denied) for user/;
+
 /** Errors that a running program keeps repeating. The last words of one that ended are part of its crash. */
 export function repeatedErrors(recording: Recording): Trouble[] {
   return runLogs(recording).flatMap(({ uid, container, errors, lastWords }) => {
@@ -25,7 +29,7 @@ export function repeatedErrors(recording: Recording): Trouble[] {
             : `logged an error ${times(count)}: ${quoted(text)}`,
           since: firstAt,
           until: recurs ? Math.min(overdueAt(at, lastGap), pod.gone?.at ?? Infinity) : at,
-          weight: recurs && isDeclared && !isRoutine(error) ? 'harmless' : 'doubtful',
+          weight: recurs && isDeclared && !isRoutine(error) && !isAboutClient.test(text) ? 'harmless' : 'doubtful',
           isNotable: isPanic,
           lastAt: at,
           evidence: [logEvidence(error)],

@@ -46,12 +46,14 @@ function refusalTrouble(recording: Recording, refusal: Refusal): Trouble | undef
     return {
       ...common,
       subject: workload,
-      message: `${refusal.isUnauthorised ? forbidden(refusal) : `has been refused ${times(count)} to ${action(refusal)}: ${text}`}`,
+      message: refusal.isUnauthorised
+        ? forbidden(refusal)
+        : `has been refused ${times(count)} to ${action(refusal)}: ${text}`,
       remedy: refusal.isUnauthorised
         ? `grant ${/^(list|watch)$/.test(refusal.verb) ? '"list" and "watch"' : `"${refusal.verb}"`} on ${qualified(refusal)} to ${accountOf(by)} in a ${refusal.namespace ? 'Role' : 'ClusterRole'}.`
         : undefined,
       until,
-      weight: recurs && !isRoutine ? 'harmless' : 'doubtful',
+      weight: recurs && !isRoutine ? (refusal.resource === 'leases' ? 'blocking' : 'harmless') : 'doubtful',
       isNotable: succeededAt === undefined && !isRoutine,
       mayWithhold: recurs && !isRoutine ? (missing) => wouldHaveMade(recording, refusal, missing) : undefined,
       explains: (other) =>

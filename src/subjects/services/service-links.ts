@@ -31,6 +31,8 @@ export function serviceLinks(recording: Recording, trouble: Trouble): (string | 
 
 function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort: string): (string | Implied)[] {
   const [, host = hostAndPort, port] = /^(.*):(\d+)$/.exec(hostAndPort) ?? [];
+  // A name in another cluster domain does not resolve, however its Service stands.
+  if (/\.svc\.(?!cluster\.local\b)\w/.test(host) && unresolved.test(clue.text)) return [];
   const candidates = subjectsFor(host.toLowerCase(), partsOf(trouble.subject).namespace);
   const wasThere = (life: Life<ServiceState>) =>
     beginningOf(life) <= trouble.until && (deletionOf(life) ?? Infinity) >= trouble.until - 5000;

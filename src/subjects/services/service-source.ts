@@ -31,7 +31,7 @@ export const services = explainingSource('services', '/api/v1/services', (servic
     address: clusterIP,
     isHeadless: clusterIP === 'None' || undefined,
     aliasOf: externalName,
-    ports: ports.map(({ port, targetPort }) => ({ port, target: (targetPort as number | string | undefined) ?? port })),
+    ports: ports.map(({ port, targetPort }) => ({ port, target: targetPort ?? port })),
     awaitsAddress: (type === 'LoadBalancer' && !service.status?.loadBalancer?.ingress?.length) || undefined,
   };
 });

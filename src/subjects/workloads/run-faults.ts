@@ -123,14 +123,14 @@ export function crashFault(
       status,
       ...[
         ...new Map(
-          [before, said, ...(log?.tail.slice(-4) ?? [])].flatMap((line) => (line ? [[line.text, line] as const] : [])),
+          [before, said, ...lastLines(log, 4)].flatMap((line) => (line ? [[line.text, line] as const] : [])),
         ).values(),
       ].map(logEvidence),
     ],
     ...dependence(
       pod,
       said,
-      [before ?? [], said && !said.hosts?.length && soundsLikeNetwork(said) ? (log?.tail.slice(-5) ?? []) : []].flat(),
+      [before ?? [], said && !said.hosts?.length && soundsLikeNetwork(said) ? lastLines(log, 5) : []].flat(),
     ),
   };
 }
@@ -218,6 +218,15 @@ function stillRunning({ containers }: PodState): string {
     ? `: container ${names.join(' and ')} is still running, and ${done.name} has ended`
     : '';
 }
+
+/** An error is kept at greater length than the same line in the tail. */
+const lastLines = (log: RunLog | undefined, count: number): LogLine[] =>
+  log?.tail
+    .slice(-count)
+    .map(
+      (line) =>
+        log.errors.find(({ text }) => line.text.endsWith('…') && text.startsWith(line.text.slice(0, -1))) ?? line,
+    ) ?? [];
 
 const latestRuns = (logs: RunLog[]): RunLog[] => [...new Map(logs.map((log) => [log.container, log])).values()];
 

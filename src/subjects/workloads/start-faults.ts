@@ -45,14 +45,17 @@ export function schedulingFault(recording: Recording, { pod }: PodEpisode, state
   };
 }
 
-/** The scheduler counts every node, so the control plane's taint is in each message, and is rarely the reason. */
+/** The scheduler counts every node, so the control plane's taint is in each message, and is rarely the reason. So are the other nodes of a DaemonSet's pod. */
 function obstaclesIn(message: string): string {
   const all = message
     .replace(/^0\/\d+ nodes are available: /, '')
     .replace(/\.? (no new claims to deallocate, )?preemption: .*|\. not found$|\.$/, '')
     .split(/, (?=\d+ )/);
   const others = all.filter(
-    (each) => !/untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)/.test(each),
+    (each) =>
+      !/untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)|satisfy plugin\(s\) \[NodeAffinity/.test(
+        each,
+      ),
   );
   return (others.length > 0 ? others : all).join(', ');
 }
