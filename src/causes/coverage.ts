@@ -2,7 +2,7 @@ import { counted, listed } from '../base/text.ts';
 import { clockTime, formatDuration } from '../base/time.ts';
 import { gapsOf } from '../recording/lives.ts';
 import { blindSpot, entriesOf, type Recording } from '../recording/recording.ts';
-import type { Source } from '../recording/source.ts';
+import { serves, type Source } from '../recording/source.ts';
 import type { Subject } from '../subjects/subject.ts';
 import { partsOf, type Thing } from '../subjects/trouble.ts';
 
@@ -10,7 +10,7 @@ const titleOf = ({ title, name }: Source<unknown>): string => title ?? name;
 
 /** What could not be read, so that it never passes for health. Sources with one reason share a line. */
 export function unreadIn(recording: Recording, subjects: Subject[]): string[] {
-  const sources = subjects.flatMap((subject) => subject.sources);
+  const sources = subjects.flatMap((subject) => subject.sources).filter((source) => serves(source, 'causes'));
   const reasons = sources.flatMap((source) => {
     const blind = blindSpot({ ...recording, flaw: undefined }, source)
       ?.replace(/^the recorder never read .*/, 'not recorded')

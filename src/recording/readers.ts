@@ -13,7 +13,7 @@ export const catchUpDeadline = 15_000;
 export interface Readers {
   follow(signal: AbortSignal): Promise<unknown>;
   /** Ends within `catchUpDeadline` and never rejects: a source that cannot read is noted as such. */
-  catchUp(signal: AbortSignal, purpose?: Purpose): Promise<unknown>;
+  catchUp(signal: AbortSignal, ...purposes: Purpose[]): Promise<unknown>;
 }
 
 export function openReaders(
@@ -45,12 +45,14 @@ export function openReaders(
   });
   return {
     follow: (signal) => Promise.all(opened.map(({ reader }) => reader.follow(signal))),
-    async catchUp(signal, purpose = 'guards') {
+    async catchUp(signal, purpose = 'guards', ...more) {
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(new Error('time ran out')), catchUpDeadline);
       const bounded = AbortSignal.any([signal, late.signal]);
       const attempts = new Map<Source<unknown>, Promise<void>>();
-      for (const { source, reader, notes } of opened.filter(({ source }) => serves(source, purpose))) {
+      for (const { source, reader, notes } of opened.filter(({ source }) =>
+        [purpose, ...more].some((each) => serves(source, each)),
+      )) {
         // By the time that this goes on, every attempt is in the map.
         const attempt = Promise.resolve()
           .then(() => Promise.all((source.needs ?? []).flatMap((needed) => attempts.get(needed) ?? [])))

@@ -24,6 +24,7 @@ export async function record(env: Environment, session: Session, sources: Source
   const scope = {
     env,
     session,
+    isRecorder: true,
     filter: (text: string) => known.apply(text),
     hide: (values: string[]) => void known.hideAll(values),
     learnSecrets: secrets?.learn ?? (() => Promise.reject(new Error('Secrets are read only with "record --logs"'))),
@@ -42,7 +43,7 @@ export async function record(env: Environment, session: Session, sources: Source
   async function answer(): Promise<void> {
     const requests = openRequests(folder);
     if (requests.length === 0) return;
-    await readers.catchUp(over.signal, purposeOf(requests));
+    await readers.catchUp(over.signal, ...requests.map(purposeOf));
     await filtered.flush();
     journal.caughtUp(requests);
     for (const request of requests) closeRequest(folder, request);

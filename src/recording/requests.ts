@@ -20,8 +20,7 @@ export function addRequest(folder: string, purpose: Purpose): string {
 export const openRequests = (folder: string): string[] =>
   existsSync(requestsIn(folder)) ? readdirSync(requestsIn(folder)) : [];
 
-export const purposeOf = (requests: string[]): Purpose =>
-  requests.some((each) => each.startsWith('causes-')) ? 'causes' : 'guards';
+export const purposeOf = (request: string): Purpose => (request.startsWith('causes-') ? 'causes' : 'guards');
 
 export const closeRequest = (folder: string, request: string): void =>
   rmSync(join(requestsIn(folder), request), { force: true });

@@ -14,6 +14,8 @@ export interface Source<Data> {
   title?: string;
   /** No guard judges it. So the guards do not wait for it, and it cannot use up their part of the journal. */
   onlyExplains?: true;
+  /** No cause comes from it, so explaining does not wait for it. */
+  onlyForGuards?: true;
   /** It is caught up after these, and may listen to them. */
   needs?: Source<unknown>[];
   open(api: Api, notes: Notes<Data>, scope: Scope): Reader;
@@ -22,8 +24,8 @@ export interface Source<Data> {
 /** What a recording is read for. */
 export type Purpose = 'guards' | 'causes';
 
-export const serves = ({ onlyExplains }: Source<unknown>, purpose: Purpose): boolean =>
-  purpose === 'causes' || !onlyExplains;
+export const serves = ({ onlyExplains, onlyForGuards }: Source<unknown>, purpose: Purpose): boolean =>
+  !(purpose === 'causes' ? onlyForGuards : onlyExplains);
 
 /** What a source may use beside the API. */
 export interface Scope {
@@ -37,6 +39,8 @@ export interface Scope {
    * Calls share their requests. It rejects with the reason where the values cannot be had, and then no log may be kept.
    */
   learnSecrets: (signal: AbortSignal) => Promise<void>;
+  /** It is the recorder's, where no verdict rests on a source that only explains. */
+  isRecorder?: boolean;
   /** Tells the recorder's filter of credentials that are in no Secret. */
   hide?: (values: string[]) => void;
   /** Calls back with each entry that another source adds from now on. */

@@ -17,6 +17,8 @@ export interface Watching<Watched extends KubeObject, Data> extends Omit<Source<
    * and for no deletion.
    */
   isPlentiful?: true;
+  /** A watch that is open counts as caught up, though it may be some milliseconds behind. It spares a list. */
+  mayLag?: boolean;
   /** What the journal keeps of an object, if anything. */
   digest: (object: Watched, scope: Scope) => Data | undefined;
 }
@@ -98,6 +100,7 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
 
   async catchUp(signal: AbortSignal): Promise<void> {
     if (!this.#round) return this.#list(signal);
+    if (this.#watching.mayLag && this.#isOpen) return;
     const path = await this.#watching.locate(this.#api, signal);
     const isEmptied = () => this.#watching.isPlentiful ?? this.#objects.size === 0;
     const hasReached = path === undefined ? isEmptied : await this.#markPresent(path, signal);

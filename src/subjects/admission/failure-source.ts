@@ -18,6 +18,7 @@ const name = 'webhook-failures';
 /** Counters only rise, so sampling loses nothing but the exact time, and the last seconds of a deleted cluster. */
 export const webhookFailures: Source<ServerFailures> = {
   name,
+  onlyForGuards: true,
   open: (api, notes, scope) =>
     sampledSource({ name, every: 3000, isDue: whileWebhooksExist(), sample: failureSampler() }).open(api, notes, scope),
 };

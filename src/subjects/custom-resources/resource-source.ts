@@ -52,8 +52,11 @@ export const customResources: Source<ResourceEntry> = {
       }
       const own = earlier?.notes ?? notesOfKind(notes, definition);
       const { group, version, resource } = definition;
-      const source = explainingSource(resource, `/apis/${group}/${version}/${resource}`, (object: KubeObject) =>
-        resourceState(definition, object, scope),
+      const source = explainingSource(
+        resource,
+        `/apis/${group}/${version}/${resource}`,
+        (object: KubeObject) => resourceState(definition, object, scope),
+        { mayLag: scope.isRecorder },
       );
       const watch = { version, notes: own, reader: source.open(api, own, scope), stop: new AbortController() };
       watches.set(entry.key, watch);
