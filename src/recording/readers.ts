@@ -11,7 +11,8 @@ import { createNotes, serves, type Purpose, type Scope, type Source } from './so
 export const catchUpDeadline = 15_000;
 
 export interface Readers {
-  follow(signal: AbortSignal): Promise<unknown>;
+  /** Sources that only explain begin once `later` has resolved. */
+  follow(signal: AbortSignal, later?: Promise<unknown>): Promise<unknown>;
   /** Ends within `catchUpDeadline` and never rejects: a source that cannot read is noted as such. */
   catchUp(signal: AbortSignal, ...purposes: Purpose[]): Promise<unknown>;
 }
@@ -44,7 +45,12 @@ export function openReaders(
     return { source, notes, reader: source.open(api, notes, scope) };
   });
   return {
-    follow: (signal) => Promise.all(opened.map(({ reader }) => reader.follow(signal))),
+    follow: (signal, later) =>
+      Promise.all(
+        opened.map(({ source, reader }) =>
+          later && source.onlyExplains ? later.then(() => reader.follow(signal)) : reader.follow(signal),
+        ),
+      ),
     async catchUp(signal, purpose = 'guards', ...more) {
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(new Error('time ran out')), catchUpDeadline);

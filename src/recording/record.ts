@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
+import { NotYet, poll } from '../base/poll.ts';
 import type { Environment } from '../base/world.ts';
 import { CredentialFilter, filterFor } from '../credentials/filter.ts';
 import { serveFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
 import { sessionTarget } from '../kube/target.ts';
-import type { Session } from '../session/session.ts';
+import { openSession, type Session } from '../session/session.ts';
 import { filterSocket } from './cluster-filter.ts';
 import { filteredJournal } from './filtered-journal.ts';
 import { createJournal, journalPath } from './journal.ts';
@@ -36,7 +37,7 @@ export async function record(env: Environment, session: Session, sources: Source
   const journal = createJournal(journalPath(folder), sources);
   const filtered = filteredJournal(journal, scope);
   const readers = openReaders(api, sources, (entry) => filtered.add(entry), scope);
-  const following = Promise.all([readers.follow(over.signal), watchingSecrets]);
+  const following = Promise.all([readers.follow(over.signal, startIsOver(session, over.signal)), watchingSecrets]);
 
   // Requests that arrive during one catch-up share the next.
   const inTurn = pLimit(1);
@@ -53,6 +54,14 @@ export async function record(env: Environment, session: Session, sources: Source
 
   setInterval(() => existsSync(journalPath(folder)) || over.abort(), 5000).unref();
   await following;
+}
+
+/** A start has no processor to spare, and its objects, Events and logs will still be there. */
+async function startIsOver({ folder, ownership }: Session, signal: AbortSignal): Promise<void> {
+  if (ownership !== 'made') return;
+  await poll({ within: 60_000, every: 250, signal }, () =>
+    openSession(folder).state === 'ready' ? Promise.resolve() : Promise.reject(new NotYet()),
+  ).catch(() => undefined);
 }
 
 const answerWith =

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { NotYet, poll } from '../../base/poll.ts';
 import { mebibyte } from '../../base/user-file.ts';
 import type { Api } from '../../kube/api.ts';
 import { whyNoLogs, type Notes, type Reader, type Scope, type Source } from '../../recording/source.ts';
-import { openSession } from '../../session/session.ts';
 import { pods } from '../workloads/pod-source.ts';
 import { apiFeed } from './api-source.ts';
 import type { Feed } from './feed.ts';
@@ -60,7 +58,6 @@ class LogReader implements Reader {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    await this.#startIsOver(signal);
     this.#isFollowing = true;
     await Promise.all(this.#lanes.map((lane) => this.#follow(lane, signal)));
     this.#isFollowing = false;
@@ -70,15 +67,6 @@ class LogReader implements Reader {
     await Promise.all(this.#lanes.map((lane) => this.#round(lane, signal, true)));
     const failed = this.#lanes.find(({ failure }) => failure);
     if (failed) throw failed.failure;
-  }
-
-  /** The start has no processor to spare, and its logs will still be there. */
-  async #startIsOver(signal: AbortSignal): Promise<void> {
-    const { session } = this.#scope;
-    if (!session || session.state === 'ready') return;
-    await poll({ within: 60_000, every: 250, signal }, () =>
-      openSession(session.folder).state === 'ready' ? Promise.resolve() : Promise.reject(new NotYet()),
-    ).catch(() => undefined);
   }
 
   async #follow(lane: Lane, signal: AbortSignal): Promise<void> {
