@@ -201,7 +201,8 @@ test('a request that goes through in the end is noted', async () => {
 test("a Secret's value that a refusal quotes does not reach the journal", async () => {
   const value = 'Correct_Horse_Battery_Staple';
   await cluster.kubectl(['create', 'secret', 'generic', 'password', `--from-literal=password=${value}`]);
-  await refused('create', 'service', 'externalname', 'quoting', `--external-name=${value}`);
+  const spec = { type: 'ExternalName', externalName: value };
+  await expect(apply({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'quoting' }, spec })).rejects.toThrow();
   expect(digestOf(await read())).toContainEqual(
     like({ name: 'quoting', message: expect.stringContaining('Invalid value') }),
   );

@@ -88,6 +88,7 @@ describe('a pod that logs workflow commands, HTML and Markdown', () => {
 
   test('adds no annotation, and suppresses none', () => {
     expect(job.annotations).toMatchObject([
+      { stage: 'Main', level: 'error', file: 'checks.yaml', title: 'Cause: default/pod/noisy' },
       { stage: 'Main', level: 'error', file: 'checks.yaml', message: expect.stringContaining('forged link') },
       { stage: 'Post', level: 'warning', title: expect.stringMatching(/workloads.*noisy/) },
     ]);
@@ -96,7 +97,8 @@ describe('a pod that logs workflow commands, HTML and Markdown', () => {
   test('stays text in the summary, which leads with it and draws it', () => {
     expect(job.summary).toContain('&#60;img src=x');
     expect(job.summary).not.toMatch(/<img|^# forged|\[forged link\]|\*\*forged/m);
-    expect(job.summary.match(/```\w*/g)).toEqual(['```mermaid', '```']);
+    // One chart for the check, and one for the post step.
+    expect(job.summary.match(/```\w*/g)).toEqual(['```mermaid', '```', '```mermaid', '```']);
     expect(job.summary).toMatch(/#### (Possible c|C)ause.*\n\n.*noisy/);
   });
 });

@@ -37,10 +37,10 @@ const inWorker = (script: string) => cluster.docker(['exec', cluster.nodes.worke
 const eventually = (check: () => Promise<void>) => poll({ within: 60_000, every: 1000, signal: world.signal }, check);
 const recorded = () => recordingReader(cluster.target(), [pods, logs], 'causes')(world);
 
-/** With no recorder, as after it was killed. */
+/** As where no recorder was started. After one was killed, the deleted Secrets are unknown and no log is read. */
 async function readOnce(session: Session): Promise<Recording> {
   const recording = emptyRecording(Date.now());
-  const scope = { env: process.env, session };
+  const scope = { env: process.env, session: { ...session, folder: cluster.sandbox.folder } };
   await openReaders(cluster.target().api, [pods, logs], (entry) => addEntry(recording, entry), scope).catchUp(
     world.signal,
     'causes',

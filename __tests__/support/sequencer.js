@@ -2,7 +2,7 @@ import Sequencer from '@jest/test-sequencer';
 
 // checks.test.ts and examples.test.ts stand apart, so that the second finds the shared cluster free.
 const slowest = [
-  ...['checks', 'webhooks', 'guards', 'images', 'examples', 'action', 'existing', 'no-cni'].map(
+  ...['checks', 'webhooks', 'causes', 'guards', 'images', 'examples', 'action', 'existing', 'no-cni'].map(
     (name) => `cluster/${name}`,
   ),
   'lifecycle/step-faults',

@@ -23,13 +23,7 @@ export function orderedRoots(links: Links, lineage: Lineage): Root[] {
   }
   const live = new Set([...links.keys()].filter(isLive));
   const liveBySubject = Map.groupBy(live, ({ subject }) => subject);
-  // Deleting an object and making it again is one way in which a trouble comes good.
-  for (const trouble of live) {
-    const successor = lineage.livesOf(trouble.subject).findLast(({ since }) => since >= trouble.until);
-    const isMended =
-      successor && !liveBySubject.get(trouble.subject)?.some(({ since }) => since >= successor.since - 1000);
-    if (trouble.ending === 'deleted' && isMended && trouble.failedAt === undefined) live.delete(trouble);
-  }
+  for (const trouble of live) if (wasReplaced(trouble, lineage, liveBySubject)) live.delete(trouble);
 
   const ranked = [...links].flatMap(([trouble, causes]) => {
     if (causes.length > 0 || trouble.reason === failedTest) return [];
@@ -47,6 +41,19 @@ export function orderedRoots(links: Links, lineage: Lineage): Root[] {
   });
   ranked.sort((a, b) => a.rank.map((value, index) => (b.rank[index] ?? 0) - value).find(Boolean) ?? 0);
   return oneForEachObject(ranked.map(({ root }) => root));
+}
+
+/** Deleting an object and making it again, as an operator does with a pod that failed, is one way to come good. */
+function wasReplaced(
+  { subject, ending, failedAt, until }: Settled,
+  lineage: Lineage,
+  live: Map<string, Settled[]>,
+): boolean {
+  if (ending !== 'deleted' || failedAt !== undefined) return false;
+  const successor = lineage
+    .namesakesOf(subject)
+    .findLast(({ since, subject: other }) => since >= until - (other === subject ? 0 : 2000));
+  return successor !== undefined && !live.get(successor.subject)?.some(({ since }) => since >= successor.since - 1000);
 }
 
 /** What came good is no news, nor is what followed from it. A crash, or a refusal that never went through, is. */

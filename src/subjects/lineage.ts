@@ -1,15 +1,18 @@
 import { partsOf, type Thing } from './trouble.ts';
 
+// What generateName appends has no vowel, and no 0, 1 or 3.
+const stemOf = (subject: string): string => subject.replace(/-([\da-f]{8,}|[bcdfghjklmnpqrstvwxz24-9]{5})$/, '-');
+
 /** Objects by subject, and what each belongs to. */
 export class Lineage {
   readonly #lives: Map<string, Thing[]>;
+  readonly #namesakes: Map<string, Thing[]>;
   readonly #owned = new Map<string, Set<string>>();
 
   constructor(things: Thing[]) {
-    this.#lives = Map.groupBy(
-      things.toSorted((a, b) => a.since - b.since),
-      ({ subject }) => subject,
-    );
+    const inOrder = things.toSorted((a, b) => a.since - b.since);
+    this.#lives = Map.groupBy(inOrder, ({ subject }) => subject);
+    this.#namesakes = Map.groupBy(inOrder, ({ subject }) => stemOf(subject));
     for (const thing of things) {
       for (const parent of [thing.owner, this.releaseOf(thing), thing.installer]) {
         if (parent) this.#owned.set(parent, (this.#owned.get(parent) ?? new Set<string>()).add(thing.subject));
@@ -20,6 +23,11 @@ export class Lineage {
   /** All objects that have had this name, the oldest first. */
   livesOf(subject: string): Thing[] {
     return this.#lives.get(subject) ?? [];
+  }
+
+  /** The same, and those whose names differ only in a hash or a random suffix. */
+  namesakesOf(subject: string): Thing[] {
+    return this.#namesakes.get(stemOf(subject)) ?? [];
   }
 
   /** The object that had the name at that time. Two watches deliver in any order, so it may be seen a little later. */

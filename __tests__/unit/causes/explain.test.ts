@@ -57,6 +57,17 @@ describe('what counts', () => {
     expect(told([trouble('before', 0), trouble('after', 110)], [deleted])).toEqual(['before']);
   });
 
+  test('a failed pod that was deleted is over once a namesake has run well', () => {
+    const failed = thing('shop/pod/setup-9e8764e9', { deletedAt: at(50), until: at(51) });
+    const troubles = [trouble('', 10, Infinity, { subject: failed.subject })];
+    expect(causesOf(troubles, [failed, thing('shop/pod/other-40462b27', { since: at(52) })])).toMatchObject([
+      { active: true },
+    ]);
+    expect(causesOf(troubles, [failed, thing('shop/pod/setup-40462b27', { since: at(52) })])).toMatchObject([
+      { active: false },
+    ]);
+  });
+
   test.each(['shop/deployment/api', 'shop/operator/main', 'namespace/shop'])(
     'nothing counts where %s is expected',
     (marked) => {

@@ -137,7 +137,12 @@ function rewritingTrouble(recording: Recording, rewriting: Rewriting): Trouble {
   const { writers, count, firstAt, lastAt, lastGap, subresource } = rewriting;
   const names = [...new Set(writers.map((each) => shortSubject(workloadOf(recording, each) ?? each.program)))];
   const text = `${times(count)} in ${formatDuration(lastAt - firstAt)}, by ${listed(names)}`;
-  const isFight = names.length > 1;
+  const programs = new Set(
+    writers.flatMap((each) => workloadOf(recording, each) ?? (isKubernetes(each) ? each.user : [])),
+  );
+  const isFight = programs.size > 1;
+  // A test that keeps changing an object keeps its controller busy too.
+  const isDriven = writers.some((each) => !workloadOf(recording, each) && !isKubernetes(each));
   return {
     subject: targetSubject(recording, rewriting),
     reason: 'endless-rewrites',
@@ -145,7 +150,7 @@ function rewritingTrouble(recording: Recording, rewriting: Rewriting): Trouble {
     since: firstAt,
     until: overdueAt(lastAt, lastGap),
     // One writer may only be reporting progress.
-    weight: isFight || count / (lastAt - firstAt) > 1 / 1000 ? 'harmless' : 'doubtful',
+    weight: isFight || (!isDriven && count / (lastAt - firstAt) > 1 / 1000) ? 'harmless' : 'doubtful',
     evidence: [{ source: 'audit', at: lastAt, text: `written ${text}` }],
   };
 }
