@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{join}from"node:path";var seeManual=anchor=>`See ${pageOf(join(import.meta.dirname,".."),process.env.GITHUB_SERVER_URL)}#${anchor}`;function pageOf(packageFolder,server="https://github.com"){let[,repository,ref]=/\/_actions\/([^/]+\/[^/]+)\/(.+)$/.exec(packageFolder)??[];return`${repository?`${server}/${repository}/blob/${ref}`:packageFolder}/docs/troubleshooting.md`}export{seeManual};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-3GRZPV5G.mjs";import"./chunk-4SKGSN2Y.mjs";import"./chunk-RII25KZG.mjs";import"./chunk-QQJST2WA.mjs";import"./chunk-WI6KUSWO.mjs";import"./chunk-EYW4VMGA.mjs";import"./chunk-SH7ALQUH.mjs";import"./chunk-BCGEYD5T.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-KP3BHOB6.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};

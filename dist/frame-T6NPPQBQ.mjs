@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{runInFrame}from"./chunk-AASZP3WD.mjs";import"./chunk-RII25KZG.mjs";import"./chunk-WI6KUSWO.mjs";import"./chunk-EYW4VMGA.mjs";import"./chunk-SH7ALQUH.mjs";import"./chunk-PH3U4FR6.mjs";import"./chunk-BCGEYD5T.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-KP3BHOB6.mjs";import"./chunk-7BMHMQ75.mjs";export{runInFrame};

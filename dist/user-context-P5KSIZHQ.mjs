@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{NoSuchContext,loadUserContext,userKubeconfigs}from"./chunk-TWZHZWZ6.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-EYW4VMGA.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-SH7ALQUH.mjs";import"./chunk-BCGEYD5T.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-KP3BHOB6.mjs";import"./chunk-7BMHMQ75.mjs";export{NoSuchContext,loadUserContext,userKubeconfigs};
