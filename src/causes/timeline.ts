@@ -23,9 +23,7 @@ export function timelineOf(
     const lane = Object.assign(laneOf(subject, since), { owner, until: until === Infinity ? undefined : until });
     lane.marks.push(...marks, ...deletion);
   }
-  for (const { subject, since, until, reason, message, evidence, isTransitional, ending } of troubles) {
-    // Every pod is not ready for a moment.
-    if (reason === failedTest || (isTransitional && ending !== 'open' && until - since < 10_000)) continue;
+  for (const { subject, since, until, reason, message, evidence } of troubles.filter(isWorthDrawing)) {
     const lane = laneOf(subject, since);
     lane.bars.push({
       since: Math.max(since, startedAt),
@@ -38,4 +36,11 @@ export function timelineOf(
       lane.marks.push({ at: since, kind: 'refusal', text: evidence[0].text });
   }
   return { startedAt, endedAt, lanes: [...testLanes(findings), ...lanes.values()] };
+}
+
+/** Every pod is not ready for a moment, and every cluster has its start. */
+function isWorthDrawing({ reason, weight, since, until, ending, isTransitional, isNotable }: Settled): boolean {
+  if (reason === failedTest) return false;
+  if (ending === 'open' || isNotable) return true;
+  return weight !== 'cluster' && !((isTransitional ?? weight === 'doubtful') && until - since < 10_000);
 }

@@ -1,4 +1,4 @@
-import type { Explanation } from '../base/cause.ts';
+import type { Cause, Explanation } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
 import { counted, firstLine, shortened } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
@@ -40,7 +40,7 @@ export function renderSummary(summary: Summary): string {
   const { causes = [], unread = [] } = shown ?? {};
   const active = causes.filter((cause) => cause.active);
   const over = causes.filter((cause) => !cause.active);
-  const grave = active.slice(1, most.causesInFull).filter(({ isMinor }) => !isMinor);
+  const isInFull = ({ isMinor }: Cause, index: number) => !isMinor && index + 1 < most.causesInFull;
   const lastResort = active.length === 0 && !checkFailed ? over.shift() : undefined;
   const saysNoCause = shown ? active.length === 0 : jobFailed && inFull.length === 0;
   const noCause = saysNoCause ? noCauseSeen(shown, over.length > 0 || lastResort !== undefined) : '';
@@ -52,8 +52,8 @@ export function renderSummary(summary: Summary): string {
     ...section('Possible cause, though it was over by the end', lastResort ? [causeInFull(lastResort)] : []),
     !checkFailed && noCause,
     ...section('Other causes', [
-      ...grave.map(causeInFull),
-      causesInBrief(active.slice(1).filter((cause) => !grave.includes(cause))),
+      ...active.slice(1).filter(isInFull).map(causeInFull),
+      causesInBrief(active.slice(1).filter((cause, index) => !isInFull(cause, index))),
     ]),
     ...section('Failed checks', inFull.filter(failsStep).map(findingInFull)),
     checkFailed && noCause,
