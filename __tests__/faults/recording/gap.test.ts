@@ -13,18 +13,14 @@ afterAll(async () => {
   sandbox.remove();
 });
 
-const watchesOfPods = () => api.asked.filter((each) => each === 'watch /api/v1/pods').length;
-
 test('the workloads guard passes until the watch of pods has a gap, and then says what it could not see', async () => {
   succeeded(await sandbox.kindguard(['record', '--context=fake', '--diagnostics=never']));
   expect((await sandbox.kindguard(['guard', 'workloads'])).findings).toMatchObject([{ outcome: 'pass' }]);
 
-  const before = watchesOfPods();
   api.expirePods();
-  await poll({ within: 30_000, every: 50, signal: new AbortController().signal }, () =>
-    Promise.try(() => expect(watchesOfPods()).toBeGreaterThanOrEqual(2 * before)),
+  await poll({ within: 30_000, every: 200, signal: new AbortController().signal }, async () =>
+    expect((await sandbox.kindguard(['guard', 'workloads'])).findings).toMatchObject([
+      { outcome: 'warn', message: expect.stringMatching(/^the watch of pods had 1 gap.*was not seen\nFrom .* to /) },
+    ]),
   );
-  expect((await sandbox.kindguard(['guard', 'workloads'])).findings).toMatchObject([
-    { outcome: 'warn', message: expect.stringMatching(/^the watch of pods had 1 gap.*was not seen\nFrom .* to /) },
-  ]);
 });
