@@ -1,8 +1,8 @@
 import Sequencer from '@jest/test-sequencer';
 
-// checks.test.ts and examples.test.ts stand apart, so that the second finds the shared cluster free.
+// checks, causes and examples stand apart, so that each finds the shared cluster free: a second one would slow all the rest.
 const slowest = [
-  ...['checks', 'webhooks', 'causes', 'guards', 'images', 'examples', 'action', 'existing', 'no-cni'].map(
+  ...['checks', 'guards', 'webhooks', 'causes', 'action', 'released-bundle', 'examples'].map(
     (name) => `cluster/${name}`,
   ),
   'lifecycle/step-faults',
