@@ -2,7 +2,7 @@ import type { Lineage } from '../subjects/lineage.ts';
 import { overlap } from '../subjects/trouble.ts';
 import { failedTest } from './failed-tests.ts';
 import type { Links } from './links.ts';
-import { isLive, isYoung, type Settled } from './settle.ts';
+import { isLive, isYoung, waitedInVain, type Settled } from './settle.ts';
 
 /** A trouble that is nobody's victim. */
 export interface Root {
@@ -65,9 +65,6 @@ function isWorthListing({ trouble, victims }: Root): boolean {
     Boolean(isNotable) && trouble.weight === 'doubtful' && trouble.since >= until - 1000 && trouble.until >= until;
   return Boolean(trouble.isNotable) || isStillSo(trouble) || victims.some(lastsAsLong);
 }
-
-// A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
-const waitedInVain = 30_000;
 
 const isGrave = ({ failedAt, weight, ending, since, until }: Settled): boolean =>
   failedAt !== undefined || (weight !== 'harmless' && (ending === 'open' || until - since >= waitedInVain));

@@ -32,6 +32,14 @@ const patience = 10_000;
 export const isYoung = ({ isTransitional, since, until }: Settled): boolean =>
   Boolean(isTransitional) && until - since < patience;
 
+// A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
+export const waitedInVain = 30_000;
+
+/** A test that is done deletes what is still on its way. */
+const wasNotWaitedFor = ({ isTransitional, ending, since, until }: Settled): boolean =>
+  Boolean(isTransitional) && ending === 'deleted' && until - since < waitedInVain;
+
 /** Whether it is a fault in its own right, and has not gone away. */
 export const isLive = (trouble: Settled): boolean =>
-  trouble.failedAt !== undefined || (trouble.ending !== 'over' && trouble.weight !== 'doubtful' && !isYoung(trouble));
+  trouble.failedAt !== undefined ||
+  (trouble.ending !== 'over' && trouble.weight !== 'doubtful' && !isYoung(trouble) && !wasNotWaitedFor(trouble));

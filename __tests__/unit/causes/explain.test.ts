@@ -57,6 +57,14 @@ describe('what counts', () => {
     expect(told([trouble('before', 0), trouble('after', 110)], [deleted])).toEqual(['before']);
   });
 
+  test.each([
+    [20, false],
+    [40, true],
+  ])('what was still on its way when it was deleted after %i s is active: %s', (second, active) => {
+    const deleted = thing('shop/deployment/api', { deletedAt: at(second) });
+    expect(causesOf([trouble('api', 0, Infinity, { isTransitional: true })], [deleted])).toMatchObject([{ active }]);
+  });
+
   test('a failed pod that was deleted is over once a namesake has run well', () => {
     const failed = thing('shop/pod/setup-9e8764e9', { deletedAt: at(50), until: at(51) });
     const troubles = [trouble('', 10, Infinity, { subject: failed.subject })];
