@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Api } from '../kube/api.ts';
 import { counterKey } from './configurations.ts';
 
@@ -24,8 +25,23 @@ export interface AdmissionCounters {
 
 export const noCalls: Readonly<CallCounts> = { answered: 0, failed: 0, skipped: 0, errored: 0, excluded: 0 };
 
+const readers = new WeakMap<Api, { inTurn: LimitFunction; last?: { began: number; counters: AdmissionCounters } }>();
+
+/**
+ * The counters as they are now or later. Writing the page is heavy work for the API server, and a dozen webhooks are
+ * probed side by side. So there is one read at a time, which serves all who asked before it began.
+ */
 export async function readAdmissionCounters(api: Api, signal: AbortSignal): Promise<AdmissionCounters> {
-  return parseAdmissionCounters(await api.text('GET', '/metrics', { signal }));
+  const asked = performance.now();
+  const reader = readers.get(api) ?? { inTurn: pLimit(1) };
+  readers.set(api, reader);
+  return reader.inTurn(async () => {
+    if (!reader.last || reader.last.began <= asked) {
+      const began = performance.now();
+      reader.last = { began, counters: parseAdmissionCounters(await api.text('GET', '/metrics', { signal })) };
+    }
+    return reader.last.counters;
+  });
 }
 
 // The page has megabytes, so it is searched and not split.

@@ -45,7 +45,8 @@ export async function countOwnCalls<T>(
   if ('blind' in before) return { ...before, result: await send() };
   const [sent] = await Promise.allSettled([send()]);
   // Requests that were cut short have been counted too, so this read has a deadline of its own.
-  const after = await readAdmissionCounters(api, AbortSignal.timeout(5000)).catch((blind: unknown) => ({ blind }));
+  const deadline = AbortSignal.timeout(signal.aborted ? 5000 : 15_000);
+  const after = await readAdmissionCounters(api, deadline).catch((blind: unknown) => ({ blind }));
   if (session && !('blind' in after)) {
     const rises = await withEachCondition(api, risesBetween(before, after, requestsSent()));
     const lines = rises.map((each) => `${JSON.stringify(each)}\n`);

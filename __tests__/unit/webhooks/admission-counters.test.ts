@@ -1,5 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { noCalls, parseAdmissionCounters } from '../../../src/webhooks/admission-counters.ts';
+import type { Api } from '../../../src/kube/api.ts';
+import { noCalls, parseAdmissionCounters, readAdmissionCounters } from '../../../src/webhooks/admission-counters.ts';
 
 test('the counters tell an answer from a failure, whatever its code', () => {
   const labels = 'name="a.example.com",operation="CREATE"';
@@ -22,4 +24,19 @@ process_start_time_seconds 1.70000000025e+09`;
       ['validating a.example.com', { ...noCalls, failed: 2, answered: 1_000_004 }],
     ]),
   });
+});
+
+test('those who ask together share a read, and nobody gets one that began before they asked', async () => {
+  let reads = 0;
+  const text = async () => {
+    const page = `\nprocess_start_time_seconds ${++reads}`;
+    await nextTurn();
+    await nextTurn();
+    return page;
+  };
+  const api = { text } as unknown as Api;
+  const read = async () => (await readAdmissionCounters(api, new AbortController().signal)).server / 1000;
+  const early = [read(), read()];
+  await nextTurn();
+  expect(await Promise.all([...early, read(), read(), read()])).toEqual([1, 1, 2, 2, 2]);
 });
