@@ -5,7 +5,7 @@ import { testImages } from '../support/environment.ts';
 import { keepJournal } from '../support/journals.ts';
 
 describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
-  const cluster = useCluster('causes');
+  const cluster = useCluster(set);
   const cases = readCases(set);
   beforeAll(async () => {
     await loadImages(cluster, ...Object.values(testImages));

@@ -1,5 +1,5 @@
 // What recording for causes costs, on Linux: 100 CRDs with 2,000 objects, and 100 pods that log 1,000 lines a second
-// in all, and then ten times as many. The argument is the seconds of each stretch.
+// in all; the same after ten times as long; and then ten times as many. The argument is the seconds of each stretch.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { explained, loadImages } from '../../__tests__/support/cause-cases.ts';
@@ -25,7 +25,10 @@ try {
   await createResources();
   await setRate(10);
   await startPods();
+  const began = Date.now();
   await measure('1,000 lines a second');
+  await sleep(began + 9 * stretch - Date.now());
+  await measure('The same, after ten times as long');
   await setRate(100);
   await measure('10,000 lines a second');
 } finally {
