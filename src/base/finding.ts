@@ -66,3 +66,16 @@ const importance: Outcome[] = ['fail', 'unknown', 'warn', 'skipped', 'pass'];
 /** Stable, so findings with one outcome keep the order that their check gave them. */
 export const byImportance = (findings: Finding[]): Finding[] =>
   findings.toSorted((a, b) => importance.indexOf(a.outcome) - importance.indexOf(b.outcome));
+
+/** The failures that still stand, each once. One that passed when it was run again does not. */
+export function standingFailures<Each extends Finding>(findings: Each[]): Each[] {
+  const standing = new Map<string, Each[]>();
+  for (const finding of findings) {
+    const { check, subject, file, outcome, message } = finding;
+    const key = JSON.stringify([check, subject, file]);
+    const others = standing.get(key)?.filter((each) => each.message !== message) ?? [];
+    if (outcome === 'pass') standing.delete(key);
+    else if (failsStep(finding)) standing.set(key, [...others, finding]);
+  }
+  return [...standing.values()].flat();
+}

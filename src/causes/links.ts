@@ -43,7 +43,7 @@ export function link(recording: Recording, subjects: Subject[], lineage: Lineage
 function withMakers(links: Links): Links {
   const makers = [...links.keys()].filter((each) => each.mayWithhold && each.ending !== 'over' && !isYoung(each));
   for (const [missing, causes] of makers.length > 0 ? links : []) {
-    if (!/^(missing-|not-reconciled)/.test(missing.reason) || causes.length > 0) continue;
+    if (!missing.isLack || causes.length > 0) continue;
     const fitting = makers.filter(
       (maker) =>
         maker.subject !== missing.subject && maker.mayWithhold?.(missing.subject) && canExplainLack(maker, missing),

@@ -27,7 +27,7 @@ export function settle(trouble: Trouble, lineage: Lineage, endedAt: number): Set
 }
 
 // Most pods start, most volumes are bound and most finalizers are removed in less.
-const patience = 10_000;
+export const patience = 10_000;
 
 export const isYoung = ({ isTransitional, since, until }: Settled): boolean =>
   Boolean(isTransitional) && until - since < patience;

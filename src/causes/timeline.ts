@@ -3,7 +3,7 @@ import type { Finding } from '../base/finding.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Thing } from '../subjects/trouble.ts';
 import { failedTest, testLanes } from './failed-tests.ts';
-import type { Settled } from './settle.ts';
+import { patience, type Settled } from './settle.ts';
 
 /** A lane for each object, with its troubles as bars. */
 export function timelineOf(
@@ -42,5 +42,5 @@ export function timelineOf(
 function isWorthDrawing({ reason, weight, since, until, ending, isTransitional, isNotable }: Settled): boolean {
   if (reason === failedTest) return false;
   if (ending === 'open' || isNotable) return true;
-  return weight !== 'cluster' && !((isTransitional ?? weight === 'doubtful') && until - since < 10_000);
+  return weight !== 'cluster' && !((isTransitional ?? weight === 'doubtful') && until - since < patience);
 }

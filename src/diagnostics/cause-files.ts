@@ -1,4 +1,4 @@
-import { renderCauses } from '../report/causes-text.ts';
+import { renderAllCauses } from '../report/causes-text.ts';
 import { renderHtml } from '../report/html/html.ts';
 import { resourceConditions } from '../subjects/custom-resources/custom-resources.ts';
 import type { Bundle } from './bundle.ts';
@@ -13,7 +13,7 @@ export async function addCauseFiles(
   bundle: Bundle,
 ): Promise<void> {
   if (!explanation) return;
-  await bundle.addRendered(['causes.txt'], explanation, renderCauses);
+  await bundle.addRendered(['causes.txt'], explanation, renderAllCauses);
   if (!timeline || !recording) return;
   await bundle.addRendered([htmlFile], { explanation, timeline }, (shown) =>
     renderHtml(shown.explanation, shown.timeline, title),

@@ -4,10 +4,16 @@ import { clockTime } from '../base/time.ts';
 import { inert } from './inert.ts';
 import { placeOf } from './text.ts';
 
-const most = { active: 10, over: 10, victims: 8, evidence: 4 };
+const screenful = { active: 10, over: 10, victims: 8, evidence: 4 };
 
 /** For a terminal or a job's log. */
-export function renderCauses({ causes, unread, watched }: Explanation): string {
+export const renderCauses = (explanation: Explanation): string => render(explanation, screenful);
+
+/** For a file, which is where one looks for those that the log left out. */
+export const renderAllCauses = (explanation: Explanation): string =>
+  render(explanation, { ...screenful, active: Infinity, over: Infinity, victims: Infinity });
+
+function render({ causes, unread, watched }: Explanation, most: typeof screenful): string {
   const [active, over] = [causes.filter((each) => each.active), causes.filter((each) => !each.active)];
   const more = (all: unknown[], shown: number, noun: string) =>
     all.length > shown ? `and ${counted(all.length - shown, `more ${noun}`)}` : [];

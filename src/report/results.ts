@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Cause, Explanation } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import { readJson, withLock, writeJson, writePrivate } from '../base/files.ts';
-import { failsStep, needsAttention, wording, type Finding } from '../base/finding.ts';
+import { needsAttention, standingFailures, wording, type Finding } from '../base/finding.ts';
 import { firstLine } from '../base/text.ts';
 import type { Session } from '../session/session.ts';
 import { renderJson } from './json.ts';
@@ -63,15 +63,7 @@ export const unannotatedFindings = (session: Session): Finding[] =>
 
 /** The failures that a runner has shown, except those of a check that passed when it was run again. */
 export function annotatedFailures(session: Session): Finding[] {
-  const standing = new Map<string, Report['findings']>();
-  for (const finding of readReport(session).findings) {
-    const { check, subject, file, outcome, message } = finding;
-    const key = JSON.stringify([check, subject, file]);
-    const others = standing.get(key)?.filter((each) => each.message !== message) ?? [];
-    if (outcome === 'pass') standing.delete(key);
-    else if (failsStep(finding)) standing.set(key, [...others, finding]);
-  }
-  return [...standing.values()].flat().filter(({ annotated }) => annotated);
+  return standingFailures(readReport(session).findings).filter(({ annotated }) => annotated);
 }
 
 /** Never throws, since the post step asks before it deletes the cluster. A damaged report becomes a finding. */

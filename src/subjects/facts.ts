@@ -1,5 +1,5 @@
 import { oneLine } from '../base/text.ts';
-import type { Condition, KubeObject } from '../kube/objects.ts';
+import { expectedLabel, type Condition, type KubeObject } from '../kube/objects.ts';
 import { livesOf, statesOf, type Life } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Scope, Source } from '../recording/source.ts';
@@ -25,7 +25,7 @@ export function factsOf(kind: string, { metadata }: KubeObject): Facts {
     deleting: metadata.deletionTimestamp ? true : undefined,
     // A static pod belongs to its node only on paper.
     owner: owner && owner.kind !== 'Node' ? subjectOf(namespace, owner.kind, owner.name) : undefined,
-    expected: labels['kindguard/expected'] === 'true' || undefined,
+    expected: labels[expectedLabel] === 'true' || undefined,
     release: releaseName && subjectOf(annotations['meta.helm.sh/release-namespace'], 'release', releaseName),
     installer: installedBy('helm', 'HelmRelease') ?? installedBy('kustomize', 'Kustomization'),
     hook: annotations['helm.sh/hook'],

@@ -41,6 +41,8 @@ export interface Trouble extends Span, Pick<Cause, 'subject' | 'reason' | 'remed
   needsOwned?: boolean;
   /** Text and hosts in which other subjects look for their own objects. */
   clues?: Clue[];
+  /** An object or its status is missing, which another trouble may withhold. */
+  isLack?: boolean;
   /** Whether it may be why that object is missing. It is a guess, so any other link wins over it. */
   mayWithhold?: (missing: string) => boolean;
   /** Narrows what it can be the cause of. Default: if it blocks, whatever needs it but its own subject's other troubles. */

@@ -140,6 +140,14 @@ describe('the order', () => {
     expect(told(troubles, [], { findings: [failed] })).toEqual(['late', 'early']);
     expect(told(troubles, [], { findings: [failed, { ...failed, outcome: 'pass' }] })).toEqual(['early', 'late']);
   });
+
+  test('a start that came good just before a test failed is not why it did', () => {
+    const test = { since: at(280), until: at(290), subjects: ['shop/deployment/web'] };
+    const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];
+    const startUntil = (second: number) => [trouble('web', 281, second, { isTransitional: true })];
+    expect(told(startUntil(287), [], { findings })).toEqual([]);
+    expect(told(startUntil(291), [], { findings })).toEqual(['web']);
+  });
 });
 
 test('a question keeps to its namespaces, by a victim too, and to its time', () => {

@@ -4,6 +4,7 @@ import { NotYet } from '../../base/poll.ts';
 import type { World } from '../../base/world.ts';
 import { onNode, shell } from '../../docker/docker.ts';
 import { unlessCode, type Api } from '../../kube/api.ts';
+import { expectedLabel } from '../../kube/objects.ts';
 
 // A node's own network proves too little: the way back to a pod's address is routed later than that. So each node gets
 // a pod, of the pause image that it has anyway, and the node's bash sends the requests from inside the pod's network.
@@ -26,7 +27,8 @@ export async function startProbePod(
   image: string,
 ): Promise<void> {
   const body = {
-    metadata: { name: `kindguard-probe-${id}-${node}`, labels: { [probeLabel]: id } },
+    // A probe may be deleted in the middle of its start, which the kubelet then reports as a failure.
+    metadata: { name: `kindguard-probe-${id}-${node}`, labels: { [probeLabel]: id, [expectedLabel]: 'true' } },
     spec: {
       nodeName: node,
       tolerations: [{ operator: 'Exists' }],

@@ -63,6 +63,7 @@ function troubleOf(recording: Recording, episode: Episode<ResourceState, Fault>,
   return {
     subject,
     reason: fault.is === 'blank' ? 'not-reconciled' : 'resource-not-ready',
+    isLack: fault.is === 'blank',
     message: why + more,
     brief: why,
     since,

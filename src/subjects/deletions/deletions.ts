@@ -118,12 +118,14 @@ const longestStop = 60_000;
 function lingeringPods(recording: Recording, held: Trouble[]): Trouble[] {
   const known = new Set(held.map(({ subject }) => subject));
   return [...seenPods(recording).values()].flatMap((pod): Trouble[] => {
-    const { subject, node = '', containers } = pod.last.state;
+    const { subject, node = '' } = pod.last.state;
     const [since, until] = [deletionOf(pod) ?? Infinity, pod.gone?.at ?? Infinity];
     if (known.has(subject) || Math.min(until, recording.endedAt) - since < longestStop || since === Infinity) return [];
     const warning = eventsAbout(recording, { subject, uid: pod.uid }, { since, until }).findLast(
       (event) => event.isWarning && event.reason !== 'Unhealthy' && event.until >= since,
     );
+    // The last moments of one that went in the end say nothing of what held it up.
+    const { containers } = (pod.sightings.findLast(({ at }) => at < until - 5000) ?? pod.last).state;
     const running = containers.flatMap(({ name, runningSince }) => (runningSince ? name : []));
     const why =
       warning?.message ??

@@ -51,6 +51,7 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
       {
         subject,
         reason: 'missing-service',
+        isLack: true,
         message: `does not exist, so ${host} does not resolve, and ${needer}${namesakes(recording, subject)}`,
         brief: 'does not exist',
         evidence,
@@ -65,6 +66,7 @@ function linkTo(recording: Recording, trouble: Trouble, clue: Clue, hostAndPort:
           {
             subject,
             reason: 'missing-service',
+            isLack: true,
             message: 'did not exist yet',
             evidence,
             since: trouble.since,

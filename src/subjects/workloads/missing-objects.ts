@@ -22,6 +22,7 @@ export function missingObjects({ subject, clues = [], evidence, isOfDeletion, re
     return {
       subject: missing,
       reason: 'missing-object',
+      isLack: true,
       message: `does not exist, and ${shortSubject(subject)} needs it: ${said}`,
       brief: 'does not exist',
       evidence: evidence.filter((each) => each.text.includes(said)),
