@@ -74,7 +74,7 @@ inputs:
     description: Use start-up shortcuts, which change no API behaviour.
     default: 'true'
   checks:
-    description: A checks file to run as soon as the cluster is ready.
+    description: Checks files, or folders of them, one a line, to run as soon as the cluster is ready.
   helmreleases:
     description: 'The Flux releases that can fail the job, one a line: `[namespace/]name`, with `*`.'
   guards:

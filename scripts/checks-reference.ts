@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { durationPattern, formatDuration } from '../src/base/time.ts';
 import { fileSchema, stepOptions, testSchema } from '../src/checks/file/definition.ts';
-import { duration } from '../src/checks/file/fields.ts';
+import { downloaded, duration, kustomized } from '../src/checks/file/fields.ts';
 import { sizeLimits } from '../src/checks/file/kubernetes-yaml.ts';
 import { celLimits } from '../src/checks/language/cel.ts';
 import { costLimit } from '../src/checks/language/cost.ts';
@@ -20,14 +20,14 @@ const placeholder = { $ref: '#/definitions/placeholder' };
 
 const limits = [
   ['a checks file', inMebibytes(sizeLimits.checksFile)],
-  ['a manifest or a patch file', inMebibytes(sizeLimits.manifest)],
+  ['a manifest, a download, a patch or a values file', inMebibytes(sizeLimits.manifest)],
   ...yamlLimitRows,
   ['a CEL expression', `${counted(celLimits.maxAstNodes)} terms, ${celLimits.maxDepth} deep`],
   ['one evaluation of CEL', formatDuration(costLimit)],
   ['one search by `matches`', `${formatDuration(costLimit)} for each ${inMebibytes(textPerCost)} of text`],
   ['the content that `file` reads', inMebibytes(contentLimit)],
   ["the end of a container's log that `matches` reads", inMebibytes(logLimit)],
-  ['the page that `http` reads', inMebibytes(bodyLimit)],
+  ['the page that `http` or `metric` reads', inMebibytes(bodyLimit)],
 ];
 
 export function checksJsonSchema(): string {
@@ -37,7 +37,8 @@ export function checksJsonSchema(): string {
     ...(test.steps?.items as JsonSchema),
     oneOf: Object.keys(verbs).map((verb) => ({ required: [verb] })),
   };
-  for (const list of [test.steps, test.finally]) Object.assign(list ?? {}, { items: { $ref: '#/definitions/step' } });
+  const lists = [schema.properties?.setup, schema.properties?.finally, test.steps, test.finally];
+  for (const list of lists) Object.assign(list ?? {}, { items: { $ref: '#/definitions/step' } });
   const definitions = { step, placeholder: { type: 'string', pattern: '\\$\\{\\{' } };
   return JSON.stringify({ $schema, title: 'kindguard checks file', ...schema, definitions }, orPlaceholder, 2);
 }
@@ -57,10 +58,13 @@ export function checksTables(): Record<string, string> {
     'file keys': keyTable(fileSchema),
     'test keys': keyTable(testSchema),
     'guard keys': keyTable(guardsSection.shape.helmreleases),
+    'apply forms': keyTable(kustomized.extend(downloaded.shape)),
     'step keys': keyTable(z.strictObject(stepOptions)),
     limits: table(['Of', 'Limit'], limits),
     steps: table(['Step', 'What it does'], summaries),
-    ...Object.fromEntries(ofVerbs.filter(([, text]) => text !== '').map(([verb, text]) => [`${verb} step`, text])),
+    ...Object.fromEntries(
+      ofVerbs.filter(([verb, text]) => text !== '' && verb !== 'apply').map(([verb, text]) => [`${verb} step`, text]),
+    ),
   };
 }
 
@@ -83,7 +87,7 @@ function orPlaceholder(key: string, value: JsonSchema): unknown {
   };
   if (key === 'items' && value.pattern) return widened(value);
   if (key !== 'properties') return value;
-  const fixed = ['guards', 'helmreleases', 'tests', 'steps', 'finally', 'save'];
+  const fixed = ['guards', 'helmreleases', 'setup', 'tests', 'steps', 'finally', 'save'];
   const keys = Object.entries(value as Record<string, JsonSchema>);
   return Object.fromEntries(keys.map(([name, shape]) => [name, fixed.includes(name) ? shape : widened(shape)]));
 }

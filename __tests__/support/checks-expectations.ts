@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { expect } from '@jest/globals';
+import type { Call } from './sandbox.ts';
 
 /** What one test of a fixture must report. */
 export interface Expectation {
@@ -27,4 +29,15 @@ export function expectationsOf(fixture: string): Expectation[] {
     if (word !== 'and' && word !== 'not') current.outcome = word;
   }
   return expectations;
+}
+
+export function expectAsCommented(call: Call, fixture: string, { name, outcome, line, has, lacks }: Expectation): void {
+  const { findings, stdout, stderr } = call;
+  // A file that was refused has findings of the check "input". They show here, as does a setup that failed.
+  const own = findings.filter(
+    (each) => each.check !== 'checks' || each.subject === name || (each.subject === 'setup' && each.outcome !== 'pass'),
+  );
+  expect(own).toEqual([expect.objectContaining({ check: 'checks', file: checksFixture(fixture), outcome, line })]);
+  for (const text of has) expect(own[0]?.message).toContain(text);
+  for (const text of lacks) expect(stdout + stderr).not.toContain(text);
 }

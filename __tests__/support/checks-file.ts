@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { InputError, type Problem } from '../../src/base/errors.ts';
 import type { Environment } from '../../src/base/world.ts';
-import { loadChecksFile, type ChecksFile } from '../../src/checks/file/load.ts';
+import type { ChecksFile } from '../../src/checks/file/load.ts';
+import { loadSuite } from '../../src/checks/file/suite.ts';
 
 export interface Surroundings {
   /** Other files, by their path from the checks file. */
@@ -19,7 +20,7 @@ export function loadText(text: string | Uint8Array, { files, env = {}, only }: S
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), content);
     }
-    return loadChecksFile(env, join(folder, 'checks.yaml'), { subject: 'checks', only });
+    return loadSuite(env, [join(folder, 'checks.yaml')], { subject: 'checks', only })[0]!;
   } finally {
     rmSync(folder, { recursive: true });
   }

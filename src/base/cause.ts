@@ -20,8 +20,8 @@ export interface Cause extends Location {
   until: number;
   /** The Helm release that its object belongs to, as `namespace/name`. */
   release?: string;
-  /** The tests of checks files that failed because of it. */
-  failedTests?: string[];
+  /** The tests of checks files that failed because of it. Two files may use one name, so each has its time. */
+  failedTests?: { subject: string; until: number }[];
   /** It harms nothing that can be seen, or was soon cleaned up, as what a negative test breaks is. */
   isMinor?: boolean;
   /** An earlier step of the job has annotated it. */

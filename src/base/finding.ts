@@ -36,6 +36,8 @@ export interface Finding extends Location {
   /** What to do about it, or where to read on. */
   advice?: string[];
   timeline?: Moment[];
+  /** In milliseconds. Of a test, it includes the clean-up. */
+  took?: number;
   /** Of a test of a checks file: when it ran, and the subjects of the objects that its failed step was about. */
   test?: { since: number; until: number; subjects: string[] };
 }

@@ -13,14 +13,19 @@ export interface Standstill {
   empty: string[];
 }
 
-/** The first of the three questions, asked of the end of the recording alone. No namespace means all. */
-export function awaitedIn(recording: Recording, subjects: Subject[], namespaces: string[]): Standstill {
+/**
+ * The first of the three questions, asked of the end of the recording alone. No namespace means all. With `owner`, it is
+ * asked only of what that owns or has installed.
+ */
+export function awaitedIn(recording: Recording, subjects: Subject[], namespaces: string[], owner?: string): Standstill {
   const things = subjects.flatMap((subject) => subject.things?.(recording) ?? []);
   const lineage = new Lineage(things);
-  const present = things.filter(({ subject, until }) => until === Infinity && isIn(namespaces, subject));
+  const owned = owner === undefined ? undefined : lineage.descendants(owner);
+  const isMeant = (subject: string) => isIn(namespaces, subject) && (owned?.has(subject) ?? true);
+  const present = things.filter(({ subject, until }) => until === Infinity && isMeant(subject));
   const all = subjects
     .flatMap((subject) => subject.awaited?.(recording) ?? [])
-    .filter(({ subject }) => isIn(namespaces, subject))
+    .filter(({ subject }) => isMeant(subject))
     .map((each) =>
       lineage.isExpected(each.subject, recording.endedAt)
         ? { ...each, why: `${each.why}, but is labelled as expected`, isSkipped: true }

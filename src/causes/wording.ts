@@ -65,6 +65,6 @@ export function causeOf({ trouble, victims, isActive, isMinor, beside }: Root, l
     release: releaseName,
     field,
     isMinor,
-    failedTests: tests.length > 0 ? tests.map((each) => each.subject) : undefined,
+    failedTests: tests.length > 0 ? tests.map(({ subject, until }) => ({ subject, until })) : undefined,
   };
 }

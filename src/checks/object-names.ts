@@ -1,6 +1,7 @@
 import { ApiError } from '../kube/api.ts';
-import type { KindName } from '../kube/discovery.ts';
-import { isUnauthorised, type ObjectRef } from '../kube/object-ref.ts';
+import { resourcePath, type KindName } from '../kube/discovery.ts';
+import { isUnauthorised, refOf, type ObjectRef } from '../kube/object-ref.ts';
+import { subjectOf } from '../subjects/trouble.ts';
 import type { Manifest } from './file/manifest-files.ts';
 import { Failure, type Step } from './step.ts';
 
@@ -25,6 +26,24 @@ export const nameOfManifest = ({ apiVersion, kind, metadata }: Manifest, step: S
 export async function resolveObject(step: Step, { kind, namespace, name }: ObjectName, signal: AbortSignal) {
   const resource = await step.kinds.resolve(kind, signal);
   return { resource, namespace: resource.namespaced ? namespace : undefined, name } satisfies ObjectRef;
+}
+
+/** As causes name it. */
+export const subjectOfRef = ({ namespace, resource, name }: ObjectRef): string =>
+  subjectOf(namespace, resource.kind, name);
+
+/** The objects that a label selector selects now, by name. */
+export async function listSelected(
+  step: Step,
+  { kind, selector }: { kind: string; selector: string },
+  signal: AbortSignal,
+): Promise<ObjectRef[]> {
+  const resource = await step.kinds.resolve(kind, signal);
+  const { items } = await step.target.api
+    .list(resourcePath(resource, { namespace: step.namespace }), { signal, query: { labelSelector: selector } })
+    .catch((error: unknown) => rethrowWithKind(step, kind, error, signal))
+    .catch((error: unknown) => rethrowRefusal(error, `the selector ${selector}`));
+  return items.map((item) => refOf(resource, item));
 }
 
 /** A 404 that names no object: the kind has gone since it was resolved. Resolving it again says how. */

@@ -2,8 +2,10 @@ import { once } from 'node:events';
 import plain, { type IncomingMessage } from 'node:http';
 import secure from 'node:https';
 import type { V1Service } from '@kubernetes/client-node';
+import * as z from 'zod';
 import { messageOf } from '../base/errors.ts';
 import { NotYet } from '../base/poll.ts';
+import { lastLines } from '../base/text.ts';
 import { mebibyte } from '../base/user-file.ts';
 import { ApiError } from '../kube/api.ts';
 import { selectorText } from '../kube/label-selector.ts';
@@ -11,16 +13,34 @@ import { doesNotExist, labelOf, pathOf, type ObjectRef } from '../kube/object-re
 import type { Raw } from '../kube/objects.ts';
 import { whyUnwell } from '../kube/pod-health.ts';
 import { isPodReady, listPods, type Pod } from '../kube/pods.ts';
+import { text } from './file/fields.ts';
 import { resolveObject } from './object-names.ts';
 import { forwardPort } from './port-forward.ts';
 import type { Step } from './step.ts';
 
 export const bodyLimit = 32 * mebibyte;
 
+/** How a step names a page. */
+export const pageKeys = (words: { service: string; path: string }) => ({
+  service: text.optional().describe(words.service),
+  pod: text.optional().describe('The name of a pod.'),
+  port: z
+    .union([z.int().min(1).max(65_535), text])
+    .optional()
+    .describe('A number or a name. Default: 80, or 443 with `tls`.'),
+  path: z
+    .string()
+    .regex(/^\/[!-~]*$/, 'must start with "/", and be percent-encoded.')
+    .optional()
+    .describe(`Default: \`${words.path}\`.`),
+  tls: z.boolean().optional().describe('Uses HTTPS. The certificate is not verified.'),
+  serviceAccount: text.optional().describe('Sends a token of this service account: `name` or `namespace/name`.'),
+});
+
 export interface PageAddress {
   service?: string;
   pod?: string;
-  port: number | string;
+  port?: number | string;
   path: string;
   tls?: boolean;
   serviceAccount?: string;
@@ -40,7 +60,7 @@ export interface Server {
 /** One page, of a pod or of the pods behind a Service. It keeps a forwarded port to each until it is closed. */
 export class Pages {
   readonly #step: Step;
-  readonly #address: PageAddress;
+  readonly #address: PageAddress & Pick<Server, 'port'>;
   readonly #closed = new AbortController();
   /** By the pod's uid. */
   readonly #tunnels = new Map<string | undefined, { close: AbortController; port: Promise<number> }>();
@@ -48,7 +68,12 @@ export class Pages {
 
   constructor(step: Step, address: PageAddress) {
     this.#step = step;
-    this.#address = address;
+    this.#address = { ...address, port: address.port ?? (address.tls ? 443 : 80) };
+  }
+
+  titleOf({ pod: { metadata } }: Server): string {
+    const { service, path } = this.#address;
+    return `${path} of ${service ? `service/${service} (pod/${metadata.name})` : `pod/${metadata.name}`}`;
   }
 
   /** The pods to ask, by name; at least one. With `orUnready`, a Service that has no ready pod gives its running ones. */
@@ -114,6 +139,12 @@ export class Pages {
   close(): void {
     this.#closed.abort();
   }
+}
+
+/** Undefined if the page has that status or, with none, any that means success. */
+export function statusProblem({ status, body }: Page, wanted?: number): string | undefined {
+  if (wanted ? status === wanted : status >= 200 && status < 300) return undefined;
+  return `the status is ${status}, not ${wanted ?? '2xx'}\n${lastLines(body.trim(), 5)}`.trim();
 }
 
 const isRunning = ({ status }: Pod): boolean => status?.phase === 'Running';

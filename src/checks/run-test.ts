@@ -5,19 +5,19 @@ import { counted, firstLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
 import { readEventsVersion } from '../kube/events.ts';
-import { subjectOf } from '../subjects/trouble.ts';
 import { gatherEvidence } from './evidence.ts';
 import { defaultWithin, stepSchema } from './file/definition.ts';
 import type { Test, WrittenStep } from './file/load.ts';
 import { parseShape, ShapeError } from './file/shape.ts';
 import { fill, TemplateError } from './language/template.ts';
 import { fieldOf } from './language/values.ts';
+import { subjectOfRef } from './object-names.ts';
 import { quoted } from './quotes.ts';
 import { NotProvided, type Run, type Step } from './step.ts';
 import { verbs, verbsIn } from './steps/verbs.ts';
 
 /** A step of the file, or the undoing of one. */
-interface Task {
+export interface Task {
   title: string;
   written: WrittenStep;
   work: (step: Step) => Promise<void>;
@@ -30,10 +30,27 @@ const cleanUpGrace = 20_000;
 
 const showingPause = 1000;
 
-/** One finding for the test's steps, and one for each clean-up step that did not pass and each further warning. */
-export async function runTest(world: World, run: Run, test: Test): Promise<Finding[]> {
+/**
+ * One finding for the test's steps, and one for each clean-up step that did not pass and each further warning. Patches
+ * that are to be reverted wait in `undoing`, which a file's `setup` leaves for its `finally`.
+ */
+export const runTest = (world: World, run: Run, test: Test, undoing: Task[] = []): Promise<Finding[]> =>
+  runSteps(world, run, test, undoing, { reverts: true });
+
+export const runSetup = (world: World, run: Run, setup: Test, undoing: Task[]): Promise<Finding[]> =>
+  runSteps(world, run, setup, undoing, { reverts: false });
+
+/** Until its step has passed, reading a name skips the step that reads it. */
+export function markUnsaved({ scope }: Run, test: Test): void {
+  for (const { fields } of [...test.steps, ...test.finally]) {
+    if (typeof fields.save !== 'string' || scope.has(fields.save)) continue;
+    scope.set(fields.save, new NotProvided(`the step that saves "${fields.save}" did not pass`));
+  }
+}
+
+async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { reverts }: { reverts: boolean }) {
   const since = Date.now();
-  const undoing: Task[] = [];
+  const stepCount = test.steps.length || test.finally.length + undoing.length;
   const all = [...test.steps, ...test.finally];
   const eventsVersion = all.some(({ fields }) => 'event' in fields)
     ? readEventsVersion(run.target.api, world.signal)
@@ -53,6 +70,7 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
       within: defaultWithin,
       holds: 0,
       subjects: [],
+      related: [],
       warn,
       location: task.written.location,
       showWait: waitShower(run, task),
@@ -65,26 +83,26 @@ export async function runTest(world: World, run: Run, test: Test): Promise<Findi
     if (verdict) cleanUp.push(verdict);
   };
   const revert = async () => {
-    for (const task of undoing.splice(0).reverse()) await performAtEnd(task);
+    for (const task of reverts ? undoing.splice(0).reverse() : []) await performAtEnd(task);
   };
 
-  for (const { fields } of all) {
-    if (typeof fields.save !== 'string' || run.scope.has(fields.save)) continue;
-    run.scope.set(fields.save, new NotProvided(`the step that saves "${fields.save}" did not pass`));
-  }
+  markUnsaved(run, test);
   let verdict: Verdict | undefined;
   for (const written of test.steps) verdict ??= await perform(taskOf(written), world.signal);
   await revert();
   for (const written of test.finally) await performAtEnd(taskOf(written, 'finally '));
   await revert();
 
+  // A file's `finally` has no other steps whose pass would be worth a finding.
+  if (test.steps.length === 0) verdict = cleanUp.shift();
   verdict ??= warnings.shift() ?? {
     outcome: 'pass',
-    message: `${counted(test.steps.length, 'step')} in ${formatDuration(Date.now() - since)}`,
+    message: `${counted(stepCount, 'step')} in ${formatDuration(Date.now() - since)}`,
     ...test.location,
   };
   verdict.test ??= { since, until: Date.now(), subjects: [] };
-  return [verdict, ...cleanUp, ...warnings].map((each) => ({ check: 'checks', subject: test.name, ...each }));
+  verdict.took = Date.now() - since;
+  return [verdict, ...cleanUp, ...warnings].map((each): Finding => ({ check: 'checks', subject: test.name, ...each }));
 }
 
 /** Most steps are done before a line is worth it, and a count that creeps up is no news every 100 ms. */
@@ -126,8 +144,8 @@ async function performTask({ title, written, work }: Task, step: Step, since: nu
     const lastSeen = step.lastSeen === undefined ? '' : `; last seen: ${messageOf(step.lastSeen)}`;
     const cause = signal.aborted ? messageOf(signal.reason) + lastSeen : messageOf(error);
     done(outcome);
-    const subjects = step.subjects.map(({ namespace, resource, name }) => subjectOf(namespace, resource.kind, name));
-    const test = { since, until: Date.now(), subjects };
+    const subjects = step.subjects.map(subjectOfRef);
+    const test = { since, until: Date.now(), subjects: [...new Set([...subjects, ...step.related])] };
     // After a signal, the few seconds that are left belong to the clean-up.
     const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
     return { outcome, ...(await quoted(step, title, cause, evidence)), ...written.location, test };

@@ -66,6 +66,8 @@ export interface Step extends Run {
   warn: (message: string) => void;
   /** The objects whose events and logs explain a failure. The step keeps this up to date. */
   subjects: ObjectRef[];
+  /** Further objects whose causes explain it, as `[namespace/]kind/name`. They need not exist. */
+  related: string[];
   /** Why the last attempt did not pass, for when the whole run is stopped. */
   lastSeen?: unknown;
 }

@@ -76,3 +76,21 @@ const isFatal = (error: unknown): boolean =>
   error instanceof CostError ||
   (error instanceof ApiError &&
     /unable to parse requirement|invalid selector|^BadRequest: found '/.test(error.message));
+
+/** One pod that does not hold settles it, even if another did not answer. */
+export async function onEvery<T>(asked: Promise<T>[]): Promise<T[]> {
+  const errors = (await Promise.allSettled(asked)).flatMap((each) =>
+    each.status === 'rejected' ? [each.reason as unknown] : [],
+  );
+  if (errors.length > 0) throw errors.find((error) => error instanceof NotYet) ?? errors[0];
+  return Promise.all(asked);
+}
+
+/** A pod that did not answer might have been the one that holds. */
+export const onAny = <T>(asked: Promise<T>[]): Promise<T> =>
+  Promise.any(asked).catch((failure: unknown) => {
+    const errors = (failure as AggregateError).errors as unknown[];
+    const doubt = errors.find((error) => !(error instanceof NotYet));
+    if (doubt !== undefined || errors.length === 1) throw (doubt ?? errors[0]) as Error;
+    throw new NotYet(`none of ${errors.length} pods holds: ${messageOf(errors[0])}`);
+  });

@@ -59,8 +59,8 @@ export function defineProgram(): Commander {
 
   withContext(
     command(
-      'check <file>',
-      "run a checks file's tests, and hand its guards to the post step",
+      'check <path...>',
+      'run checks files, or every *checks.yaml below a folder, and hand their guards to the post step',
       () => import('./check.ts'),
     ),
   )
@@ -68,7 +68,8 @@ export function defineProgram(): Commander {
       ...(earlier ?? []),
       name,
     ])
-    .option('--dry-run', 'only validate the file; needs no cluster');
+    .option('--fail-fast', 'skip the tests after one that fails')
+    .option('--dry-run', 'only validate the files; needs no cluster');
 
   withContext(command('explain', 'print the causes of what has gone wrong so far', () => import('./explain.ts')))
     .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)

@@ -1,5 +1,5 @@
 import { wording, type Finding } from '../base/finding.ts';
-import { DeadlineError, NotYet, poll } from '../base/poll.ts';
+import { DeadlineError, NotYet, poll, type PollOptions } from '../base/poll.ts';
 import { counted, listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
@@ -19,7 +19,11 @@ import type { Awaited } from '../subjects/trouble.ts';
 export interface Waiting {
   /** None means all. */
   namespaces: string[];
+  /** Only what this subject, such as a Helm release, owns or has installed. */
+  owner?: string;
   within: number;
+  /** For how long it must then stay so. */
+  holds?: number;
 }
 
 const judging = allSubjects.filter(({ awaited }) => awaited);
@@ -33,7 +37,7 @@ const most = { lines: 10, findings: 50 };
 export async function waitUntilReady(
   world: World,
   { api, session }: Target,
-  { namespaces, within }: Waiting,
+  { namespaces, owner, within, holds = 0 }: Waiting,
 ): Promise<Finding[]> {
   const began = Date.now();
   const growing = emptyRecording(began);
@@ -55,7 +59,7 @@ export async function waitUntilReady(
     if (news.length > 0) for (const entry of (await filter.apply(news, 1000)).data) addEntry(growing, entry);
     // A recording's indexes are built once, so each look takes a new one.
     const recording = { ...growing, endedAt: Date.now() };
-    standstill = awaitedIn(recording, subjects, namespaces);
+    standstill = awaitedIn(recording, subjects, namespaces, owner);
     return recording;
   };
   const isWaiting = () => standstill.awaited.some(({ isSkipped }) => !isSkipped);
@@ -63,24 +67,24 @@ export async function waitUntilReady(
 
   try {
     let isCurrent = false;
-    await poll(
-      { within, every: 250, signal: world.signal, isFatal: (error) => error instanceof Refused },
-      async (signal) => {
-        await look();
-        // A watch may be behind, and some deletions show only in a list. So neither a pass nor a long wait rests on them.
-        const isDeleting = standstill.awaited.every(({ why, isSkipped }) => isSkipped ?? /delet/.test(why));
-        if (!isCurrent || isDeleting) await readers.catchUp(signal, 'causes');
-        const blind = whyBlind(await look());
-        isCurrent = true;
-        show(
-          blind
-            ? [{ subject: 'the cluster', why: `cannot be read in full: ${blind}` }, ...standstill.awaited]
-            : standstill.awaited,
-        );
-        if (blind) throw new (/\b(Forbidden|Unauthorized): /.test(blind) ? Refused : Error)(blind);
-        if (isEmpty() ? Date.now() - began < emptyGrace : isWaiting()) throw new NotYet();
-      },
-    );
+    const attempt = async (signal: AbortSignal) => {
+      await look();
+      // A watch may be behind, and some deletions show only in a list. So neither a pass nor a long wait rests on them.
+      const isDeleting = standstill.awaited.every(({ why, isSkipped }) => isSkipped ?? /delet/.test(why));
+      if (!isCurrent || isDeleting) await readers.catchUp(signal, 'causes');
+      const blind = whyBlind(await look());
+      isCurrent = true;
+      show(
+        blind
+          ? [{ subject: 'the cluster', why: `cannot be read in full: ${blind}` }, ...standstill.awaited]
+          : standstill.awaited,
+      );
+      if (blind) throw new (/\b(Forbidden|Unauthorized): /.test(blind) ? Refused : Error)(blind);
+      if (isEmpty() ? Date.now() - began < emptyGrace : isWaiting()) throw new NotYet();
+    };
+    const pacing = { every: 250, signal: world.signal };
+    await poll({ ...pacing, within, isFatal: (error) => error instanceof Refused }, attempt);
+    if (holds > 0) await keepTrue({ ...pacing, within: holds }, attempt);
   } catch (error) {
     const last = error instanceof DeadlineError ? error.last : error;
     if (!(last instanceof NotYet) && !world.signal.aborted)
@@ -97,6 +101,17 @@ export async function waitUntilReady(
     over.abort();
   }
   return findingsOf(standstill, namespaces, { since: began, until: Date.now() });
+}
+
+/** Repeats the attempt until the deadline. The first error ends it. */
+async function keepTrue(options: PollOptions, attempt: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const holding = new NotYet();
+  await poll({ ...options, isFatal: (error) => error !== holding }, async (signal) => {
+    await attempt(signal);
+    throw holding;
+  }).catch((error: unknown) => {
+    if (!(error instanceof DeadlineError)) throw error;
+  });
 }
 
 const check = 'wait';

@@ -91,7 +91,10 @@ const table = {
     default: 'refuse',
   },
   tune: { description: 'Use start-up shortcuts, which change no API behaviour.', default: 'true', form: 'switch' },
-  checks: { description: 'A checks file to run as soon as the cluster is ready.' },
+  checks: {
+    description: 'Checks files, or folders of them, one a line, to run as soon as the cluster is ready.',
+    form: 'list',
+  },
   helmreleases: {
     description: 'The Flux releases that can fail the job, one a line: `[namespace/]name`, with `*`.',
     form: 'list',

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { InputError, type Problem } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { homeOf, type World } from '../base/world.ts';
-import { loadChecksFile, type ChecksFile } from '../checks/file/load.ts';
+import type { ChecksFile } from '../checks/file/load.ts';
+import { loadSuite } from '../checks/file/suite.ts';
 import { refuseNameless } from '../docker/node-images.ts';
 import { auditObstacle } from '../kind/audit.ts';
 import { clusterDomain, refuseOldMirrors, skippedPatchWarnings } from '../kind/config/patches.ts';
@@ -42,7 +43,7 @@ export interface Plan {
   nodeImages: string[];
   kubeconfig: string;
   registry?: RegistryPlan;
-  checks?: ChecksFile;
+  checks: ChecksFile[];
   warnings: Finding[];
 }
 
@@ -90,7 +91,7 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
             trust: settings.registry_trust,
             taken: publishedPorts(user).map(({ port }) => port),
           },
-    checks: settings.checks ? loadChecksFile(world.env, settings.checks, { subject: 'checks' }) : undefined,
+    checks: loadSuite(world.env, settings.checks, { subject: 'checks' }),
     warnings: [
       ...nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
       ...skippedPatchWarnings(user, versions.kind.version, nodeImages),
@@ -111,7 +112,7 @@ function refuseContradictions(settings: Settings): void {
   const { config, workers, node_image: image, kubernetes_version: version } = settings;
   const rules: [broken: unknown, subject: string, message: string][] = [
     [
-      settings.checks && settings.install_only,
+      settings.checks.length > 0 && settings.install_only,
       'checks',
       'install_only makes no cluster to run them on. Keep one of them.',
     ],

@@ -78,7 +78,7 @@ const schema = z.object({
   load_images: lines.default([]),
   existing: oneOf('refuse', 'reuse', 'replace'),
   tune: boolean,
-  checks: z.string().optional(),
+  checks: lines.default([]),
   helmreleases: lines
     .pipe(
       z.array(

@@ -30,7 +30,7 @@ export async function explainSession(world: World, session: Session): Promise<Pa
   return target ? explainFailure(world, target, {}) : {};
 }
 
-/** Where any of the findings fails, adds the causes. A failed test leads with those that its step depended on. */
+/** Where any of the findings fails, adds the causes. A failed test leads with those that touch its step's objects. */
 export async function withCauses(
   world: World,
   target: Target,
@@ -38,14 +38,13 @@ export async function withCauses(
   namespaces?: string[],
 ): Promise<{ findings: Finding[]; explanation?: Explanation }> {
   if (!findings.some(failsStep) || target.session?.guards === 'off') return { findings };
-  const { explanation } = await explainFailure(world, target, { findings, namespaces });
+  const { explanation, recording } = await explainFailure(world, target, { findings, namespaces });
+  if (!explanation) return { findings };
+  const { whyStepFailed } = await import('../causes/step-causes.ts');
   const led = findings.map((finding): Finding => {
-    const own =
-      explanation?.causes.filter(({ failedTests }) => failsStep(finding) && failedTests?.includes(finding.subject)) ??
-      [];
-    if (finding.check !== 'checks' || own.length === 0) return finding;
-    const causes = own.slice(0, 3).map(({ subject, message }) => ({ text: `Cause: ${subject}: ${message}` }));
-    return { ...finding, evidence: [...causes, ...(finding.evidence ?? [])] };
+    const { check, subject, test, evidence = [] } = finding;
+    if (check !== 'checks' || !test || !failsStep(finding)) return finding;
+    return { ...finding, evidence: [...whyStepFailed(subject, test, explanation.causes, recording), ...evidence] };
   });
   return { findings: led, explanation };
 }

@@ -68,7 +68,7 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
     if (started.findings.some(failsStep)) return started;
     updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
-    if (plan.checks) {
+    if (plan.checks.length > 0) {
       const env = { ...world.env, ...exportsOf(session) };
       const target = sessionTarget(session);
       const { findings, explanation } = await withCauses(

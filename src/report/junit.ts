@@ -5,10 +5,13 @@ import { printable } from './inert.ts';
 
 const elements: Partial<Record<Outcome, string>> = { fail: 'failure', unknown: 'error', skipped: 'skipped' };
 
-/** One suite a check, and one case a finding. JUnit has no warnings, so those pass with their text as output. */
+/**
+ * One suite for each checks file and each other check, and one case a finding. JUnit has no warnings, so those pass with
+ * their text as output.
+ */
 export function renderJunit(findings: Finding[]): string {
-  const testsuite = [...Map.groupBy(findings, ({ check }) => check)].map(([check, group]) => ({
-    '@_name': printable(check),
+  const testsuite = [...Map.groupBy(findings, suiteOf)].map(([name, group]) => ({
+    '@_name': printable(name),
     ...counts(group),
     testcase: group.map(testcase),
   }));
@@ -18,13 +21,22 @@ export function renderJunit(findings: Finding[]): string {
   });
 }
 
-function counts(findings: Finding[]): Record<string, number> {
+const suiteOf = ({ check, file }: Finding): string => (check === 'checks' && file) || check;
+
+/** In seconds. Only the tests of checks files are timed. */
+function timeOf(findings: Pick<Finding, 'took'>[]): { '@_time'?: string } {
+  const times = findings.flatMap(({ took }) => took ?? []);
+  return times.length > 0 ? { '@_time': (times.reduce((sum, each) => sum + each) / 1000).toFixed(3) } : {};
+}
+
+function counts(findings: Finding[]): object {
   const count = (outcome: Outcome) => findings.filter((finding) => finding.outcome === outcome).length;
   return {
     '@_tests': findings.length,
     '@_failures': count('fail'),
     '@_errors': count('unknown'),
     '@_skipped': count('skipped'),
+    ...timeOf(findings),
   };
 }
 
@@ -35,6 +47,7 @@ function testcase({ check, subject, outcome, file, line, ...said }: Finding): ob
     '@_classname': printable(check),
     '@_name': printable(subject),
     ...(file && { '@_file': printable(file), '@_line': line }),
+    ...timeOf([said]),
     ...(element
       ? { [element]: { '@_message': firstLine(text), '#text': text } }
       : { 'system-out': outcome === 'warn' ? `warning: ${text}` : text }),

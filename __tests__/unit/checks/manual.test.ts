@@ -14,7 +14,12 @@ const examples = [...read('docs/checks.md').matchAll(/^```yaml\n(.*?)^```/gms)].
 );
 
 test.each([...examples.entries()])('example %d of the manual is valid', (_, text) => {
-  const files = { 'deploy.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n' };
+  const files = {
+    'deploy.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n',
+    'chart/Chart.yaml': '',
+    'ci.yaml': '',
+    'config/default/kustomization.yaml': '',
+  };
   expect(problemsOf(text, { files })).toEqual([]);
 });
 

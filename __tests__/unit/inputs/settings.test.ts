@@ -36,7 +36,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   load_images: ['a:1\r\n\r\n# later\r\n  my image.tar \r\n', ['a:1', 'my image.tar']],
   existing: ['reuse', 'reuse', 'delete'],
   tune: ['false', false, 'off'],
-  checks: ['e2e/checks.yaml', 'e2e/checks.yaml'],
+  checks: ['e2e/checks.yaml\r\n  my tests\n', ['e2e/checks.yaml', 'my tests']],
   helmreleases: ['apps/demo-*\nother', ['apps/demo-*', 'other'], 'a/b/c', 'a, b'],
   guards: ['strict', 'strict', 'true'],
   audit: ['false', false, 'off'],

@@ -48,6 +48,19 @@ describe('every outcome', () => {
     });
   });
 
+  test('as JUnit, with a suite for each checks file and the time of each test', () => {
+    const timed = (file: string, took: number): Finding => ({ ...findings[1]!, file, took });
+    const xml = renderJunit([timed('a.yaml', 1500), timed('b.yaml', 20), timed('a.yaml', 61_000)]);
+    expect([...xml.matchAll(/ name="(.*?)".* time="(.*?)"/g)].map(([, name, time]) => `${name} ${time}`)).toEqual([
+      'kindguard 62.520',
+      'a.yaml 62.500',
+      'labels 1.500',
+      'labels 61.000',
+      'b.yaml 0.020',
+      'labels 0.020',
+    ]);
+  });
+
   test('as JUnit', () => {
     expect(renderJunit(findings)).toMatchInlineSnapshot(`
      "<?xml version="1.0" encoding="UTF-8"?>
@@ -60,7 +73,7 @@ describe('every outcome', () => {
            <skipped message="no CNI">no CNI</skipped>
          </testcase>
        </testsuite>
-       <testsuite name="checks" tests="1" failures="1" errors="0" skipped="0">
+       <testsuite name="e2e.yaml" tests="1" failures="1" errors="0" skipped="0">
          <testcase classname="checks" name="labels" file="e2e.yaml" line="12">
            <failure message="a &lt; b">a &lt; b
      saw: 2</failure>

@@ -77,7 +77,7 @@ function changes(cluster: TestCluster, nodeShell: Writable): [step: string, chan
 /** From the start of the request that makes the change, to the step's pass. */
 async function latencyOf(cluster: TestCluster, step: string, change: () => unknown, round: number): Promise<number> {
   const world = { env: cluster.sandbox.env, log: silentLog, signal };
-  const checked = runChecks(world, cluster.target(), loadText(withSteps(step))).then((findings) => ({
+  const checked = runChecks(world, cluster.target(), [loadText(withSteps(step))]).then((findings) => ({
     findings,
     at: performance.now(),
   }));

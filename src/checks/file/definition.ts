@@ -38,7 +38,9 @@ export const fileSchema = z.strictObject({
   namespace: namespaceName.optional().describe('The namespace of every step. It is not created. Default: `default`.'),
   timeout: duration
     .optional()
-    .describe("The time for all tests. Keep it under the job's, so the step that hung is named."),
+    .describe("The time for its `setup` and tests. Keep it under the job's, so the step that hung is named."),
   guards: guardsSection.optional().describe('Settings for the guards, which the post step judges.'),
+  setup: z.array(stepSchema).optional().describe('Steps that run once, before the tests. If one fails, no test runs.'),
   tests: z.array(testSchema).optional().describe('Run in order. One that fails does not stop the others.'),
+  finally: z.array(stepSchema).optional().describe('Steps that all run once, after the tests, whatever happened.'),
 });

@@ -8,6 +8,7 @@ import { manifestSchema } from './manifest-files.ts';
 export type Meaning =
   | { is: 'cel'; variable: string }
   | { is: 'shell' | 'manifests' | 'manifests or object' | 'probe' | 'patch' | 'input path' | 'output path' }
+  | { is: 'kustomization' | 'chart' | 'values' }
   | { is: 'new baseline' | 'baseline' };
 
 export const meanings = z.registry<Meaning>();
@@ -54,9 +55,35 @@ export const nodePath = z.string().regex(/^\//, 'must be an absolute path on the
 
 export const anyMap = z.record(z.string(), z.unknown());
 
-const oneOrMore = <Schema extends z.ZodType>(item: Schema) => z.union([item, z.array(item).min(1)]);
+export const oneOrMore = <Schema extends z.ZodType>(item: Schema) => z.union([item, z.array(item).min(1)]);
 
-export const manifests = oneOrMore(z.union([textMeaning({ is: 'manifests' }), manifestSchema]));
+// A blank one would select everything.
+export const labelSelector = z.string().regex(/\S/, 'must not be empty.');
+
+export const webAddress = z
+  .string()
+  .regex(/^https?:\/\/\S+$/, { error: 'must be an http or https address.', abort: true })
+  .refine((address) => URL.canParse(address), 'must be an http or https address.');
+
+export const kustomized = z.strictObject({
+  kustomize: textMeaning({ is: 'kustomization' }).describe('The folder of a kustomization.'),
+  images: z
+    .record(text, text)
+    .optional()
+    .describe('Replaces images in what it renders, as `name: new image`. Each name must be there.'),
+});
+
+export const downloaded = z.strictObject({
+  url: webAddress.describe('Where to download a file of manifests.'),
+  sha256: z
+    .string()
+    .regex(/^(?:sha256:)?[\dA-Fa-f]{64}$/, 'must be 64 hexadecimal digits, as sha256sum prints them.')
+    .describe('The hash that the download must have.'),
+});
+
+export const manifests = oneOrMore(z.union([textMeaning({ is: 'manifests' }), manifestSchema, kustomized, downloaded]));
+
+export const whichPods = z.enum(['all', 'any']).optional();
 
 const regularExpression = text.superRefine((source, context) => {
   try {
@@ -99,3 +126,6 @@ export const needs = (key: string, others: string[]) =>
     if (!Reflect.get(value, key) || others.some((each) => each in value)) return;
     context.addIssue({ code: 'custom', path: [key], message: `needs "${others.join('" or "')}" beside it.` });
   });
+
+/** Checks for a map: both keys are given, or neither. */
+export const together = (one: string, other: string) => [needs(one, [other]), needs(other, [one])];

@@ -6,8 +6,9 @@ import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
 import { celProblem, envNamesIn, isReserved } from '../language/cel.ts';
 import { builtInNames } from '../language/scope.ts';
 import { hasPlaceholder } from '../language/template.ts';
-import { isMap, valueAt, type Fields } from '../language/values.ts';
+import { fieldOf, isMap, valueAt, type Fields } from '../language/values.ts';
 import { namesObject } from '../steps/delete.ts';
+import { chartProblem, valuesDocument } from '../steps/helm.ts';
 import { patchDocument } from '../steps/patch.ts';
 import { verbs, verbsIn } from '../steps/verbs.ts';
 import { probeSchema } from '../steps/webhook.ts';
@@ -80,6 +81,16 @@ function meaningProblem(inspection: Inspection, source: YamlSource, at: KeyPath,
       return undefined;
     case 'input path':
       return inspection.written.has(path) || existsSync(path) ? undefined : `${path} does not exist. Check the path.`;
+    case 'kustomization': {
+      const found = attempt(inspection, source, at, () => manifestsAt(path));
+      if (!found || 'kustomization' in found) return undefined;
+      return `${path} ${existsSync(path) ? 'has no kustomization.yaml' : 'does not exist'}. Check the path.`;
+    }
+    case 'chart':
+      return fieldOf(valueAt(source.value, at.slice(0, -1)), 'repo') ? undefined : chartProblem(text, path);
+    case 'values':
+      inspect(path, valuesDocument);
+      return undefined;
     case 'patch':
     case 'probe': {
       const count = inspect(path, meaning.is === 'patch' ? patchDocument : probeSchema) ?? 1;

@@ -100,7 +100,9 @@ export function attempt<T>(inspection: Inspection, source: YamlSource, path: Key
 
 // Tests, steps and the names that they save are fixed before anything runs.
 const isStructural = (path: KeyPath): boolean =>
-  /^(?:tests(?:\[\d+\](?:\.(?:steps|finally)(?:\[\d+\](?:\.save)?)?)?)?)?$/.test(formatPath(path));
+  /^(?:tests(?:\[\d+\])?|(?:setup|finally|tests\[\d+\]\.(?:steps|finally))(?:\[\d+\](?:\.save)?)?)?$/.test(
+    formatPath(path),
+  );
 
 function referenceProblem({ env, names, envNames }: Inspection, reference: Reference): string | undefined {
   const [name, field = ''] = reference;

@@ -1,7 +1,6 @@
 import { dirname } from 'node:path';
 import { InputError, type Problem } from '../../base/errors.ts';
 import type { Location } from '../../base/finding.ts';
-import { suggest } from '../../base/schema-problems.ts';
 import { counted } from '../../base/text.ts';
 import { readUserFile } from '../../base/user-file.ts';
 import type { Environment } from '../../base/world.ts';
@@ -38,7 +37,13 @@ export interface ChecksFile {
   namespace: string;
   timeout?: number;
   guards?: GuardSettings;
+  /** Shaped as a test with no `finally`. */
+  setup: Test;
   tests: Test[];
+  /** Shaped as a test with nothing but a `finally`. */
+  finally: Test;
+  /** Of all its tests, those that were not kept too. */
+  testNames: string[];
   /** Knows the values of the environment variables that the file reads. */
   mask: Mask;
 }
@@ -46,32 +51,37 @@ export interface ChecksFile {
 export interface LoadOptions {
   /** The input or flag that named the file. */
   subject: string;
-  /** The names of the tests to keep. Default: all. */
+  /** The names of the tests to keep. Default: all. With none, no step is kept or looked into. */
   only?: string[];
+  /** Files that run together share one: what one file reads from `env` may turn up in another's failure. */
+  mask?: Mask;
 }
+
+export const hasSteps = (file: Pick<ChecksFile, 'setup' | 'tests' | 'finally'>): boolean =>
+  file.setup.steps.length + file.tests.length + file.finally.finally.length > 0;
 
 const listedProblems = 1000;
 
 /** Throws an InputError with the problems of the file, and of the files that it names. */
-export function loadChecksFile(env: Environment, path: string, { subject, only }: LoadOptions): ChecksFile {
+export function loadChecksFile(env: Environment, path: string, options: LoadOptions): ChecksFile {
+  const { subject, only, mask = new Mask() } = options;
   const source = onlyDocument(path, subject);
   const inspection = startInspection(env);
   const headerKeys = ['namespace', 'timeout', 'guards'];
   inspectShape(inspection, source, fileSchema, []);
   for (const key of headerKeys) inspectTemplates(inspection, source, [key]);
-  const tests = inspectTests(inspection, source, only);
-  if (inspection.problems.length === 0 && tests.length === 0 && !only && !fieldOf(source.value, 'guards')) {
+  const steps = inspectSteps(inspection, source, only);
+  if (inspection.problems.length === 0 && !hasSteps(steps) && !only && !fieldOf(source.value, 'guards')) {
     report(inspection, source, [], 'there is nothing to check. Add "tests" or "guards".');
   }
 
-  const mask = new Mask();
   for (const name of inspection.envNames) mask.hide(env[name] ?? '', `\${{ env.${name} }}`);
   if (inspection.problems.length > 0) throw new InputError(...worded(inspection.problems, path, mask));
 
-  const header = fill({ ...(source.value as Fields), tests: [] }, new Map([['env', env]]));
+  const header = fill({ ...(source.value as Fields), setup: [], tests: [], finally: [] }, new Map([['env', env]]));
   const { namespace = 'default', timeout, guards } = parseShape(fileSchema, header);
   const settings = guards && guardSettings(guards, (inner) => source.locate(['guards', ...inner]));
-  return { path, folder: dirname(path), namespace, timeout, guards: settings, tests, mask };
+  return { path, folder: dirname(path), namespace, timeout, guards: settings, ...steps, mask };
 }
 
 function onlyDocument(file: string, subject: string): YamlSource {
@@ -81,24 +91,25 @@ function onlyDocument(file: string, subject: string): YamlSource {
   throw new InputError({ subject, ...second.locate([]), message: 'a checks file is one document. Remove the "---".' });
 }
 
-function inspectTests(inspection: Inspection, source: YamlSource, only?: string[]): Test[] {
+function inspectSteps(inspection: Inspection, source: YamlSource, only?: string[]) {
   const pathsOf = (...list: KeyPath): KeyPath[] => {
     const items = valueAt(source.value, list);
     return Array.isArray(items) ? items.map((_, index) => [...list, index]) : [];
   };
-  const named = new Map<string, KeyPath>();
+  const named = new Set<string>();
+  // They name the findings of those two parts. A file with neither may have such a test, as it always could.
+  const parts = ['setup', 'finally'];
+  const taken = parts.some((part) => pathsOf(part).length > 0) ? parts : [];
   const all = pathsOf('tests').map((path) => {
     const name = valueAt(source.value, [...path, 'name']);
     inspectTemplates(inspection, source, [...path, 'name']);
     if (typeof name !== 'string') return { name: '', path };
     if (named.has(name)) report(inspection, source, [...path, 'name'], 'an earlier test has this name. Rename one.');
-    named.set(name, path);
+    if (taken.includes(name))
+      report(inspection, source, [...path, 'name'], `"${name}" names a part of this file. Rename it.`);
+    named.add(name);
     return { name, path };
   });
-  for (const name of only?.filter((each) => !named.has(each)) ?? []) {
-    const message = `there is no test "${name}". ${suggest(name, [...named.keys()])}`;
-    inspection.problems.push({ subject: '--test', message });
-  }
 
   for (const [name, fields] of Object.entries(builtInNames)) inspection.names.set(name, fields);
   const stepsAt = (...list: KeyPath) =>
@@ -106,14 +117,22 @@ function inspectTests(inspection: Inspection, source: YamlSource, only?: string[
       inspectStep(inspection, source, path);
       return { fields: valueAt(source.value, path) as Fields, location: source.locate(path) };
     });
-  return all
-    .filter(({ name }) => only?.includes(name) ?? true)
-    .map(({ name, path }) => ({
-      name,
-      location: source.locate(path),
-      steps: stepsAt(...path, 'steps'),
-      finally: stepsAt(...path, 'finally'),
-    }));
+  const part = (name: string) => ({ name, location: source.locate([name], 'key'), steps: [], finally: [] });
+  const partSteps = (name: string) => (only?.length === 0 ? [] : stepsAt(name));
+  // In the order in which they run, since a step may read what an earlier one saved.
+  return {
+    setup: { ...part('setup'), steps: partSteps('setup') },
+    tests: all
+      .filter(({ name }) => only?.includes(name) ?? true)
+      .map(({ name, path }) => ({
+        name,
+        location: source.locate(path),
+        steps: stepsAt(...path, 'steps'),
+        finally: stepsAt(...path, 'finally'),
+      })),
+    finally: { ...part('finally'), finally: partSteps('finally') },
+    testNames: [...named],
+  };
 }
 
 /** In the file's order, and once each: an alias repeats the problems of its anchor. */

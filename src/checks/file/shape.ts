@@ -38,8 +38,12 @@ export function* meaningsIn(
   const meaning = meanings.get(schema);
   if (meaning && typeof value === 'string') yield [meaning, value, path];
   else if (schema instanceof z.ZodOptional) yield* meaningsIn(schema.unwrap(), value, path);
-  else if (schema instanceof z.ZodUnion) for (const option of schema.options) yield* meaningsIn(option, value, path);
-  else if (schema instanceof z.ZodArray && Array.isArray(value)) {
+  else if (schema instanceof z.ZodUnion) {
+    // An inline object may have a key that means a path in another form.
+    const fits = (option: z.core.$ZodType) => isMap(value) && shapeIssues(option as z.ZodType, value).length === 0;
+    const fitting = schema.options.find(fits);
+    for (const option of fitting ? [fitting] : schema.options) yield* meaningsIn(option, value, path);
+  } else if (schema instanceof z.ZodArray && Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* meaningsIn(schema.element, item, [...path, index]);
   } else if (schema instanceof z.ZodRecord && isMap(value)) {
     for (const key of Object.keys(value)) yield* meaningsIn(schema.keyType, key, [...path, key]);
@@ -82,9 +86,20 @@ const wording: z.core.ParseContext<Issue> = {
 function narrowed(issue: Issue): Issue[] {
   if (issue.code === 'invalid_key') return issue.issues.map((each) => ({ ...each, path: issue.path }));
   if (issue.code !== 'invalid_union') return [issue];
-  const meant = issue.errors.find((form) => form.flatMap(typesWanted).length === 0);
+  const [meant] = issue.errors
+    .filter((form) => form.flatMap(typesWanted).length === 0)
+    .sort((a, b) => mistakesIn(a, issue.input) - mistakesIn(b, issue.input));
   if (meant) return meant.flatMap((each) => narrowed({ ...each, path: [...issue.path, ...each.path] }));
   return [{ ...issue, message: wrongType([...new Set(issue.errors.flat().flatMap(typesWanted))], issue.input) }];
+}
+
+/** Of several forms that are maps, the one with the fewest mistakes was meant, unless it knows none of the keys. */
+function mistakesIn(form: Issue[], input: unknown): number {
+  const keys = isMap(input) ? Object.keys(input).length : 0;
+  const unknown = form.flatMap((each) =>
+    each.code === 'unrecognized_keys' && each.path.length === 0 ? each.keys : [],
+  );
+  return keys > 0 && unknown.length === keys ? Number.MAX_SAFE_INTEGER : form.length;
 }
 
 /** Empty unless the issue is that the whole value has another type. */

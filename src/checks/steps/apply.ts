@@ -12,17 +12,23 @@ import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually } from '../waiting.ts';
 
 export const apply = defineVerb({
-  summary: 'Applies a file, a folder, a kustomization, an inline object, or a list of these, as `kubectl apply` does.',
+  summary:
+    'Applies a file, a folder, a kustomization, a download, an inline object, or a list of these, as kubectl does.',
   schema: manifests,
   async run(given, step) {
     const declared = await readDeclared(step, given);
     const objects = declared.map(({ object }) => object);
     notePlaces(step, declared);
+    step.related = objects.flatMap((object) => subjectsOf(object, step.namespace));
     await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     if (objects.some(({ kind }) => kind === 'CustomResourceDefinition')) await step.kinds.refresh(step.world.signal);
   },
 });
+
+/** Whether its kind has a namespace is not known before its CRD is there. */
+const subjectsOf = ({ kind, metadata }: Manifest, namespace: string): string[] =>
+  [metadata.namespace || namespace, undefined].map((each) => subjectOf(each, kind, metadata.name));
 
 /** So that a cause can be annotated where its object is declared. */
 function notePlaces({ target: { session }, namespace }: Step, declared: Declared[]): void {

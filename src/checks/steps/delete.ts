@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { NotYet } from '../../base/poll.ts';
+import { listed } from '../../base/text.ts';
 import { ApiError } from '../../kube/api.ts';
 import { UnknownKindError } from '../../kube/discovery.ts';
 import { labelOf, pathOf, whyStillThere, type ObjectRef } from '../../kube/object-ref.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { requirePossibleName } from '../absence.ts';
-import { objectNamePattern, textMeaning } from '../file/fields.ts';
+import { downloaded, labelSelector, objectNamePattern, oneOf, text, textMeaning, together } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';
 import { valueAt } from '../language/values.ts';
 import { readManifests } from '../manifests.ts';
 import {
+  listSelected,
   nameOfManifest,
   parseObjectName,
   resolveObject,
@@ -23,22 +25,45 @@ import { eventually, once } from '../waiting.ts';
 
 export const deletionTarget = textMeaning({ is: 'manifests or object' });
 
+const schema = z
+  .strictObject({
+    of: deletionTarget.optional().describe('`kind/name`, or a path to manifests.'),
+    kind: text.optional().describe('With `selector`, in place of `of`: the objects of this kind that it selects.'),
+    selector: labelSelector.optional().describe('A label selector. It may select nothing.'),
+    url: downloaded.shape.url.optional().describe('With `sha256`, in place of `of`: the objects of this download.'),
+    sha256: downloaded.shape.sha256.optional().describe('The hash that the download must have.'),
+    wait: z.boolean().optional().describe('`false` ends the step once the server has accepted the deletion.'),
+  })
+  .check(oneOf(['of', 'kind', 'url']), ...together('kind', 'selector'), ...together('url', 'sha256'));
+
 export const remove = defineVerb({
-  summary: 'Deletes `kind/name`, or the objects of a file, a folder or a kustomization, and waits until they are gone.',
-  schema: z.union([
-    deletionTarget,
-    z.strictObject({
-      of: deletionTarget.describe('`kind/name`, or a path to manifests.'),
-      wait: z.boolean().optional().describe('`false` ends the step once the server has accepted the deletion.'),
-    }),
-  ]),
-  async run(args, step) {
-    const { of, wait = true } = typeof args === 'string' ? { of: args } : args;
-    const names = await namesToDelete(step, of);
+  summary: 'Deletes `kind/name`, what a selector selects, or the objects of manifests, and waits until they are gone.',
+  schema: z.union([deletionTarget, schema]),
+  async run(given, step) {
+    const args: z.infer<typeof schema> = typeof given === 'string' ? { of: given } : given;
+    const { of, kind = '', selector = '', url, sha256 = '', wait = true } = args;
+    const names = of
+      ? await namesToDelete(step, of)
+      : url
+        ? (await readManifests(step, { url, sha256 })).map((manifest) => nameOfManifest(manifest, step))
+        : await once(step, (signal) => namesSelected(step, kind, selector, signal));
     const deleted = await once(step, (signal) => requestDeletions(step, names, signal));
     if (wait) await waitUntilGone(step, deleted);
   },
 });
+
+async function namesSelected(step: Step, kind: string, selector: string, signal: AbortSignal): Promise<ObjectName[]> {
+  try {
+    const refs = await listSelected(step, { kind, selector }, signal);
+    step.world.log.info(`${selector} selects ${listed(refs.map(labelOf), 10) || 'nothing'}`);
+    if (refs.length === 0 && (await step.kinds.resolve(kind, signal)).namespaced)
+      await warnOfNamespace(step, step.namespace, signal);
+    return refs.map(({ resource, namespace = '', name }) => ({ kind: resource, namespace, name }));
+  } catch (error) {
+    if (error instanceof UnknownKindError && error.removed) return [];
+    throw error;
+  }
+}
 
 /** `deploy/web` could be a path too. It is one if it is there, or if it ends as a manifest's name does. */
 export const namesObject = (folder: string, text: string): boolean =>
@@ -69,14 +94,18 @@ async function requestDeletions(step: Step, names: ObjectName[], signal: AbortSi
     }).catch((error: unknown) => errors.push(error));
   }
   if (errors.length > 0) throw errors[0];
-  // Only a warning: a clean-up also runs after a test that did not get to make its namespace.
   for (const namespace of namespaces) {
     if (deleted.some((each) => each.namespace === namespace) || names.some((each) => isNamespace(each, namespace)))
       continue;
-    const doubt = await step.namespaces.doubtAbout(namespace, signal).catch(() => undefined);
-    if (doubt) step.warn(doubt);
+    await warnOfNamespace(step, namespace, signal);
   }
   return deleted;
+}
+
+/** Only a warning: a clean-up also runs after a test that did not get to make its namespace. */
+async function warnOfNamespace(step: Step, namespace: string, signal: AbortSignal): Promise<void> {
+  const doubt = await step.namespaces.doubtAbout(namespace, signal).catch(() => undefined);
+  if (doubt) step.warn(doubt);
 }
 
 const isNamespace = ({ kind, name }: ObjectName, namespace: string): boolean =>

@@ -11,7 +11,7 @@ import type { Manifest } from '../file/manifest-files.ts';
 import { mergePatch } from '../language/merge-patch.ts';
 import { toJson } from '../language/values.ts';
 import { readManifests } from '../manifests.ts';
-import { nameOfManifest, parseObjectName, resolveObject, type ObjectName } from '../object-names.ts';
+import { nameOfManifest, parseObjectName, resolveObject, subjectOfRef, type ObjectName } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { eventually, insist } from '../waiting.ts';
 import { applyObjects } from './apply.ts';
@@ -43,6 +43,7 @@ export const denied = defineVerb({
     const attempt = async (signal: AbortSignal) => {
       for (const { name, send } of dryRuns) {
         const ref = await resolveObject(step, name, signal);
+        step.related = [subjectOfRef(ref)];
         sent++;
         await insistOnDenial(send(ref, signal), labelOf(ref), args);
       }

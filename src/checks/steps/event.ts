@@ -4,7 +4,7 @@ import { describeEvent, isAbout, readEvents, versionOf, type Event } from '../..
 import { pathOf } from '../../kube/object-ref.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { objectName, text } from '../file/fields.ts';
-import { parseObjectName, resolveObject } from '../object-names.ts';
+import { parseObjectName, resolveObject, subjectOfRef } from '../object-names.ts';
 import { defineVerb } from '../step.ts';
 import { eventually } from '../waiting.ts';
 
@@ -25,6 +25,7 @@ export const event = defineVerb({
     const since = Number(await step.eventsVersion);
     const isOwn = await eventually(step, async (signal) => {
       const about = subject ? await resolveObject(step, parseObjectName(subject, step), signal) : step.namespace;
+      if (typeof about !== 'string') step.related = [subjectOfRef(about)];
       const events = await readEvents(step.target.api, about, signal);
       const object =
         typeof about === 'string'

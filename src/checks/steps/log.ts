@@ -2,21 +2,22 @@ import * as z from 'zod';
 import { messageOf } from '../../base/errors.ts';
 import { NotYet } from '../../base/poll.ts';
 import { mebibyte } from '../../base/user-file.ts';
-import { doesNotExist } from '../../kube/object-ref.ts';
+import { doesNotExist, refOf } from '../../kube/object-ref.ts';
 import { listPods, podsOf, type Pod } from '../../kube/pods.ts';
-import { objectName, oneOf, text, textKeys } from '../file/fields.ts';
+import { objectName, oneOf, text, textKeys, whichPods } from '../file/fields.ts';
 import { textProblem } from '../language/text-match.ts';
 import { nodesNamed } from '../nodes.ts';
 import { parseObjectName, resolveObject } from '../object-names.ts';
 import { logLimit, readPodLog, unreadOnNode } from '../pod-log.ts';
 import { defineVerb, type Step } from '../step.ts';
-import { eventually } from '../waiting.ts';
+import { eventually, onAny } from '../waiting.ts';
 
 const schema = z
   .strictObject({
-    selector: text.optional().describe('The pods, by a label selector. The log of every one must hold.'),
+    selector: text.optional().describe('The pods, by a label selector.'),
     of: objectName.optional().describe('A pod, or the pods of a workload or a Service, as `kind/name`.'),
     node: text.optional().describe('Only the pods on the nodes of this role, or on the node of this name.'),
+    pods: whichPods.describe('Whether the logs of `all` of those pods must hold, or that of `any`. Default: `all`.'),
     container: text.optional().describe("Default: all of a pod's containers, read as one log."),
     ...textKeys,
   })
@@ -42,16 +43,30 @@ export const log = defineVerb({
         );
       }
       const resource = await step.kinds.resolve('pods', signal);
-      const doubts: Error[] = [];
-      for (const pod of pods) {
-        const { name, namespace, uid } = pod.metadata;
-        step.subjects = [{ resource, namespace, name }];
+      /** Throws for a log that does not hold, and returns an error for one that may not. */
+      const judge = async (pod: Pod, signal: AbortSignal) => {
+        const { name, uid } = pod.metadata;
         const { problem, doubt } = written.has(uid)
           ? { problem: written.get(uid) }
           : await judgeLog(step, pod, args, signal);
         if (problem && args.absent) written.set(uid, problem);
         if (problem) throw new NotYet(`the log of pod/${name}: ${problem}`);
-        if (doubt) doubts.push(new Error(`part of the log of pod/${name} was not read: ${doubt}`));
+        return doubt ? new Error(`part of the log of pod/${name} was not read: ${doubt}`) : undefined;
+      };
+      if (args.pods === 'any') {
+        step.subjects = pods.map((pod) => refOf(resource, pod));
+        const decided = new AbortController();
+        const ask = async (pod: Pod) => {
+          const doubt = await judge(pod, AbortSignal.any([signal, decided.signal]));
+          if (doubt) throw doubt;
+        };
+        return onAny(pods.map(ask)).finally(() => decided.abort());
+      }
+      const doubts: Error[] = [];
+      for (const pod of pods) {
+        step.subjects = [refOf(resource, pod)];
+        const doubt = await judge(pod, signal);
+        if (doubt) doubts.push(doubt);
       }
       if (doubts[0]) throw doubts[0];
     });
@@ -89,6 +104,7 @@ async function judgeLog(
 async function selectPods({ of, selector = '' }: Args, step: Step, signal: AbortSignal): Promise<Pod[]> {
   if (of === undefined) return listPods(step.target.api, { namespace: step.namespace, selector }, signal);
   const ref = await resolveObject(step, parseObjectName(of, step), signal);
+  step.subjects = [ref];
   const pods = await podsOf(step.target.api, ref, signal);
   if (!pods) throw new NotYet(doesNotExist(ref));
   return pods;

@@ -3,6 +3,7 @@ import { NotYet } from '../../base/poll.ts';
 import type { Resource } from '../../kube/discovery.ts';
 import { inNamespace, isSecret, refOf, whyStillThere } from '../../kube/object-ref.ts';
 import type { Condition, KubeObject } from '../../kube/objects.ts';
+import { subjectOf } from '../../subjects/trouble.ts';
 import { requirePossibleName } from '../absence.ts';
 import { anyMap, excludes, needs, objectName, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';
@@ -80,6 +81,8 @@ export const object = defineVerb({
     return watchUntil(step, selection, async ({ resource, objects }, signal) => {
       const wrong = objects.filter((each) => problemOf(each) !== undefined);
       step.subjects = resource ? (wrong.length > 0 ? wrong : objects).map((each) => refOf(resource, each)) : [];
+      if (resource && selection.name)
+        step.related = [subjectOf(resource.namespaced ? step.namespace : undefined, resource.kind, selection.name)];
       const miscount = countProblem(args, objects, resource?.namespaced ? step.namespace : undefined);
       if (miscount) throw new NotYet(miscount);
       if (resource && objects.length === 0) await requireTellingAbsence(step, resource, selection, signal);

@@ -1,14 +1,15 @@
 import * as z from 'zod';
 import { uncancellable } from '../../base/world.ts';
-import { doesNotExist, isSecret, labelOf, pathOf, type ObjectRef } from '../../kube/object-ref.ts';
+import { doesNotExist, inNamespace, isSecret, labelOf, pathOf, type ObjectRef } from '../../kube/object-ref.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { isWorkloadKind } from '../../kube/rollout.ts';
-import { anyMap, objectName, oneOf, textMeaning } from '../file/fields.ts';
+import { anyMap, labelSelector, objectName, oneOf, text, textMeaning, together } from '../file/fields.ts';
 import { mergePatch } from '../language/merge-patch.ts';
 import { toJson, type Fields } from '../language/values.ts';
 import { readDocument } from '../manifests.ts';
-import { parseObjectName, resolveObject, rethrowRefusal } from '../object-names.ts';
+import { listSelected, parseObjectName, resolveObject, rethrowRefusal } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
+import { once } from '../waiting.ts';
 import { waitForRollout } from './rollout.ts';
 
 const pointer = z.string().regex(/^(?:\/|$)/, 'must be a JSON pointer, such as /spec/replicas.');
@@ -26,8 +27,7 @@ const jsonPatch = z
 
 export const patchDocument = z.union([jsonPatch, anyMap]);
 
-const patchKeys = {
-  of: objectName.describe('The object, as `kind/name`.'),
+const patchForms = {
   merge: anyMap.optional().describe('A JSON merge patch: `null` removes a key, and a list is replaced whole.'),
   json: jsonPatch.optional().describe('A JSON patch: a list of operations.'),
   file: textMeaning({ is: 'patch' })
@@ -37,40 +37,55 @@ const patchKeys = {
 
 const hasOnePatch = oneOf(['merge', 'json', 'file']);
 
-export const patchRequest = z.strictObject(patchKeys).check(hasOnePatch);
+export const patchRequest = z
+  .strictObject({ of: objectName.describe('The object, as `kind/name`.'), ...patchForms })
+  .check(hasOnePatch);
+
+type Patch = Omit<z.infer<typeof patchRequest>, 'of'>;
 
 export const patch = defineVerb({
-  summary: 'Patches an object.',
+  summary: 'Patches an object, or each that a selector selects.',
   schema: z
     .strictObject({
-      ...patchKeys,
+      of: objectName.optional().describe('The object, as `kind/name`.'),
+      kind: text.optional().describe('With `selector`, in place of `of`: the objects of this kind that it selects.'),
+      selector: labelSelector.optional().describe('A label selector. If it selects nothing, the step fails.'),
+      ...patchForms,
       revert: z
         .boolean()
         .optional()
         .describe("Undoes the patch when the test ends, and waits for a workload's rollout."),
     })
-    .check(hasOnePatch),
-  async run(args, step) {
-    const { api } = step.target;
-    const ref = await resolveObject(step, parseObjectName(args.of, step), step.world.signal);
-    step.subjects = [ref];
-    const before = await api.find<KubeObject>(pathOf(ref), { signal: step.world.signal });
-    if (!before) throw new Failure(doesNotExist(ref));
-    if (isSecret(before)) step.mask.hideSecretData(before);
-    // A request that is cut off may still take effect, and then nothing would be there to undo it.
-    const { signal } = args.revert ? uncancellable(step.world) : step.world;
-    const after = await sendPatch(step, ref, args, { signal }).catch((error: unknown) =>
-      rethrowRefusal(error, `the patch of ${labelOf(ref)}`),
-    );
-    const reverse = mergePatch(patchable(after), patchable(before));
-    if (args.revert) step.undo((last) => revert(Object.assign(last, { within: step.within }), ref, reverse));
+    .check(hasOnePatch, oneOf(['of', 'kind']), ...together('kind', 'selector')),
+  async run({ of, kind = '', selector = '', ...args }, step) {
+    if (of) return patchObject(step, await resolveObject(step, parseObjectName(of, step), step.world.signal), args);
+    const refs = await once(step, (signal) => listSelected(step, { kind, selector }, signal));
+    if (refs.length === 0) {
+      const { namespaced } = await step.kinds.resolve(kind, step.world.signal);
+      throw new Failure(`there is no ${kind} with ${selector}${namespaced ? inNamespace(step.namespace) : ''}`);
+    }
+    for (const ref of refs) await patchObject(step, ref, args);
   },
 });
+
+async function patchObject(step: Step, ref: ObjectRef, args: Patch & { revert?: boolean }): Promise<void> {
+  step.subjects = [ref];
+  const before = await step.target.api.find<KubeObject>(pathOf(ref), { signal: step.world.signal });
+  if (!before) throw new Failure(doesNotExist(ref));
+  if (isSecret(before)) step.mask.hideSecretData(before);
+  // A request that is cut off may still take effect, and then nothing would be there to undo it.
+  const { signal } = args.revert ? uncancellable(step.world) : step.world;
+  const after = await sendPatch(step, ref, args, { signal }).catch((error: unknown) =>
+    rethrowRefusal(error, `the patch of ${labelOf(ref)}`),
+  );
+  const reverse = mergePatch(patchable(after), patchable(before));
+  if (args.revert) step.undo((last) => revert(Object.assign(last, { within: step.within }), ref, reverse));
+}
 
 export function sendPatch(
   step: Step,
   ref: ObjectRef,
-  { merge, json, file }: Omit<z.infer<typeof patchRequest>, 'of'>,
+  { merge, json, file }: Patch,
   { signal, dryRun }: { signal: AbortSignal; dryRun?: 'All' },
 ): Promise<KubeObject> {
   const document = file === undefined ? (merge ?? json) : readDocument(step, file, patchDocument);

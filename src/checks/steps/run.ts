@@ -6,8 +6,9 @@ import { runToExit, type Exit } from '../../base/process.ts';
 import { lastLines } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import { docker, onNode, onNodeToExit, shell } from '../../docker/docker.ts';
-import { needs, nodePath, text, textMeaning } from '../file/fields.ts';
+import { needs, nodePath, text, textKeys, textMeaning } from '../file/fields.ts';
 import { besideFile } from '../file/manifest-files.ts';
+import { textProblem } from '../language/text-match.ts';
 import { nodeContainers } from '../nodes.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 
@@ -28,8 +29,12 @@ const schema = z
       )
       .optional()
       .describe('Environment variables: the only way for a value to reach the command.'),
+    exit: z.int().min(0).max(255).optional().describe('The status that it must end with. Default: 0.'),
+    contains: textKeys.contains.describe('Text that it prints, on stdout or stderr, or a list of such texts.'),
   })
   .check(needs('copy', ['node']));
+
+type Args = z.infer<typeof schema>;
 
 export const run = defineVerb({
   summary: "Runs a shell command once, in the file's folder or on nodes.",
@@ -41,22 +46,28 @@ export const run = defineVerb({
       node,
       copy = {},
       env = {},
-    }: z.infer<typeof schema> = typeof given === 'string' ? { command: given } : given;
+      ...expected
+    }: Args = typeof given === 'string' ? { command: given } : given;
     const values = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, String(value)]));
     let stdout = '';
-    if (node === undefined) stdout = outputOf(await runOnHost(step, command, values), 'the command');
+    if (node === undefined) stdout = outputOf(await runOnHost(step, command, values), 'the command', expected);
     for (const name of node === undefined ? [] : await nodeContainers(step, node)) {
       for (const [from, to] of Object.entries(copy)) await copyToNode(step, name, from, to);
-      stdout += outputOf(await runOnNode(step, name, command, values), `the command on ${name}`);
+      stdout += outputOf(await runOnNode(step, name, command, values), `the command on ${name}`, expected);
     }
     return { stdout: stdout.trimEnd() };
   },
 });
 
-function outputOf({ code, stdout, stderr }: Exit, what: string): string {
-  if (code === 0) return stdout;
-  const said = [stdout, stderr].map((output) => lastLines(output.trimEnd(), 15)).filter(Boolean);
-  throw new Failure([`${what} exited with ${code}`, ...said].join('\n'));
+function outputOf({ code, stdout, stderr }: Exit, what: string, expected: Pick<Args, 'exit' | 'contains'>): string {
+  const { exit = 0, contains } = expected;
+  if (code !== exit) {
+    const said = [stdout, stderr].map((output) => lastLines(output.trimEnd(), 15)).filter(Boolean);
+    throw new Failure([`${what} exited with ${code}${exit ? `, not ${exit}` : ''}`, ...said].join('\n'));
+  }
+  const problem = textProblem([stdout, stderr].filter(Boolean).join('\n'), { contains });
+  if (problem) throw new Failure(`the output of ${what} ${problem}`);
+  return stdout;
 }
 
 // Node gives a child sockets, which /dev/stdin, /dev/stdout and /dev/stderr cannot open. A shell gives it pipes.

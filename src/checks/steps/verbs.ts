@@ -6,20 +6,23 @@ import { remove } from './delete.ts';
 import { denied } from './denied.ts';
 import { event } from './event.ts';
 import { file } from './file.ts';
+import { helm } from './helm.ts';
 import { http } from './http.ts';
 import { leftovers } from './leftovers.ts';
 import { log } from './log.ts';
+import { metric } from './metric.ts';
 import { object } from './object.ts';
 import { patch } from './patch.ts';
 import { push } from './push.ts';
+import { ready } from './ready.ts';
 import { registryCa } from './registry-ca.ts';
 import { rollout } from './rollout.ts';
 import { run } from './run.ts';
 import { webhook } from './webhook.ts';
 
 const table = {
-  ...{ apply, patch, delete: remove, push, run },
-  ...{ object, rollout, event, log, file, http, webhook, denied },
+  ...{ apply, patch, delete: remove, helm, push, run },
+  ...{ object, rollout, ready, event, log, file, http, metric, webhook, denied },
   ...{ registryCa, baseline, leftovers },
 };
 

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { failsStep, fullText } from '../../base/finding.ts';
 import { NotYet } from '../../base/poll.ts';
 import { isSecret } from '../../kube/object-ref.ts';
+import { subjectOf } from '../../subjects/trouble.ts';
+import { listWebhooks } from '../../webhooks/configurations.ts';
 import { waitForWebhooks, type ProbeReply } from '../../webhooks/wait.ts';
 import { needs, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';
@@ -47,14 +49,23 @@ export const webhook = defineVerb({
       });
       const bad = findings.filter(failsStep);
       const message = bad.map((finding) => `${finding.subject}: ${fullText(finding)}`).join('\n');
-      if (bad.length > 0)
-        throw bad.some(({ outcome }) => outcome === 'fail') ? new NotYet(message) : new Error(message);
+      if (bad.length === 0) return;
+      step.related = await backendsOf(step, args.name);
+      throw bad.some(({ outcome }) => outcome === 'fail') ? new NotYet(message) : new Error(message);
     };
     await prove({ within: patience(step) });
     // A whole proof takes many requests, so it has a deadline of its own, whatever is left of `holds`.
     await holdFor(step, () => prove({ within: 30_000, once: true }));
   },
 });
+
+/** The Services that the webhooks of that name are called at. What cannot be read quickly is left out. */
+async function backendsOf({ target }: Step, name: string): Promise<string[]> {
+  const webhooks = await listWebhooks(target.api, AbortSignal.timeout(1000)).catch(() => []);
+  return webhooks
+    .filter((each) => each.name === name || each.configuration === name)
+    .flatMap(({ clientConfig: { service } }) => (service ? subjectOf(service.namespace, 'Service', service.name) : []));
+}
 
 function expectation({ denied, mutated }: Args, { scope }: Step) {
   if (denied === undefined && mutated === undefined) return undefined;

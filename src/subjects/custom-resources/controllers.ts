@@ -48,19 +48,20 @@ const errorsByName = perRecording((recording) => {
   return Map.groupBy(named, ({ name }) => name);
 });
 
-/** The latest error that a controller logged about the object in that time. */
-export function errorAbout(
+/** The errors that controllers logged about the object in that time, the most telling last. */
+export function errorsAbout(
   recording: Recording,
   subject: string,
   controllers: string[],
   span: Span,
-): { error: LoggedError; workload: string } | undefined {
+): { error: LoggedError; workload: string }[] {
   const { namespace, name } = partsOf(subject);
   return [...(errorsByName(recording).get(`${namespace}/${name}`) ?? []), ...(errorsByName(recording).get(name) ?? [])]
     .flatMap(({ error, workload }) =>
       workload && (controllers.length === 0 || controllers.includes(workload)) ? { error, workload } : [],
     )
     .filter(({ error }) => error.at >= span.since - 2000 && error.firstAt <= span.until)
-    .sort((a, b) => Number(a.error.isDeclared) - Number(b.error.isDeclared) || a.error.at - b.error.at)
-    .at(-1);
+    .sort((a, b) => Number(a.error.isDeclared) - Number(b.error.isDeclared) || a.error.at - b.error.at);
 }
+
+export const errorAbout = (...query: Parameters<typeof errorsAbout>) => errorsAbout(...query).at(-1);

@@ -64,6 +64,32 @@ test.each([
   ['denied: { patch: { of: cm/a, file: none.yaml } }', 'does not exist'],
   ['denied: { patch: { of: cm/a, merge: {}, revert: true } }', 'unknown key "revert"'],
   ['patch: { of: cm/a, json: [{ op: set, path: /a }] }', 'must be one of: add'],
+  ['run: { command: a, exit: 256 }', 'must be at most 255'],
+  ['apply: { kustomize: none }', 'none does not exist'],
+  ['apply: { kustomize: . }', 'has no kustomization.yaml'],
+  ['apply: { url: "https://example.com/a.yaml" }', 'is missing. Add it: text'],
+  ['apply: { url: "https://example.com/a.yaml", sha256: abc }', '64 hexadecimal digits'],
+  [`apply: [{ url: "file:///a.yaml", sha256: ${'a'.repeat(64)} }]`, 'http or https'],
+  [`apply: { url: "https://a.test", sha256: ${'a'.repeat(64)}, image: {} }`, 'unknown key "image"'],
+  ['patch: { kind: cm, merge: {} }', 'needs "selector"'],
+  ['patch: { of: cm/a, kind: cm, selector: a, merge: {} }', 'cannot stand with "of"'],
+  ['delete: { kind: pod }', 'needs "selector"'],
+  ['delete: { kind: pod, selector: " " }', 'must not be empty'],
+  ['delete: { url: "https://example.com/a.yaml" }', 'needs "sha256"'],
+  ['helm: { release: a }', 'needs one of: chart, uninstall'],
+  ['helm: { release: --debug, uninstall: true }', 'lower-case letters'],
+  ['helm: { release: a, uninstall: true, set: {} }', 'cannot stand with "uninstall"'],
+  ['helm: { release: a, chart: bitnami/nginx }', 'add "repo"'],
+  ['helm: { release: a, chart: . }', 'has no Chart.yaml'],
+  ['helm: { release: a, chart: "oci://a.test/b", values: none.yaml }', 'none.yaml does not exist'],
+  ['helm: { release: a, chart: "oci://a.test/b", set: { image.tag: dev } }', 'is one key, not a path'],
+  ['ready: Cache_System', 'must be a namespace'],
+  ['log: { of: pod/a, pods: some, contains: a }', 'must be one of: all, any'],
+  ['http: { pod: a, pods: all }', 'needs "service"'],
+  ['metric: { service: a, name: \'a{b="c"}\' }', 'Give its labels in "labels"'],
+  ['metric: { service: a, name: a, value: many }', 'must be a number'],
+  ['metric: { service: a, name: a, value: 0, absent: true }', 'cannot stand with "absent"'],
+  ['metric: { service: a, name: a, expr: valeu > 1 }', 'Did you mean "value"?'],
   ['leftovers: { since: never }', 'no step before this one is "baseline: never"'],
 ])('%j is refused: %s', (step, message) => {
   expect(problemsOf(withSteps(step)).map((problem) => problem.message)).toEqual([expect.stringContaining(message)]);
@@ -78,6 +104,9 @@ test.each([
   ['guards: {}\n---\nguards: {}\n', 'one document'],
   ['guards: { helmreleases: { select: ["${{ nodes.worker }}"] } }\n', 'only env can be read here'],
   ['tests: [{ name: a, steps: [run: a] }, { name: a, steps: [run: a] }]\n', 'an earlier test has this name'],
+  ['setup: [run: a]\ntests: [{ name: setup, steps: [run: a] }]\n', 'names a part of this file'],
+  ['setup: [rollout: "a/${{ b.stdout }}"]\ntests: [{ name: a, steps: [{ run: a, save: b }] }]\n', 'saves "b"'],
+  ['finally: ${{ nodes.all }}\n', 'must be a list'],
   ['tests: [{ name: a, steps: [] }]\n', 'must not be empty'],
   ['tests: [{ name: a, steps: [~] }]\n', 'must be a map'],
 ])('the file %j is refused: %s', (text, message) => {
@@ -93,6 +122,35 @@ test('what a saved value or an earlier step decides is left for later', () => {
     'delete: deploy/web',
   );
   expect(problemsOf(text)).toEqual([]);
+});
+
+test.each([
+  ['a test named as a part that the file does not have', 'tests: [{ name: setup, steps: [run: a] }]'],
+  [
+    'a result named as the variable of "metric"',
+    withSteps('run: a\nsave: value', "object: { of: cm/a, expr: value.stdout == 'a' }"),
+  ],
+  [
+    'an object with the keys of other forms',
+    withSteps('apply: { apiVersion: a/v1, kind: A, metadata: { name: a }, kustomize: b, url: c }'),
+  ],
+  [
+    'a finally that reads what a test saved',
+    'finally: [delete: "cm/${{ a.stdout }}"]\ntests: [{ name: a, steps: [{ run: a, save: a }] }]',
+  ],
+])('%s is valid', (_, text) => {
+  expect(problemsOf(text)).toEqual([]);
+});
+
+test('a values file is validated at its own lines', () => {
+  const files = { 'list.yaml': '- a\n', 'empty.yaml': '# none\n', 'unset.yaml': 'a: 1\nb: ${{ env.UNSET }}\n' };
+  const text = withSteps(
+    'helm: { release: a, chart: b, repo: "https://a.test", values: [list.yaml, empty.yaml, unset.yaml] }',
+  );
+  expect(problemsOf(text, { files }).map(({ file = '', line }) => [basename(file), line])).toEqual([
+    ['list.yaml', 1],
+    ['unset.yaml', 2],
+  ]);
 });
 
 test('a value from the environment is validated, and is not shown', () => {
