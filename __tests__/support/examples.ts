@@ -8,6 +8,7 @@ export interface ExampleCopy {
   /** The copy of `examples/`, which is the image's build context. */
   root: string;
   checksFile: string;
+  /** With its `setup`, which has a finding too. */
   testNames: string[];
   read: (file: string) => string;
   /** Throws unless the text stands exactly once, so that a reworded example cannot go unbroken. */
@@ -31,11 +32,11 @@ export function copyExample(name: string, root: string): ExampleCopy {
     writeFileSync(pathOf(file), splitAt(file, text).join(replacement));
 
   edit('../Dockerfile', 'ARG BASE=node:24-slim', `ARG BASE=${testImages.nodejs}`);
-  const { tests } = parse(read('checks.yaml')) as { tests: { name: string }[] };
+  const { setup, tests } = parse(read('checks.yaml')) as { setup?: unknown; tests: { name: string }[] };
   return {
     root,
     checksFile: pathOf('checks.yaml'),
-    testNames: tests.map((each) => each.name),
+    testNames: [...(setup ? ['setup'] : []), ...tests.map((each) => each.name)],
     read,
     edit,
     lineOf: (text) => splitAt('checks.yaml', `${text}\n`)[0].split('\n').length,

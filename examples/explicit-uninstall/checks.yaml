@@ -1,12 +1,11 @@
 namespace: packages
 timeout: 15m
 
-tests:
-  - name: the operator starts
-    steps:
-      - apply: deploy
-      - webhook: { name: nodesetups.example.com, probe: setup.yaml }
+setup:
+  - apply: deploy
+  - webhook: { name: nodesetups.example.com, probe: setup.yaml }
 
+tests:
   - name: deletion waits for every node, and leaves only what was never uninstalled
     steps:
       - baseline: clean

@@ -1,13 +1,12 @@
 namespace: node-agent
 timeout: 10m
 
-tests:
-  - name: the agent runs on every node
-    steps:
-      - apply: deploy
-      - rollout: daemonset/agent
-      - object: { of: daemonset/agent, match: { status: { numberReady: 2 } } }
+setup:
+  - apply: deploy
+  - rollout: daemonset/agent
+  - object: { of: daemonset/agent, match: { status: { numberReady: 2 } } }
 
+tests:
   - name: over HTTP, a bundle lands on the worker only
     steps:
       - push: { image: 'e2e/motd:1', files: { motd.txt: hello } }

@@ -1,12 +1,13 @@
 namespace: labeller
 timeout: 10m
 
+setup:
+  - apply: deploy
+  - webhook: tier.example.com
+
 tests:
   - name: the first pod after a restart is mutated
     steps:
-      - apply: deploy
-      - webhook: tier.example.com
-
       - name: restart the controller with another tier
         patch:
           of: deployment/labeller
@@ -20,10 +21,7 @@ tests:
       - apply: pod.yaml
       - object: { of: pod/shop, match: { metadata: { labels: { example.com/tier: gold } } } }
       - name: the metrics page counts that one call
-        http:
-          service: labeller
-          port: 8080
-          path: /metrics
-          contains: "labeller_admissions_total{dry_run=\"false\"} 1\n"
+        metric:
+          { service: labeller, port: 8080, name: labeller_admissions_total, labels: { dry_run: 'false' }, value: 1 }
     finally:
       - delete: pod/shop
