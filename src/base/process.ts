@@ -1,5 +1,5 @@
-import type { Readable } from 'node:stream';
 import { basename, join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { messageOf } from './errors.ts';
 import { lastLines } from './text.ts';
@@ -8,6 +8,8 @@ import type { Environment, World } from './world.ts';
 
 export interface RunOptions {
   input?: string | Uint8Array | Readable;
+  /** Gets the program's stdout in place of the result. It is not ended. */
+  output?: Writable;
   /** Default: one minute. */
   within?: number;
   /** Added to the world's environment. */
@@ -43,10 +45,11 @@ export async function run(world: World, program: string, args: string[], options
 
 /** Returns any exit code. Throws only if the program could not start, ran out of time or was stopped. */
 export async function runToExit(world: World, program: string, args: string[], options?: RunOptions): Promise<Exit> {
-  const { input = '', within = 60_000, env, cwd } = options ?? {};
+  const { input = '', output, within = 60_000, env, cwd } = options ?? {};
   world.signal.throwIfAborted();
-  const result = await execa(program, args, {
+  const subprocess = execa(program, args, {
     input,
+    buffer: { stdout: !output },
     cwd,
     env: { ...world.env, ...env },
     extendEnv: false,
@@ -57,6 +60,12 @@ export async function runToExit(world: World, program: string, args: string[], o
     stripFinalNewline: false,
     reject: false,
   });
+  if (output) {
+    // With nobody reading, the program's end would never be seen.
+    output.on('close', () => subprocess.stdout.resume());
+    subprocess.stdout.pipe(output, { end: false });
+  }
+  const result = await subprocess;
   const command = describe(program, args);
   if (result.isCanceled) throw new Error(`${command} was stopped: ${messageOf(world.signal.reason)}`);
   if (result.timedOut) throw new Error(`${command} did not finish in ${formatDuration(within)}`);
@@ -64,7 +73,7 @@ export async function runToExit(world: World, program: string, args: string[], o
   if (result.isMaxBuffer) throw new Error(`${command} printed more than 100 MB`);
   if (result.exitCode === undefined)
     throw new Error(`${command} ended: ${result.signal ?? result.originalMessage ?? ''}`);
-  return { code: result.exitCode, stdout: result.stdout, stderr: result.stderr };
+  return { code: result.exitCode, stdout: result.stdout ?? '', stderr: result.stderr };
 }
 
 // Only the subcommand: further arguments can be long scripts, or hold a user's secrets.

@@ -7,6 +7,8 @@ export const shortened = (text: string, limit: number): string =>
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+export const megabytes = (bytes: number): string => `${Math.round(bytes / 1e6)} MB`;
+
 export const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
 
 export const shellQuote = (text: string): string => `'${text.replaceAll("'", String.raw`'\''`)}'`;

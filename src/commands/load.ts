@@ -1,4 +1,3 @@
-import { inPhase } from '../base/world.ts';
 import { checkImageSources, loadImages, refuseNameless } from '../docker/node-images.ts';
 import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
@@ -7,5 +6,6 @@ export const run: Command = async (world, sources, { clusterName }) => {
   const session = requireSession(world.env, clusterName);
   refuseNameless(sources, 'image');
   await checkImageSources(world, sources, 'image');
-  return { findings: await inPhase(world, 'Load the images', (world) => loadImages(world, session.nodes, sources)) };
+  // A runner shows a phase's own lines only at its end, which is too late for progress.
+  return { findings: await world.log.phase('Load the images', () => loadImages(world, session.nodes, sources)) };
 };

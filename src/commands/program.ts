@@ -91,7 +91,9 @@ export function defineProgram(): Commander {
     'push <image>',
     'push a local image to the registry, and print its reference by digest',
     () => import('./push.ts'),
-  ).option('--tls', 'push to the TLS registry, verifying its certificate');
+  )
+    .option('--tls', 'push to the TLS registry, verifying its certificate')
+    .option('--mirror', 'also make the nodes find it under the name that it has');
 
   withContext(command('guard [name...]', 'judge the guards now; no name means all', () => import('./guard.ts')))
     .option('--report', 'never change the exit status')

@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
 import { seeManual } from '../base/manual.ts';
 import { runToExit } from '../base/process.ts';
@@ -8,8 +9,9 @@ import { uncancellable, type World } from '../base/world.ts';
 import { keepProgram } from '../tools/install.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { docker, sessionLabel } from './docker.ts';
+import { isByHash } from './image-name.ts';
 
-const transferTime = 10 * 60_000;
+export const transferTime = 10 * 60_000;
 const pausesBetweenPulls = [1000, 4000];
 
 /** Throws when Docker could not be asked: only its own "no such image" means no. */
@@ -49,14 +51,13 @@ function pathOf(image: string): string {
   return isOnHub && !path.includes('/') ? `library/${path}` : path;
 }
 
-/** Whether it names an image by ID or digest. Docker saves such an image without any name. */
-export const isByHash = (image: string): boolean => /^(sha256:)?[\da-f]{12,64}$|@/.test(image);
-
-export async function saveImage(world: World, image: string, archive: string): Promise<void> {
+/** To a file, or to a stream, which is left open. */
+export async function saveImages(world: World, images: string[], to: string | Writable): Promise<void> {
   // To `docker save` alone, a name without a tag means every tag.
-  const one = isByHash(image) || /:[^/]+$/.test(image) ? image : `${image}:latest`;
+  const exact = images.map((image) => (isByHash(image) || /:[^/]+$/.test(image) ? image : `${image}:latest`));
+  const [flags, output] = typeof to === 'string' ? [[`--output=${to}`]] : [[], to];
   try {
-    await docker(world, ['save', `--output=${archive}`, '--', one], { within: transferTime });
+    await docker(world, ['save', ...flags, '--', ...exact], { output, within: transferTime });
   } catch (error) {
     throw explainFullDisk(error);
   }
@@ -67,14 +68,29 @@ export const explainFullDisk = (error: unknown): unknown =>
     ? new Error(`disk full: ${messageOf(error)}\nFree some space first. ${seeManual('disk-full')}`)
     : error;
 
-/** The image's digest vouches for the file. The container is never started. */
+/** The image's digest vouches for the file. */
 export async function kubectlFromImage(
   world: World,
   store: ToolStore,
   { image, sha256, sessionId }: { image: string; sha256?: string; sessionId: string },
 ): Promise<string> {
   await pullIfMissing(world, image, 'kubectl_image');
-  const container = `kindguard-kubectl-${sessionId}`;
+  return withContainer(world, { image, purpose: 'kubectl', sessionId }, (container) =>
+    withScratchFolder(world.env, async (folder) => {
+      const file = join(folder, 'kubectl');
+      await docker(world, ['cp', '--follow-link', `${container}:/bin/kubectl`, file]);
+      return keepProgram(store, 'kubectl', file, sha256 ? { sha256, origin: image } : undefined);
+    }),
+  );
+}
+
+/** For reading an image's files. The container is never started. */
+export async function withContainer<T>(
+  world: World,
+  { image, purpose, sessionId }: { image: string; purpose: string; sessionId: string },
+  work: (container: string) => Promise<T>,
+): Promise<T> {
+  const container = `kindguard-${purpose}-${sessionId}`;
   try {
     await docker(world, [
       'create',
@@ -82,13 +98,9 @@ export async function kubectlFromImage(
       `--label=${sessionLabel}=${sessionId}`,
       '--',
       image,
-      '/bin/kubectl',
+      purpose,
     ]);
-    return await withScratchFolder(world.env, async (folder) => {
-      const file = join(folder, 'kubectl');
-      await docker(world, ['cp', '--follow-link', `${container}:/bin/kubectl`, file]);
-      return keepProgram(store, 'kubectl', file, sha256 ? { sha256, origin: image } : undefined);
-    });
+    return await work(container);
   } finally {
     await runToExit(uncancellable(world), 'docker', ['rm', '--force', '--volumes', container]);
   }

@@ -1,15 +1,17 @@
-import { createReadStream, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { InputError } from '../base/errors.ts';
+import { statSync } from 'node:fs';
+import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
-import { withScratchFolder } from '../base/scratch.ts';
-import { counted, gigabytes } from '../base/text.ts';
-import { forEach } from '../base/together.ts';
+import { counted, gigabytes, megabytes } from '../base/text.ts';
+import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import type { ClusterNode } from '../session/session.ts';
-import { onNode, shell, withSnapshotter } from './docker.ts';
-import { explainFullDisk, hasImage, isByHash, saveImage } from './host-images.ts';
+import { hasImage, transferTime } from './host-images.ts';
+import { isNameless, labelOf, readEntries, refuseIncomplete, type ArchiveSource, type Entry } from './image-archive.ts';
+import { isByHash } from './image-name.ts';
+import { startFeed, type Feed } from './node-feed.ts';
+import { freeSpace, importArchive, storedBlobs } from './node-store.ts';
+import { withProgress } from './transfer-progress.ts';
 
 export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
 
@@ -33,54 +35,102 @@ export function refuseNameless(sources: string[], subject: string): void {
 
 /** Puts local images or archives on every node. */
 export async function loadImages(world: World, nodes: ClusterNode[], sources: string[]): Promise<Finding[]> {
-  const findings: Finding[] = [];
+  for (const source of archivesOf(sources)) await loadArchive(world, nodes, source);
+  const message = `loaded on ${counted(nodes.length, 'node')}`;
+  return sources.map((subject) => ({ check: 'load', subject, outcome: 'pass', message }));
+}
+
+/** Images that follow each other are saved together, so Docker reads a layer that they share once. */
+function archivesOf(sources: string[]): ArchiveSource[] {
+  const archives: ArchiveSource[] = [];
   for (const source of sources) {
-    await withArchiveOf(world, source, async (archive) => {
-      await checkRoom(world, nodes, source, statSync(archive).size);
-      await forEach(world, nodes, (world, { name }) => importArchive(world, name, archive));
-    });
-    findings.push({
-      check: 'load',
-      subject: source,
-      outcome: 'pass',
-      message: `loaded on ${counted(nodes.length, 'node')}`,
-    });
+    const last = archives.at(-1);
+    if (isArchive(source)) archives.push({ file: source });
+    else if (last && 'images' in last) last.images.push(source);
+    else archives.push({ images: [source] });
   }
-  return findings;
+  return archives;
 }
 
-export function withArchiveOf<T>(world: World, source: string, work: (archive: string) => Promise<T>): Promise<T> {
-  if (isArchive(source)) return work(source);
-  return withScratchFolder(world.env, async (folder) => {
-    const archive = join(folder, 'image.tar');
-    await saveImage(world, source, archive);
-    return work(archive);
-  });
+/** A node, and the blobs that need not be sent to it. */
+type Receiver = ClusterNode & { blobs: Set<string> };
+
+interface Transfer {
+  source: ArchiveSource;
+  receivers: Receiver[];
+  /** On the one disk that all nodes share. */
+  free: number;
+  anyPlatform?: boolean;
 }
 
-/**
- * Imports the node's own platform only. `kind load` asks for all of them, and fails on an archive from Docker's
- * containerd store, whose index names platforms that were never pulled: https://github.com/kubernetes-sigs/kind/issues/3795
- */
-export async function importArchive(world: World, node: string, archive: string, name?: string): Promise<void> {
-  const script = withSnapshotter('exec ctr --namespace=k8s.io images import --snapshotter="$snapshotter" "$@" -');
+async function loadArchive(world: World, nodes: ClusterNode[], source: ArchiveSource): Promise<void> {
+  const [first] = nodes;
+  if (!first) throw new Error('this cluster has no nodes that Docker can reach. Push the image to a registry instead.');
+  const [free, receivers] = await together(world, [
+    (world) => freeSpace(world, first.name),
+    (world) => forEach(world, nodes, async (world, node) => ({ ...node, blobs: await storedBlobs(world, node.name) })),
+  ]);
+  const transfer = { source, receivers, free };
+  if ('file' in source) checkRoom(transfer, statSync(source.file).size * nodes.length);
   try {
-    const command = shell(script, ...(name ? [`--index-name=${name}`] : []));
-    await onNode(world, node, command, { input: createReadStream(archive), within: 10 * 60_000 });
+    await send(world, transfer);
   } catch (error) {
-    throw explainFullDisk(new Error(`${node} could not import the image`, { cause: error }));
+    const anyPlatform = /filtered out|no match for platform/.test(messageOf(error));
+    // A node may have dropped a blob since it was asked, and an archive that is no OCI layout has to bring all of its own.
+    if (!anyPlatform && !/(content digest|layer|image config) .*not found/.test(messageOf(error))) throw error;
+    const whole = receivers.map((receiver) => ({ ...receiver, blobs: new Set<string>() }));
+    await send(world, { ...transfer, receivers: whole, anyPlatform });
   }
 }
 
-// All nodes share one disk, and each keeps a copy of its own.
-async function checkRoom(world: World, nodes: ClusterNode[], source: string, size: number): Promise<void> {
-  const [node] = nodes;
-  if (!node) throw new Error('this cluster has no nodes that Docker can reach. Push the image to a registry instead.');
-  const listed = await onNode(world, node.name, ['df', '--output=avail', '--block-size=1', '/var/lib/containerd']);
-  const free = Number(listed.trim().split('\n').at(-1));
-  if (free >= size * nodes.length) return;
+/** Streams the archive to all nodes at once. Nothing is written on the host, and the slowest node sets the pace. */
+async function send(world: World, transfer: Transfer): Promise<void> {
+  const { source, anyPlatform } = transfer;
+  const receivers = transfer.receivers.map((receiver) => ({ ...receiver, feed: startFeed() }));
+  const hasWorkers = receivers.some(({ role }) => role === 'worker');
+  const tally = { read: 0, stored: 0, isComplete: false };
+
+  const distribute = async (world: World) => {
+    const contents = await readEntries(world, source, (entry) => {
+      const digest = /^blobs\/(\w+)\/(\w+)$/.exec(entry.header.name)?.slice(1).join(':') ?? entry.header.name;
+      const feeds = receivers.flatMap(({ blobs, feed }) => (blobs.has(digest) ? [] : feed));
+      checkRoom(transfer, (tally.stored += entry.header.size * feeds.length));
+      return copy(entry, feeds, (bytes) => (tally.read += bytes));
+    }).catch((error: unknown) => {
+      throw 'file' in source ? new Error(`${source.file} could not be loaded`, { cause: error }) : error;
+    });
+    refuseIncomplete(source, contents);
+    if ('file' in source && isNameless(contents))
+      throw new Error(`${source.file} holds no image with a name. Write it with "docker save NAME:TAG".`);
+    // Last, so that an archive which was cut off gives no node a name for half an image.
+    for (const { feed } of receivers) feed.finish(contents.documents);
+    tally.isComplete = true;
+  };
+  const imports = receivers.map(({ name, role, feed }) => (world: World) => {
+    // Few pods run on a control plane that has workers. It keeps the image packed, as it does kind's own.
+    const options = { staysPacked: hasWorkers && role !== 'worker', anyPlatform, within: 2 * transferTime };
+    return importArchive(world, name, feed.stream, options).finally(() => feed.close());
+  });
+  await withProgress(
+    world,
+    () => `${labelOf(source)}: ${megabytes(tally.read)} read${tally.isComplete ? '; the nodes are unpacking it' : ''}`,
+    () => together(world, [distribute, ...imports]),
+  );
+}
+
+async function copy({ header, content }: Entry, feeds: Feed[], count: (bytes: number) => unknown): Promise<void> {
+  const copies = feeds.map((feed) => feed.open(header));
+  for await (const chunk of content) {
+    count(chunk.length);
+    await Promise.all(copies.flatMap((each) => each.write(chunk) ?? []));
+  }
+  for (const each of copies) each.end();
+}
+
+function checkRoom({ source, receivers: { length }, free }: Transfer, needed: number): void {
+  if (needed <= free) return;
   throw new Error(
-    `disk full: ${source} takes ${gigabytes(size)} on each of ${counted(nodes.length, 'node')}, and ${gigabytes(free)} is free. ` +
+    `disk full: ${labelOf(source)} takes at least ${gigabytes(needed / length)} on each of ${counted(length, 'node')}, and ${gigabytes(free)} is free. ` +
       `Free some space, or push the image so that only the nodes that run it pull it. ${seeManual('disk-full')}`,
   );
 }

@@ -6,17 +6,30 @@ import { pipeline } from 'node:stream/promises';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 
-export interface Blob {
+export interface Descriptor {
   digest: string;
   size: number;
+  mediaType?: string;
+}
+
+export interface Blob extends Descriptor {
   /** The bytes, or the file that holds them. */
   content: Buffer | string;
 }
 
-export interface Image {
-  config: Blob;
-  layers: (Blob & { compression?: 'gzip' | 'zstd' })[];
+export interface Image<Part extends Descriptor = Blob> {
+  config: Part;
+  layers: (Part & { compression?: 'gzip' | 'zstd' })[];
 }
+
+/** An index, or a manifest. */
+export interface OciDocument {
+  manifests?: (Descriptor & { platform?: { os: string; architecture: string } })[];
+  config?: Descriptor;
+  layers?: Descriptor[];
+}
+
+export const hostArchitecture = process.arch === 'x64' ? 'amd64' : process.arch;
 
 export const manifestType = 'application/vnd.oci.image.manifest.v1+json';
 
@@ -27,7 +40,7 @@ export const blobOf = (content: Buffer): Blob => ({
 });
 
 export const streamOf = ({ content }: Blob): Readable =>
-  typeof content === 'string' ? createReadStream(content) : Readable.from([content]);
+  typeof content === 'string' ? createReadStream(content, { highWaterMark: 1 << 20 }) : Readable.from([content]);
 
 /** Its place in an OCI layout. */
 export const blobPath = ({ digest }: Pick<Blob, 'digest'>): string => `blobs/${digest.replace(':', '/')}`;
@@ -39,19 +52,16 @@ export async function imageOfFiles(files: Record<string, string>): Promise<Image
     tar.entry({ name: path.replace(/^\/+/, ''), mtime: new Date(0) }, text);
   tar.finalize();
   const layer = await buffer(tar);
-  const config = {
-    os: 'linux',
-    architecture: process.arch === 'x64' ? 'amd64' : process.arch,
-    config: {},
-    rootfs: { type: 'layers', diff_ids: [blobOf(layer).digest] },
-  };
-  return {
-    config: blobOf(Buffer.from(JSON.stringify(config))),
-    layers: [{ ...blobOf(gzipSync(layer)), compression: 'gzip' }],
-  };
+  return { config: configOf(blobOf(layer).digest), layers: [{ ...blobOf(gzipSync(layer)), compression: 'gzip' }] };
 }
 
-export function manifestOf({ config, layers }: Image): Blob {
+/** For an image of one layer, which has this digest when it is not compressed. */
+export function configOf(layer: string, config = {}): Blob {
+  const rootfs = { type: 'layers', diff_ids: [layer] };
+  return blobOf(Buffer.from(JSON.stringify({ os: 'linux', architecture: hostArchitecture, config, rootfs })));
+}
+
+export function manifestOf({ config, layers }: Image<Descriptor>): Blob {
   const manifest = {
     schemaVersion: 2,
     mediaType: manifestType,

@@ -22,6 +22,10 @@ export const serviceNames: Record<Scheme, string> = { http: 'registry', tls: 're
 /** On the node itself: below the ranges of NodePorts and of outgoing connections, and clear of what workloads use. */
 export const nodePorts: Record<Scheme, number> = { http: 25_000, tls: 25_443 };
 
+/** Where the nodes reach the registry that runs on this one. */
+export const nodeAddress = (node: string, scheme: Scheme): string =>
+  `${scheme === 'tls' ? 'https' : 'http'}://${node}:${nodePorts[scheme]}`;
+
 export const schemesOf = (ports: RegistryPorts): Scheme[] =>
   (['http', 'tls'] as const).filter((scheme) => scheme in ports);
 

@@ -2,7 +2,7 @@ import { parse, stringify } from 'smol-toml';
 import type { World } from '../base/world.ts';
 import { onNode, shell } from '../docker/docker.ts';
 import { registryTables } from '../kind/config/patches.ts';
-import { nodePorts, pullNames, schemesOf, type RegistryLayout, type Scheme } from './layout.ts';
+import { nodeAddress, pullNames, schemesOf, type RegistryLayout, type Scheme } from './layout.ts';
 import { importedImage, storageFolder } from './manifests.ts';
 
 const configFile = '/etc/containerd/config.toml';
@@ -12,7 +12,10 @@ const usualFolder = '/etc/containerd/certs.d';
 export const configPathPatch = `[plugins."io.containerd.grpc.v1.cri".registry]\n  config_path = "${usualFolder}"\n`;
 
 /** A link in the node to its hosts folder, wherever that is. */
-const hostsLink = '/var/lib/kindguard/certs.d';
+export const hostsLink = '/var/lib/kindguard/certs.d';
+
+/** Holds the folders that are mounted over those of mirrored hosts. */
+export const mirrorsFolder = '/var/lib/kindguard/mirrors';
 
 // A folder that is mounted from the host gets a layer over it: its files still apply, and ours stay in the node.
 const prepareFolder = `
@@ -41,13 +44,19 @@ export async function trustRegistry(world: World, node: string, layout: Registry
 
 export async function forgetRegistry(world: World, node: string, layout: RegistryLayout): Promise<void> {
   const names = schemesOf(layout.ports).flatMap((scheme) => pullNames(layout, scheme));
-  const script = `cd ${hostsLink} || exit 0; ctr --namespace=k8s.io images remove "$1"; shift; rm --recursive --force -- "$@"`;
-  await onNode(world, node, shell(script, importedImage, storageFolder, ...names));
+  const script = `
+    cd ${hostsLink} || exit 0
+    for copy in ${mirrorsFolder}/*; do
+      folder=\${copy##*/}
+      [[ ! $copy -ef $folder ]] || { umount "$folder"; rmdir "$folder" 2>/dev/null || true; }
+    done
+    ctr --namespace=k8s.io images remove "$1"; shift; rm --recursive --force -- "$@"`;
+  await onNode(world, node, shell(script, importedImage, storageFolder, mirrorsFolder, ...names));
 }
 
 /** Pairs of a path inside the hosts folder and its text. */
 function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): [string, string][] {
-  const server = `${scheme === 'tls' ? 'https' : 'http'}://${layout.node}:${nodePorts[scheme]}`;
+  const server = nodeAddress(layout.node, scheme);
   return pullNames(layout, scheme).flatMap((name): [string, string][] => [
     ...(ca ? [[`${name}/ca.crt`, ca] as [string, string]] : []),
     // With `server`, containerd never falls back to the name in the reference, which means nothing on a node.

@@ -1,14 +1,13 @@
-import { join } from 'node:path';
+import { createReadStream, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { InputError } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import type { Flow } from '../base/flow.ts';
 import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import type { Container } from '../docker/containers.ts';
-import { saveImage } from '../docker/host-images.ts';
-import { importArchive } from '../docker/node-images.ts';
+import { importArchive } from '../docker/node-store.ts';
 import { sessionTarget, type Target } from '../kube/target.ts';
 import { isBackgroundRunning } from '../session/background.ts';
 import { firstControlPlane, updateSession, type ClusterNode, type Session } from '../session/session.ts';
@@ -28,6 +27,7 @@ import {
 } from './layout.ts';
 import { importedImage, type Deployment } from './manifests.ts';
 import { configPathPatch, pointNodeAtRegistry } from './node-hosts.ts';
+import { saveRegistryImage } from './own-image.ts';
 import { forwarderProcess, forwardPorts } from './port-forward.ts';
 
 /** What the inputs ask of the registry. */
@@ -113,7 +113,7 @@ async function packRegistry(world: World, plan: RegistryPlan, session: Session):
   const archive = join(session.folder, 'registry.tar');
   const [tls] = await together(world, [
     async () => (plan.schemes.includes('tls') ? certificateFor(names) : undefined),
-    (world) => saveImage(world, plan.image, archive),
+    (world) => saveRegistryImage(world, plan.image, session.id, archive),
   ]);
   return { names, archive, tls };
 }
@@ -128,7 +128,7 @@ async function prepareNodes(
   const layout = { ports, ...names };
   if (session.ownership === 'borrowed') updateSession(session, { installedRegistry: layout });
   await forEach(world, session.nodes, (world, { name }) => pointNodeAtRegistry(world, name, layout));
-  await importArchive(world, layout.node, archive, importedImage);
+  await importArchive(world, layout.node, createReadStream(archive), { name: importedImage });
   await rm(archive);
   return { layout, tls };
 }

@@ -96,7 +96,8 @@ export class FakeDocker {
         if (named.length === 0) return failing('Error response from daemon: No such container');
         return printing(nodeOutputs.find(([pattern]) => pattern.test(args.join(' ')))?.[1] ?? '');
       case 'save':
-        writeFileSync(valuesOf(args, '--output')[0] ?? '', 'an image');
+        // An archive with nothing in it.
+        for (const file of valuesOf(args, '--output')) writeFileSync(file, Buffer.alloc(1024));
         return '';
       case 'volume':
         return this.#volume(args);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { saveImage } from '../../../src/docker/host-images.ts';
+import { saveImages } from '../../../src/docker/host-images.ts';
 import { useSandbox, worldWith } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
@@ -16,6 +16,6 @@ test.each([
 ])('%s is saved as %s, and never with its other tags', async (image, saved) => {
   const archive = join(sandbox.folder, 'saved');
   sandbox.write('bin/docker', '#!/bin/sh\nprintf %s "$4" >"${2#--output=}"\n', 0o755);
-  await saveImage(worldWith({ PATH: join(sandbox.folder, 'bin') }), image, archive);
+  await saveImages(worldWith({ PATH: join(sandbox.folder, 'bin') }), [image], archive);
   expect(readFileSync(archive, 'utf8')).toBe(saved);
 });

@@ -1,30 +1,17 @@
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { expect, test } from '@jest/globals';
-import { pack } from 'tar-stream';
 import { messageOf } from '../../../src/base/errors.ts';
 import { readArchive } from '../../../src/registry/archive.ts';
 import { blobOf, imageOfFiles, manifestOf, writeArchive } from '../../../src/registry/image.ts';
-import { useSandbox } from '../../support/inputs.ts';
-
-type Entry = string | Buffer | { type: 'symlink' | 'link'; linkname: string };
+import { useSandbox, worldWith } from '../../support/inputs.ts';
+import { tarOf } from '../../support/tar.ts';
 
 const sandbox = useSandbox();
 const digestOf = (content: string | Buffer) => blobOf(Buffer.from(content)).digest;
 const read = (bytes: Buffer) =>
-  readArchive(sandbox.write('image.tar', bytes), mkdtempSync(join(sandbox.folder, 'blobs-')));
-
-function tarOf(entries: Record<string, Entry>): Promise<Buffer> {
-  const tar = pack();
-  for (const [name, entry] of Object.entries(entries)) {
-    if (typeof entry === 'string' || Buffer.isBuffer(entry)) tar.entry({ name }, entry);
-    else tar.entry({ name, ...entry });
-  }
-  tar.finalize();
-  return buffer(tar);
-}
+  readArchive(worldWith({}), { file: sandbox.write('image.tar', bytes) }, mkdtempSync(join(sandbox.folder, 'blobs-')));
 
 const legacy = (...Layers: string[]) => ({
   './config.json': 'config',
@@ -35,7 +22,7 @@ const plainLayer = { digest: digestOf('layer'), size: 5, compression: undefined 
 
 test("Docker's legacy layout is read, compressed or not", async () => {
   const tar = await tarOf(legacy('a/layer.tar'));
-  for (const bytes of [tar, gzipSync(tar)]) {
+  for (const bytes of [tar, gzipSync(tar), zstdCompressSync(tar)]) {
     expect(await read(bytes)).toMatchObject({ config: { digest: digestOf('config') }, layers: [plainLayer] });
   }
 });

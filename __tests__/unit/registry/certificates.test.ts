@@ -6,7 +6,7 @@ import { expect, test } from '@jest/globals';
 import { messageOf } from '../../../src/base/errors.ts';
 import { issueCertificate } from '../../../src/registry/certificates.ts';
 import { upload } from '../../../src/registry/client.ts';
-import { imageOfFiles, manifestOf } from '../../../src/registry/image.ts';
+import { imageOfFiles } from '../../../src/registry/image.ts';
 
 const issued = await issueCertificate(['localhost', '127.0.0.1', '::1', 'registry-tls.kindguard']);
 const [ca, server] = [new X509Certificate(issued.ca), new X509Certificate(issued.certificate)];
@@ -31,9 +31,10 @@ test("a push trusts this CA, and not another cluster's", async () => {
   await once(registry.listen(0, '127.0.0.1'), 'listening');
   const address = `localhost:${(registry.address() as AddressInfo).port}`;
   const image = await imageOfFiles({ a: 'a' });
-  const push = (ca: string) => upload({ address, ca, signal: AbortSignal.timeout(30_000) }, 'a', '1', image);
+  const push = (ca: string) =>
+    upload({ address, ca, signal: AbortSignal.timeout(30_000) }, { repository: 'a', tag: '1' }, image);
   try {
-    expect(await push(issued.ca)).toBe(manifestOf(image).digest);
+    await push(issued.ca);
     expect(await push((await issueCertificate(['localhost'])).ca).catch(messageOf)).toMatch(/failed: .*certificate/);
   } finally {
     registry.close().closeAllConnections();

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { parseImageName } from '../../../src/registry/push.ts';
+import { parseImageName } from '../../../src/docker/image-name.ts';
 import { problemsOf } from '../../support/inputs.ts';
 
 const digest = `sha256:${'0'.repeat(64)}`;
@@ -12,7 +12,7 @@ test.each([
   ['ghcr.io/team/app.js:1', 'team/app.js', '1'],
   [`app:1@${digest}`, 'app', '1'],
 ])('%s is pushed as %s:%s', (name, repository, tag) => {
-  expect(parseImageName(name)).toEqual({ repository, tag });
+  expect(parseImageName(name)).toMatchObject({ repository, tag });
 });
 
 test.each(['', 'App', 'app:', 'app:-1', 'a//b', 'a/../b', 'a/-b', 'a-/b', 'a___b', 'app?x=1', 'a b'])(

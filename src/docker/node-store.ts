@@ -1,0 +1,63 @@
+import type { Readable } from 'node:stream';
+import type { World } from '../base/world.ts';
+import { onNode, shell, withSnapshotter } from './docker.ts';
+import { explainFullDisk, transferTime } from './host-images.ts';
+
+export interface ImportOptions {
+  /** A further name for the archive's image. */
+  name?: string;
+  /** Leaves the unpacking to the first container that needs it. */
+  staysPacked?: boolean;
+  /** Leaves it to containerd which platforms the node can run. */
+  anyPlatform?: boolean;
+  within?: number;
+}
+
+// --local: the transfer service, which is the default from containerd 2 on, is several times slower, and unpacks only
+// for overlayfs. --platform: a local import otherwise looks for the 32-bit image as well, which Docker never pulled.
+const importExactly = `
+  case $(uname --machine) in x86_64) set -- --platform=linux/amd64 "$@" ;; aarch64) set -- --platform=linux/arm64 "$@" ;; esac
+  [[ $(ctr images import --help) != *--local* ]] || set -- --local "$@"`;
+
+/**
+ * Imports the node's own platform only. `kind load` asks for all of them, and fails on an archive from Docker's
+ * containerd store, whose index names platforms that were never pulled: https://github.com/kubernetes-sigs/kind/issues/3795
+ */
+export async function importArchive(
+  world: World,
+  node: string,
+  input: Readable,
+  { name, staysPacked, anyPlatform, within = transferTime }: ImportOptions = {},
+): Promise<void> {
+  const script = withSnapshotter(`${anyPlatform ? '' : importExactly}
+    exec ctr --namespace=k8s.io images import --snapshotter="$snapshotter" "$@" -`);
+  const flags = [...(name ? [`--index-name=${name}`] : []), ...(staysPacked ? ['--no-unpack'] : [])];
+  try {
+    await onNode(world, node, shell(script, ...flags), { input, within });
+  } catch (error) {
+    throw explainFullDisk(new Error(`${node} could not import the image`, { cause: error }));
+  }
+}
+
+/** The digest of each layer, config and manifest that the node keeps. */
+export async function storedBlobs(world: World, node: string): Promise<Set<string>> {
+  const listed = await onNode(world, node, ['ctr', '--namespace=k8s.io', 'content', 'list', '--quiet']);
+  return new Set(listed.split('\n'));
+}
+
+/** In bytes. */
+export async function freeSpace(world: World, node: string, folder = '/var/lib/containerd'): Promise<number> {
+  const listed = await onNode(world, node, ['df', '--output=avail', '--block-size=1', folder]);
+  return Number(listed.trim().split('\n').at(-1));
+}
+
+// The CRI also lists each image under its ID.
+const forgetUnlessSame = `
+  target() { ctr --namespace=k8s.io images list "name==\\"$1\\"" | { read -r _; read -r _ _ digest _ || true; echo "$digest"; }; }
+  current=$(target "$1")
+  [[ ! $current || $current == "$(target "$2")" ]] || ctr --namespace=k8s.io images remove "$1"`;
+
+/** Takes the name from whatever image has it on the node, unless that is the one with this ID. */
+export async function forgetOlderImage(world: World, node: string, name: string, id: string): Promise<void> {
+  await onNode(world, node, shell(forgetUnlessSame, name, id));
+}

@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import { runToExit } from '../base/process.ts';
+import { uncancellable, type World } from '../base/world.ts';
+import { docker } from '../docker/docker.ts';
+import { transferTime } from '../docker/host-images.ts';
+import { withProgress } from '../docker/transfer-progress.ts';
+import { readDocument, type RegistryConnection } from './client.ts';
+import { hostArchitecture, type Descriptor, type Image, type OciDocument } from './image.ts';
+
+/** Docker pushes here, so that no tag of the user's is touched, in Docker or in the registry. */
+export const stagingRepository = 'kindguard/staging';
+
+/**
+ * Only Docker can read single layers from its store, so it is the quickest to send those that the registry lacks.
+ * Returns the image as the registry then has it, read over our own connection.
+ */
+export async function stageWithDocker(
+  world: World,
+  registry: RegistryConnection,
+  image: string,
+): Promise<Image<Descriptor>> {
+  const tag = randomBytes(8).toString('hex');
+  const staged = `${registry.address}/${stagingRepository}:${tag}`;
+  try {
+    await docker(world, ['tag', '--', image, staged]);
+    await push(world, image, staged);
+  } finally {
+    await runToExit(uncancellable(world), 'docker', ['image', 'rm', '--no-prune', staged]);
+  }
+  return imageIn(registry, await readDocument(registry, stagingRepository, tag));
+}
+
+async function push(world: World, image: string, staged: string): Promise<void> {
+  const output = new PassThrough();
+  const broken = new AbortController();
+  const layers = new Map<string, boolean>();
+  createInterface({ input: output }).on('line', (line) => {
+    const [, layer, status = ''] = /^([\da-f]{12}): (.*)/.exec(line) ?? [];
+    if (layer) layers.set(layer, /^(Pushed|Mounted|(Layer a|A)lready exists)/.test(status));
+    // Docker would go on for a minute, and not say why.
+    if (status.startsWith('Retrying')) broken.abort(new Error('an upload broke off'));
+  });
+  const watched = { ...world, signal: AbortSignal.any([world.signal, broken.signal]) };
+  await withProgress(
+    world,
+    () => `${image}: ${[...layers.values()].filter(Boolean).length} of ${layers.size} layers pushed`,
+    () => docker(watched, ['push', staged], { output, within: transferTime, env: { DOCKER_CONTENT_TRUST: '0' } }),
+  );
+}
+
+/** Of an index, the host's platform or else the first, as in Docker's own archives. */
+async function imageIn(registry: RegistryConnection, document: OciDocument): Promise<Image<Descriptor>> {
+  const { config, layers = [], manifests = [] } = document;
+  if (config) {
+    const compressionOf = (type = '') => (['gzip', 'zstd'] as const).find((name) => type.endsWith(name));
+    return { config, layers: layers.map((layer) => ({ ...layer, compression: compressionOf(layer.mediaType) })) };
+  }
+  const images = manifests.filter(({ platform }) => platform?.os !== 'unknown');
+  const chosen = images.find(({ platform }) => platform?.architecture === hostArchitecture) ?? images[0];
+  if (!chosen) throw new Error('it pushed no image');
+  return imageIn(registry, await readDocument(registry, stagingRepository, chosen.digest));
+}
