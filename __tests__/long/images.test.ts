@@ -1,13 +1,17 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { NotYet, poll } from '../../src/base/poll.ts';
 import { freePort } from '../../src/docker/ports.ts';
+import { readArchive } from '../../src/registry/archive.ts';
+import { blobOf, blobPath, hostArchitecture, manifestOf, manifestType } from '../../src/registry/image.ts';
+import { imageBuilder } from '../support/built-images.ts';
 import { describeCluster, succeeded } from '../support/cluster.ts';
-import { docker, ensureImage } from '../support/docker.ts';
-import { testImages } from '../support/environment.ts';
+import { docker } from '../support/docker.ts';
+import { worldWith } from '../support/inputs.ts';
 import { runOnNode } from '../support/pods.ts';
+import { tarOf } from '../support/tar.ts';
 
 const cluster = describeCluster('images');
 const { sandbox, nodes, kindguard, kubectl } = cluster;
@@ -15,21 +19,17 @@ const port = await freePort();
 const certsFolder = dirname(
   dirname(sandbox.write('certs.d/theirs.test/hosts.toml', 'server = "http://images-control-plane:25000"\n[host]\n')),
 );
-const built: string[] = [];
-
-async function build(tag: string, ...flags: string[]): Promise<string> {
-  const dockerfile = sandbox.write('image/Dockerfile', `FROM ${testImages.busybox}\nCOPY name /name\n`);
-  sandbox.write('image/name', tag);
-  await docker(['build', '--quiet', `--tag=${tag}`, ...flags, dirname(dockerfile)]);
-  built.push(tag);
-  return tag;
-}
+// Any other host's images are what the registry has under up/.
+const upstream = '[host."http://images-control-plane:25000/v2/up"]\noverride_path = true\n';
+const theirFiles = ['_default', 'upstream.test_8443_'].map((folder) =>
+  sandbox.write(`certs.d/${folder}/hosts.toml`, upstream),
+);
+const { build, built, remove } = imageBuilder(sandbox);
 
 const onBothNodes = (image: string, pullPolicy?: string) =>
   Promise.all(Object.values(nodes).map((node) => runOnNode(cluster, node, image, 'cat /name', pullPolicy)));
 
 beforeAll(async () => {
-  await ensureImage(testImages.busybox);
   const extraMounts = [{ hostPath: certsFolder, containerPath: '/etc/containerd/certs.d' }];
   const config = JSON.stringify({ nodes: ['control-plane', 'worker'].map((role) => ({ role, extraMounts })) });
   succeeded(
@@ -43,7 +43,7 @@ beforeAll(async () => {
 });
 afterAll(async () => {
   await kindguard(['down']);
-  await docker(['rmi', '--force', ...built]);
+  await remove();
   sandbox.remove();
 });
 
@@ -56,6 +56,41 @@ describe('load', () => {
     expect(await Promise.all(images.map((image) => onBothNodes(image, 'Never')))).toEqual(
       images.map((image) => [image, image]),
     );
+  });
+
+  test('puts a changed image in the place of the last', async () => {
+    succeeded(await kindguard(['load', await build('late:1', 'changed')]));
+    expect(await onBothNodes('late:1', 'Never')).toEqual(['changed', 'changed']);
+  });
+
+  test('takes an archive whose index also names a 32-bit image that it lacks', async () => {
+    const folder = mkdtempSync(join(sandbox.folder, 'blobs-'));
+    const image = await readArchive(worldWith(process.env), { images: [await build('wide:1')] }, folder);
+    const manifest = manifestOf(image);
+    const entry = (architecture: string, { digest, size } = manifest) => ({
+      mediaType: manifestType,
+      digest,
+      size,
+      platform: { os: 'linux', architecture },
+    });
+    const absent = ['386', 'arm'].map((architecture) => entry(architecture, blobOf(Buffer.from(architecture))));
+    const mediaType = 'application/vnd.oci.image.index.v1+json';
+    const indexOf = (...manifests: object[]) => JSON.stringify({ schemaVersion: 2, mediaType, manifests });
+    const index = blobOf(Buffer.from(indexOf(entry(hostArchitecture), ...absent)));
+    const annotations = { 'io.containerd.image.name': 'docker.io/library/wide:1' };
+    const blobs = [index, manifest, image.config, ...image.layers].map(
+      (blob) => [blobPath(blob), Buffer.isBuffer(blob.content) ? blob.content : readFileSync(blob.content)] as const,
+    );
+    const archive = await tarOf({
+      ...Object.fromEntries(blobs),
+      'index.json': indexOf({ mediaType, digest: index.digest, size: index.size, annotations }),
+      'oci-layout': '{"imageLayoutVersion":"1.0.0"}',
+    });
+
+    const plain = ['exec', '-i', nodes.worker, 'ctr', '--namespace=k8s.io', 'images', 'import', '--local', '-'];
+    await expect(execa('docker', plain, { input: archive })).rejects.toThrow(/content digest .* not found/);
+    succeeded(await kindguard(['load', sandbox.write('wide.tar', archive)]));
+    expect(await onBothNodes('wide:1', 'Never')).toEqual(['wide:1', 'wide:1']);
   });
 
   test('and push take an image of which only one platform was pulled', async () => {
@@ -104,6 +139,46 @@ describe('load', () => {
   });
 });
 
+describe('push --mirror', () => {
+  const names = ['mirrored', 'team/mirrored:1', 'ghcr.io/acme/operator:latest', 'upstream.test:8443/app:dev'];
+  const onWorker = (images: string[], pullPolicy?: string) =>
+    Promise.all(images.map((image) => runOnNode(cluster, nodes.worker, image, 'cat /name', pullPolicy)));
+  const mirror = async (image: string, name?: string) =>
+    succeeded(await kindguard(['push', '--mirror', await build(image, name)]));
+
+  test('serves an image under its own name, in place of the one upstream, and adds no tag in Docker', async () => {
+    await cluster.publish(await build('up/app:dev'));
+    for (const name of names) await mirror(name);
+    expect(await onWorker(names)).toEqual(names);
+    expect(await docker(['image', 'ls'])).not.toContain('kindguard/staging');
+  });
+
+  test("leaves other images to the user's hosts.toml or default, even those that the registry has", async () => {
+    for (const name of ['up/app:old', 'up/library/other:1', 'app:old']) await cluster.publish(await build(name));
+    expect(await onWorker(['upstream.test:8443/app:old', 'other:1'])).toEqual(['up/app:old', 'up/library/other:1']);
+    expect(theirFiles.map((file) => readFileSync(file, 'utf8'))).toEqual([upstream, upstream]);
+  });
+
+  test('takes effect again under the same tag, also over a loaded image, by the step and from an archive', async () => {
+    await mirror('mirrored', 'again');
+    await build('late:1', 'again');
+    sandbox.write('mirror.yaml', 'tests: [{ name: a, steps: [{ push: { from: "late:1", mirror: true } }] }]');
+    succeeded(await kindguard(['check', 'mirror.yaml']));
+    await docker(['save', `--output=${join(sandbox.folder, 'again.tar')}`, await build('team/mirrored:1', 'again')]);
+    succeeded(await kindguard(['push', '--mirror', 'again.tar']));
+    expect(await onWorker(['mirrored', 'late:1', 'team/mirrored:1'], 'IfNotPresent')).toEqual([
+      'again',
+      'again',
+      'again',
+    ]);
+  });
+
+  test('leaves the same image on the nodes that it was loaded on', async () => {
+    succeeded(await kindguard(['push', '--mirror', 'early:1']));
+    expect(await onWorker(['early:1'], 'Never')).toEqual(['early:1']);
+  });
+});
+
 describe('the registry', () => {
   beforeAll(async () => cluster.publish(await build('team/app:1')));
 
@@ -118,7 +193,7 @@ describe('the registry', () => {
   });
 
   test('writes nothing through that mount', () => {
-    expect(readdirSync(certsFolder)).toEqual(['theirs.test']);
+    expect(readdirSync(certsFolder)).toEqual(['_default', 'theirs.test', 'upstream.test_8443_']);
   });
 
   test('is published on loopback only', async () => {
@@ -128,7 +203,8 @@ describe('the registry', () => {
   });
 
   test('push --tls prints a reference by digest, and verifies the server', async () => {
-    const { stdout } = succeeded(await kindguard(['push', 'team/app:1', '--tls'], { format: 'text' }));
+    const { stdout, stderr } = succeeded(await kindguard(['push', 'team/app:1', '--tls'], { format: 'text' }));
+    expect(stderr).not.toContain('Docker could not push');
     const { address, ca } = cluster.session().registry!.tls!;
     expect(stdout).toMatch(new RegExp(`^${address}/team/app@sha256:[0-9a-f]{64}$`));
 

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { projectRoot } from '../../__tests__/support/environment.ts';
+import { loadAndRun } from './start-up/load-and-run.ts';
 import { measure, type Side, type Times } from './start-up/measure.ts';
 import { coldSupply, warmSupply } from './start-up/supply.ts';
 import { printPhases, printRatios } from './start-up/tables.ts';
@@ -13,6 +14,9 @@ const { values: options } = parseArgs({
     pairs: { type: 'string', default: '7' },
     workers: { type: 'string', default: '1' },
     cold: { type: 'boolean', default: false },
+    // Megabytes. Usable is then when a pod of a built image of that size has run.
+    image: { type: 'string' },
+    'load-later': { type: 'boolean', default: false },
   },
 });
 
@@ -23,11 +27,12 @@ const ours: Side = {
 };
 const baseline: Side = { name: 'baseline', command: (step) => ['bash', '-c', `${options.baseline} ${step}`] };
 
+const workload = options.image ? await loadAndRun(Number(options.image), options['load-later']) : undefined;
 const supply = await (options.cold ? coldSupply : warmSupply)();
 const pairs: [Times, Times][] = [];
 try {
   for (let pair = 0; pair < Number(options.pairs); pair++) {
-    const run = (side: Side) => measure(side, supply, Number(options.workers));
+    const run = (side: Side) => measure(side, supply, Number(options.workers), workload);
     // Whichever goes second may find the machine warmer, so they take turns at that too.
     pairs.push(
       pair % 2 === 0

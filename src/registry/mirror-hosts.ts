@@ -5,14 +5,22 @@ import { firstLine } from '../base/text.ts';
 import type { World } from '../base/world.ts';
 import { onNode, shell } from '../docker/docker.ts';
 import { firstControlPlane, type Session } from '../session/session.ts';
-import { nodeAddress } from './layout.ts';
+import { nodeAddress, type Scheme } from './layout.ts';
 import { hostsLink, mirrorsFolder } from './node-hosts.ts';
 
 export interface Mirror {
-  /** The registry, as a node reaches it. */
-  servers: string[];
   url: string;
   ca?: string;
+  /** Servers that have the image under the host's own path for it. */
+  servers: string[];
+}
+
+export interface MirrorRequest {
+  host: string;
+  /** The part of the registry that stands for the host. */
+  prefix: string;
+  /** The registry also has the image under the path that the host has it under. */
+  isAtSamePath: boolean;
 }
 
 // Not .crt, which containerd would take for a CA of the host itself.
@@ -50,12 +58,15 @@ export async function addMirror(
   world: World,
   session: Session,
   node: string,
-  host: string,
-  prefix: string,
+  { host, prefix, isAtSamePath }: MirrorRequest,
 ): Promise<void> {
-  const [http, tls] = (['http', 'tls'] as const).map((scheme) => nodeAddress(firstControlPlane(session), scheme));
+  const address = (scheme: Scheme) => nodeAddress(firstControlPlane(session), scheme);
   const caFile = session.registry?.http ? undefined : session.registry?.tls?.ca;
-  const mirror = { servers: [http ?? '', tls ?? ''], url: `${caFile ? tls : http}/v2/${prefix}`, ca: caFile && caName };
+  const mirror = {
+    url: `${address(caFile ? 'tls' : 'http')}/v2/${prefix}`,
+    ca: caFile && caName,
+    servers: isAtSamePath ? [address('http'), address('tls')] : [],
+  };
   const [folder = '', files = '', toml = ''] = (await onNode(world, node, shell(takeOverFolder, host))).split('\0');
   let changed: string | undefined;
   try {
@@ -73,8 +84,9 @@ export function withMirror(toml: string, files: string[], { servers, url, ca }: 
     server?: string;
     host?: object;
   };
-  // One of the registry's own names needs no mirror.
-  if (servers.includes(theirs.server ?? '') || Object.keys(theirs.host ?? {})[0] === url) return undefined;
+  const [first] = Object.keys(theirs.host ?? {});
+  // One of the registry's own names needs no mirror, which would only hide a later push.
+  if (first ? first === url : servers.includes(theirs.server ?? '')) return undefined;
   const ours = { capabilities: ['pull', 'resolve'], override_path: true, ca };
   return `${stringify({ ...theirs, host: { [url]: ours, ...theirs.host } })}\n`;
 }

@@ -39,7 +39,7 @@ export async function mirrorImage(
     ?.join('_')}`;
   await mount(registry, { repository: `${prefix}/${repository}`, tag }, image, from);
   await forEach(world, session.nodes, async (world, node) => {
-    await addMirror(world, session, node.name, host, prefix);
+    await addMirror(world, session, node.name, { host, prefix, isAtSamePath: from === repository });
     await forgetOlderImage(world, node.name, `${host}/${repository}:${tag}`, image.config.digest);
   });
 }

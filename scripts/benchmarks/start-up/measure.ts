@@ -3,6 +3,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { runnerJob } from '../../../__tests__/support/runner-step.ts';
+import type { Environment } from '../../../src/base/world.ts';
 import type { RawInputs } from '../../../src/inputs/inputs.ts';
 import { configText } from '../../../src/kind/config/compose.ts';
 import { defaultConfig } from '../../../src/kind/config/read.ts';
@@ -29,15 +30,28 @@ export interface Times {
   phases: Map<string, number>;
 }
 
+/** What a job does with its cluster. */
+export interface Workload {
+  inputs: (side: Side) => RawInputs;
+  /** Returns when it was done, by performance.now(). `env` is that of a later step. */
+  run: (side: Side, job: { api: Api; env: Environment; registry: string; nodes: number }) => Promise<number>;
+}
+
 const name = 'benchmark';
 
-export async function measure(side: Side, supply: Supply, workers: number): Promise<Times> {
+const pushAndResolve: Workload = {
+  inputs: () => ({}),
+  run: (_, { api, registry, nodes }) => waitUntilUsable(api, registry, nodes),
+};
+
+export async function measure(side: Side, supply: Supply, workers: number, workload = pushAndResolve): Promise<Times> {
   const folder = mkdtempSync(join(tmpdir(), 'kindguard-benchmark-'));
   const kubeconfig = join(folder, 'kubeconfig');
   const inputs = {
     ...supply.inputs,
     cluster_name: name,
     ...(side.isOurs ? { workers: String(workers) } : baselineInputs(folder, workers)),
+    ...workload.inputs(side),
   };
   const job = runnerJob(folder, inputs, await supply.reset());
   const run = (step: 'main' | 'post') => {
@@ -58,7 +72,13 @@ export async function measure(side: Side, supply: Supply, workers: number): Prom
     }
     times.main = elapsed();
     const api = Api.fromFile(job.read('GITHUB_ENV').KUBECONFIG ?? kubeconfig, `kind-${name}`);
-    const usableAt = await waitUntilUsable(api, job.read('GITHUB_OUTPUT').LOCAL_REGISTRY ?? '', workers + 1);
+    const PATH = [
+      ...readFileSync(join(folder, 'GITHUB_PATH'), 'utf8').split('\n').filter(Boolean),
+      process.env.PATH,
+    ].join(':');
+    const env = { ...job.env(), KIND_CLUSTER_NAME: name, ...job.read('GITHUB_ENV'), PATH };
+    const registry = job.read('GITHUB_OUTPUT').LOCAL_REGISTRY ?? '';
+    const usableAt = await workload.run(side, { api, env, registry, nodes: workers + 1 });
     times.usable = (usableAt - start) / 1000;
     times.idle = idleSeconds() - idleBefore;
   } finally {

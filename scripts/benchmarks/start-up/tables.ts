@@ -33,7 +33,7 @@ export function printPhases(side: string, runs: Times[]): void {
 
 export function printRatios(pairs: [Times, Times][]): void {
   console.log(`\nkindguard over baseline, ${pairs.length} pairs`);
-  for (const figure of ['usable', 'post'] as const) {
+  for (const figure of ['main', 'usable', 'post'] as const) {
     console.log(
       `  ${figure.padEnd(8)}${withSpread(
         pairs.map(([ours, theirs]) => ours[figure] / theirs[figure]),
