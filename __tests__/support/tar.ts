@@ -19,6 +19,6 @@ export async function entriesOf(bytes: Buffer): Promise<Record<string, string>> 
   const tar = extract();
   tar.end(bytes);
   for await (const entry of tar)
-    entries[entry.header.name] = (await buffer(entry)).toString() || (entry.header.linkname ?? '');
+    entries[entry.header.name] = (await buffer(entry)).toString() || entry.header.linkname || '';
   return entries;
 }

@@ -72,6 +72,7 @@ export async function addMirror(
   try {
     changed = withMirror(toml, files.split('\n'), mirror);
   } catch (error) {
+    // eslint-disable-next-line preserve-caught-error -- it quotes the file, whose headers can hold a credential.
     throw new Error(`the hosts.toml for ${host} on ${node} cannot be read: ${firstLine(messageOf(error))}. Mend it.`);
   }
   if (changed)
