@@ -6,11 +6,11 @@ branding:
   color: blue
 inputs:
   version:
-    description: 'The version of kind, with or without `v`. Default: `v0.33.0`.'
+    description: 'The version of kind, with or without `v`. Default: `v0.33.0`, or the one for `kubernetes_version`.'
   version_file:
     description: A `.tool-versions` file, or one with just kind's version. It wins over `version`, and can also set kubectl.
   kubectl_version:
-    description: 'The version of kubectl. Default: `v1.37.1`.'
+    description: 'The version of kubectl. Default: `v1.37.1`, or one within skew of the node image.'
   node_image:
     description: 'The image of every node. Default: those in `config`, else the pin for this version of kind.'
   config:
@@ -20,7 +20,7 @@ inputs:
   kubeconfig:
     description: "The file that gets the cluster's context, and is exported as `KUBECONFIG`. Default: a private file, one a job."
   wait:
-    description: The deadline for readiness. Running out fails the step; `0s` skips the proofs.
+    description: The deadline for readiness. Running out fails the step; `0s` skips all proofs but the registry's.
     default: 5m
   verbosity:
     description: The log level of `kind create`.
@@ -49,7 +49,7 @@ inputs:
   workers:
     description: 'The number of workers, without `config`. Default: `1`.'
   kubernetes_version:
-    description: 'Such as `1.36` or `1.36.4`: picks the pinned node image, and a kubectl within skew.'
+    description: "Such as `'1.30'` or `1.36.4`: picks the pinned node image, and the kind that it was built for."
   kind_url:
     description: 'Where to download kind. Default: upstream.'
   kind_sha256:

@@ -37,13 +37,17 @@ export async function serveDownloads(answers: Record<string, Answer[]>): Promise
  * A proxy that forwards nothing: it answers in the name of the real download sites, so that a test sees the real URLs.
  * A client has to trust `ca`.
  */
-export async function standInForUpstream(answer: (url: string) => string): Promise<DownloadServer & { ca: string }> {
+export async function standInForUpstream(
+  answer: (url: string) => string | undefined,
+): Promise<DownloadServer & { ca: string }> {
   const { ca, certificate, key } = await issueCertificate(['github.com', 'api.github.com', 'dl.k8s.io']);
   const requests: DownloadServer['requests'] = [];
   const sites = createSecureServer({ cert: certificate, key, allowHTTP1: true }, (request, response) => {
     const url = `https://${request.headers.host ?? request.authority}${request.url}`;
     requests.push({ url });
-    response.writeHead(url.startsWith('https://api.') ? 403 : 200).end(answer(url));
+    const body = answer(url);
+    if (body === undefined) response.writeHead(404).end();
+    else response.writeHead(url.startsWith('https://api.') ? 403 : 200).end(body);
   });
   const proxy = createServer().on('connect', (_, socket) => {
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
@@ -60,3 +64,9 @@ async function listening(server: Server, requests: DownloadServer['requests']): 
     close: () => server.close().closeAllConnections(),
   };
 }
+
+/** A refusal with a Retry-After header. */
+export const busy =
+  (code: number, pause: string): Answer =>
+  (response) =>
+    response.writeHead(code, { 'retry-after': pause }).end();

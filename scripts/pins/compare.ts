@@ -1,4 +1,5 @@
 import { messageOf } from '../../src/base/errors.ts';
+import { isOlderKind, newestOfEachMinor } from '../../src/tools/node-pins.ts';
 import type { Pins } from '../../src/tools/pins.ts';
 import { platforms, type ToolName } from '../../src/tools/upstream.ts';
 import type { Upstream } from './upstream.ts';
@@ -24,14 +25,20 @@ export async function refreshed(pins: Pins, upstream: Upstream): Promise<Pins> {
 export function inconsistencies(pins: Pins): string[] {
   const hashes = Object.values(pins.sha256).flatMap((byPlatform) => Object.values(byPlatform));
   const images = [pins.registryImage, ...Object.values(pins.nodeImages).flat()];
+  const kinds = Object.keys(pins.nodeImages);
+  // kubernetes_version can pick any kind that has images.
+  const picked = new Set([...[pins.kind, ...kinds].map((version) => `kind ${version}`), `kubectl ${pins.kubectl}`]);
   return [
-    ...tools.flatMap((tool) =>
+    ...[...picked].flatMap((what) =>
       platforms
-        .filter((platform) => !/^[\da-f]{64}$/.test(pins.sha256[`${tool} ${pins[tool]}`]?.[platform] ?? ''))
-        .map((platform) => `${tool} ${pins[tool]} has no hash for ${platform}`),
+        .filter((platform) => !/^[\da-f]{64}$/.test(pins.sha256[what]?.[platform] ?? ''))
+        .map((platform) => `${what} has no hash for ${platform}`),
     ),
+    ...kinds
+      .filter((version, index) => isOlderKind(kinds[index - 1] ?? version, version))
+      .map((version) => `the node images for kind ${version} come after those of an older one`),
     ...hashes.filter((hash, index) => hashes.indexOf(hash) < index).map((hash) => `two files have the hash ${hash}`),
-    ...(Object.keys(pins.nodeImages)[0] === pins.kind ? [] : [`the first node images are not for kind ${pins.kind}`]),
+    ...(kinds[0] === pins.kind ? [] : [`the first node images are not for kind ${pins.kind}`]),
     ...images.filter((image) => !/:[\w.]+@sha256:[\da-f]{64}$/.test(image)).map((image) => `${image} has no digest`),
   ].map((problem) => `${problem}: run "npm run pins"`);
 }
@@ -54,7 +61,8 @@ export async function differences(pins: Pins, upstream: Upstream): Promise<strin
       if (strangers.length > 0) throw new Error(`its notes do not name ${strangers.join(', ')}`);
     }),
   );
-  const images = [pins.registryImage, ...(pins.nodeImages[pins.kind] ?? [])].map((image) =>
+  // Docker Hub counts each as a pull, so the notes alone vouch for the rest.
+  const images = [pins.registryImage, ...newestOfEachMinor(Object.values(pins.nodeImages).flat())].map((image) =>
     problemWith(image, () => upstream.confirmImage(image)),
   );
   return [...inconsistencies(pins), ...(await Promise.all([...hashes, ...lists, ...images])).flat()];

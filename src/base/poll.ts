@@ -21,6 +21,8 @@ export class DeadlineError extends Error {
 
 export interface PollOptions {
   within: number;
+  /** `within` counts from when this settles. Default: from the start. */
+  from?: Promise<unknown>;
   signal: AbortSignal;
   /** The pause between attempts. Default: 200 ms. */
   every?: number;
@@ -35,10 +37,18 @@ const lastAttemptGrace = 3000;
 
 /** Repeats the attempt until it returns. At the deadline, throws a DeadlineError with what was last seen. */
 export async function poll<T>(options: PollOptions, attempt: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const { within, signal, every = 200, isFatal, changed } = options;
-  const end = performance.now() + within;
+  const { within, from, signal, every = 200, isFatal, changed } = options;
+  let end = Infinity;
   const hung = new AbortController();
-  const timer = setTimeout(() => hung.abort(new Error('no answer came in time')), within + lastAttemptGrace);
+  let timer: NodeJS.Timeout | undefined;
+  let isOver = false;
+  const startClock = () => {
+    if (isOver) return;
+    end = performance.now() + within;
+    timer = setTimeout(() => hung.abort(new Error('no answer came in time')), within + lastAttemptGrace);
+  };
+  if (from) void from.then(startClock, startClock);
+  else startClock();
   const attemptSignal = AbortSignal.any([signal, hung.signal]);
   try {
     for (;;) {
@@ -54,6 +64,7 @@ export async function poll<T>(options: PollOptions, attempt: (signal: AbortSigna
       await pause(Math.min(every, end - performance.now()), signal, change);
     }
   } finally {
+    isOver = true;
     clearTimeout(timer);
   }
 }

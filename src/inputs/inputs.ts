@@ -15,14 +15,17 @@ export interface Input {
 const table = {
   version: {
     description: 'The version of kind, with or without `v`.',
-    otherwise: `\`${pins.kind}\``,
+    otherwise: `\`${pins.kind}\`, or the one for \`kubernetes_version\``,
     flag: 'kind-version',
   },
   version_file: {
     description:
       "A `.tool-versions` file, or one with just kind's version. It wins over `version`, and can also set kubectl.",
   },
-  kubectl_version: { description: 'The version of kubectl.', otherwise: `\`${pins.kubectl}\`` },
+  kubectl_version: {
+    description: 'The version of kubectl.',
+    otherwise: `\`${pins.kubectl}\`, or one within skew of the node image`,
+  },
   node_image: {
     description: 'The image of every node.',
     otherwise: 'those in `config`, else the pin for this version of kind',
@@ -37,7 +40,7 @@ const table = {
     otherwise: 'a private file, one a job',
   },
   wait: {
-    description: 'The deadline for readiness. Running out fails the step; `0s` skips the proofs.',
+    description: "The deadline for readiness. Running out fails the step; `0s` skips all proofs but the registry's.",
     default: '5m',
   },
   verbosity: { description: 'The log level of `kind create`.', default: '0' },
@@ -68,7 +71,7 @@ const table = {
   cloud_provider: { description: 'Not supported: `true` is refused.', default: 'false', form: 'switch' },
   workers: { description: 'The number of workers, without `config`.', otherwise: '`1`' },
   kubernetes_version: {
-    description: 'Such as `1.36` or `1.36.4`: picks the pinned node image, and a kubectl within skew.',
+    description: "Such as `'1.30'` or `1.36.4`: picks the pinned node image, and the kind that it was built for.",
   },
   kind_url: { description: 'Where to download kind.', otherwise: 'upstream' },
   kind_sha256: {

@@ -13,21 +13,14 @@ import { shortcutsFor, type Shortcut } from '../kind/shortcuts/shortcuts.ts';
 import { defaultKubeconfig, readKubeconfig } from '../kube/user-kubeconfig.ts';
 import type { RegistryPlan } from '../registry/registry.ts';
 import type { ClusterNode } from '../session/session.ts';
-import type { ToolRequest } from '../tools/install.ts';
 import { pins } from '../tools/pins.ts';
-import {
-  isVersionOf,
-  kubectlWithinSkew,
-  minorOf,
-  pinnedNodeImage,
-  readVersionFile,
-  versionOfImage,
-} from '../tools/versions.ts';
+import { isVersionOf, versionOfImage } from '../tools/versions.ts';
+import { chooseVersions, versionWarnings, type Versions } from './choose-versions.ts';
 import type { RawInputs } from './inputs.ts';
 import { clusterName, parseSettings, type Settings } from './settings.ts';
 
 /** Everything that follows from the inputs alone. Making it needs no Docker, and creates nothing. */
-export interface Plan {
+export interface Plan extends Versions {
   settings: Settings;
   name: string;
   user: UserConfig;
@@ -35,12 +28,6 @@ export interface Plan {
   shortcuts: Shortcut[];
   /** Absent if the API server is to write one. */
   whyNoAuditLog?: string;
-  kind: ToolRequest;
-  kubectl: ToolRequest;
-  /** For nodes that name none. Absent for a kind without pins, which then uses its own default. */
-  pinnedImage?: string;
-  /** Those that the nodes will run. */
-  nodeImages: string[];
   kubeconfig: string;
   registry?: RegistryPlan;
   checks: ChecksFile[];
@@ -64,10 +51,8 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
   const name = settings.cluster_name ?? checkedName(user, fallbackName);
   const kubeconfig = settings.kubeconfig ? absolutePath(settings.kubeconfig, world) : defaultKubeconfig(world.env);
   readKubeconfig(kubeconfig);
-  const versions = chooseVersions(settings);
-  const images = user.config.nodes.flatMap(({ image }) => settings.node_image ?? (image || versions.pinnedImage) ?? []);
+  const versions = chooseVersions(settings, user);
   const nodes = nodesOf(name, user.config.nodes);
-  const nodeImages = [...new Set(images)];
   return {
     settings,
     name,
@@ -76,7 +61,6 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
     shortcuts: settings.tune ? shortcutsFor(nodes, user.config) : [],
     whyNoAuditLog: whyNoAuditLog(settings, user),
     ...versions,
-    nodeImages,
     kubeconfig,
     registry:
       settings.registry === 'false'
@@ -89,12 +73,13 @@ export function makePlan(world: World, raw: RawInputs, fallbackName = 'kind'): P
             domain: clusterDomain(user),
             allowDelete: settings.registry_enable_delete,
             trust: settings.registry_trust,
+            wait: settings.wait,
             taken: publishedPorts(user).map(({ port }) => port),
           },
     checks: loadSuite(world.env, settings.checks, { subject: 'checks' }),
     warnings: [
-      ...nodeImages.flatMap((image) => mismatchWarning(versions.kind.version, image)),
-      ...skippedPatchWarnings(user, versions.kind.version, nodeImages),
+      ...versionWarnings(settings, user, versions),
+      ...skippedPatchWarnings(user, versions.kind.version, versions.nodeImages),
     ],
   };
 }
@@ -143,26 +128,4 @@ function checkedName({ config, locate }: UserConfig, fallbackName: string): stri
   if (!expected) return name;
   const source = config.name ? { subject: 'config', ...locate(['name']) } : { subject: 'KIND_CLUSTER_NAME' };
   throw new InputError({ ...source, message: `"${name}" cannot be a cluster's name. Expected ${expected}.` });
-}
-
-function chooseVersions(settings: Settings): Pick<Plan, 'kind' | 'kubectl' | 'pinnedImage'> {
-  const file = settings.version_file ? readVersionFile(settings.version_file, !settings.kubectl_version) : undefined;
-  const kind = file?.kind ?? settings.version ?? pins.kind;
-  const wanted = settings.kubernetes_version;
-  const pinnedImage = wanted && !settings.node_image ? pinnedNodeImage(kind, wanted) : pins.nodeImages[kind]?.[0];
-  const server = wanted && versionOfImage(settings.node_image ?? pinnedImage ?? '');
-  const kubectl = settings.kubectl_version ?? file?.kubectl ?? (server ? kubectlWithinSkew(server) : pins.kubectl);
-  return {
-    kind: { name: 'kind', version: kind, url: settings.kind_url, sha256: settings.kind_sha256 },
-    kubectl: { name: 'kubectl', version: kubectl, url: settings.kubectl_url, sha256: settings.kubectl_sha256 },
-    pinnedImage,
-  };
-}
-
-// Images from Kubernetes 1.36 on have a containerd config that older kinds cannot read, and 1.37 refuses their kubeadm config.
-function mismatchWarning(kindVersion: string, image: string): Finding[] {
-  const version = versionOfImage(image);
-  if (!version || minorOf(version) < 36 || !kindVersion.startsWith('v0.') || minorOf(kindVersion) >= 32) return [];
-  const message = `this image is newer than kind ${kindVersion}: the cluster may not start, and "kind load" will fail. Use kind v0.32.0 or later.`;
-  return [{ check: 'input', subject: image, outcome: 'warn', message }];
 }

@@ -2,8 +2,10 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text as readText } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf } from '../base/errors.ts';
+import { retryAfter } from '../base/retry-after.ts';
 import { formatDuration } from '../base/time.ts';
 import type { KubeObject } from './objects.ts';
 
@@ -180,6 +182,7 @@ export class Api {
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
+    const end = performance.now() + within;
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(new Error(`no answer in ${formatDuration(within)}`)), within);
     const stop = AbortSignal.any([signal, late.signal]);
@@ -188,14 +191,20 @@ export class Api {
       await config.applyToHTTPSOptions(options);
       // The library makes a new agent for each request, which would cost a TLS handshake each time.
       options.agent = this.#agent ??= Object.assign(options.agent as http.Agent, { keepAlive: true });
-      const request = (url.protocol === 'http:' ? http : https).request(url, options);
-      request.setHeaders(new Map(Object.entries({ ...standardHeaders(payload), ...headers })));
-      // After the response has started, a failure surfaces on the response.
-      request.on('error', () => undefined);
-      const [response] = (await once(request.end(payload), 'response')) as [IncomingMessage];
-      const code = response.statusCode ?? 0;
-      if (code >= 300) throw new ApiError(code, statusOf(await readText(response)));
-      return await read(response);
+      for (let retries = 0; ; retries++) {
+        const request = (url.protocol === 'http:' ? http : https).request(url, options);
+        request.setHeaders(new Map(Object.entries({ ...standardHeaders(payload), ...headers })));
+        // After the response has started, a failure surfaces on the response.
+        request.on('error', () => undefined);
+        const [response] = (await once(request.end(payload), 'response')) as [IncomingMessage];
+        const code = response.statusCode ?? 0;
+        if (code < 300) return await read(response);
+        const refusal = new ApiError(code, statusOf(await readText(response)));
+        const pause = askedPause(method, response);
+        if (pause === undefined || retries === mostRetries || performance.now() + pause >= end) throw refusal;
+        // If the caller's time runs out first, the refusal is what was last seen.
+        await sleep(pause, undefined, { signal: stop }).catch(() => Promise.reject(refusal));
+      }
     } catch (error) {
       if (error instanceof ApiError) throw error;
       const cause: unknown = stop.aborted ? stop.reason : error;
@@ -205,6 +214,17 @@ export class Api {
       clearTimeout(timer);
     }
   }
+}
+
+// As client-go does.
+const mostRetries = 10;
+
+/**
+ * The server sheds load with 429 before it acts, and from 1.31 on also while a kind's cache fills. After any other
+ * error a write may have been carried out.
+ */
+function askedPause(method: string, { statusCode = 0, headers }: IncomingMessage): number | undefined {
+  return statusCode === 429 || (statusCode >= 500 && method === 'GET') ? retryAfter(headers['retry-after']) : undefined;
 }
 
 function standardHeaders(payload: string | undefined): Record<string, string> {

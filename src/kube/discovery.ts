@@ -1,4 +1,6 @@
-import type { Api } from './api.ts';
+import type { V1APIResourceList } from '@kubernetes/client-node';
+import pLimit from 'p-limit';
+import { ApiError, type Api } from './api.ts';
 
 /** One kind at one version, as the server serves it. */
 export interface Resource {
@@ -69,8 +71,13 @@ export class Discovery {
   /** Call it when a resolved path gives a 404 that names no object: the kind may have gone. */
   async refresh(signal: AbortSignal): Promise<Catalogue> {
     const headers = { accept: aggregatedFormats };
-    const lists = await Promise.all(['/api', '/apis'].map((path) => this.#api.get<Groups>(path, { signal, headers })));
-    const catalogue = catalogueOf(lists);
+    const lists = await Promise.all(
+      ['/api', '/apis'].map(async (path) => {
+        const answer = await this.#api.get<Groups | Unaggregated>(path, { signal, headers });
+        return answer.kind === 'APIGroupDiscoveryList' ? (answer.items ?? []) : aggregate(this.#api, answer, signal);
+      }),
+    );
+    const catalogue = catalogueOf(lists.flat());
     this.#current = catalogue.resources;
     for (const resource of this.#current) this.#everSeen.set(`${resource.apiVersion}/${resource.plural}`, resource);
     return catalogue;
@@ -105,11 +112,17 @@ export function findResource(resources: Resource[], name: KindName): Resource | 
 // https://kubernetes.io/docs/concepts/overview/kubernetes-api/#aggregated-discovery
 const aggregatedFormats = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
+  .concat('application/json')
   .join(',');
 
 interface Groups {
-  kind: string;
-  items?: { metadata?: { name?: string }; versions?: GroupVersion[] }[];
+  kind: 'APIGroupDiscoveryList';
+  items?: Group[];
+}
+
+interface Group {
+  metadata?: { name?: string };
+  versions?: GroupVersion[];
 }
 
 interface GroupVersion {
@@ -125,12 +138,49 @@ interface GroupVersion {
   }[];
 }
 
-function catalogueOf(lists: Groups[]): Catalogue {
-  if (lists.some(({ kind }) => kind !== 'APIGroupDiscoveryList')) {
-    throw new Error('the server has no aggregated discovery, which needs Kubernetes 1.27 or later');
+/** The answers of a server before 1.27, which name the versions and not their kinds. */
+type Unaggregated =
+  | { kind: 'APIVersions'; versions: string[] }
+  | { kind: 'APIGroupList'; groups: { name: string; versions: { version: string }[] }[] };
+
+async function aggregate(api: Api, answer: Unaggregated, signal: AbortSignal): Promise<Group[]> {
+  const groups =
+    answer.kind === 'APIVersions'
+      ? [{ name: '', versions: answer.versions.map((version) => ({ version })) }]
+      : answer.groups;
+  return pLimit(8).map(groups, async ({ name, versions }) => ({
+    metadata: { name },
+    versions: await Promise.all(versions.map(({ version }) => readGroupVersion(api, name, version, signal))),
+  }));
+}
+
+async function readGroupVersion(api: Api, group: string, version: string, signal: AbortSignal): Promise<GroupVersion> {
+  try {
+    const path = group ? `/apis/${group}/${version}` : `/api/${version}`;
+    const { resources } = await api.get<V1APIResourceList>(path, { signal, within: 5000 });
+    return {
+      version,
+      resources: resources
+        .filter(({ name }) => !name.includes('/'))
+        .map(({ name, kind, namespaced, singularName, shortNames, verbs }) => ({
+          resource: name,
+          responseKind: { kind },
+          scope: namespaced ? 'Namespaced' : 'Cluster',
+          singularResource: singularName || kind.toLowerCase(),
+          shortNames,
+          verbs,
+        })),
+    };
+  } catch (error) {
+    signal.throwIfAborted();
+    // With a 404, its last CRD has gone since the list was read.
+    return { version, freshness: error instanceof ApiError && error.code === 404 ? 'Current' : 'Stale' };
   }
+}
+
+function catalogueOf(groups: Group[]): Catalogue {
   const catalogue: Catalogue = { resources: [], stale: [] };
-  for (const { metadata, versions = [] } of lists.flatMap(({ items }) => items ?? [])) {
+  for (const { metadata, versions = [] } of groups) {
     const group = metadata?.name ?? '';
     for (const { version, freshness, resources = [] } of versions) {
       const apiVersion = group ? `${group}/${version}` : version;

@@ -20,10 +20,11 @@ import { CreationError } from '../kind/kind.ts';
 import { proveReady } from '../kind/proofs/readiness.ts';
 import { haltCreation } from '../kind/removal.ts';
 import { takeShortcuts } from '../kind/shortcuts/shortcuts.ts';
+import { serverVersion, serverWarnings, whyLacking } from '../kube/server-version.ts';
 import { sessionTarget, type Target } from '../kube/target.ts';
 import { addContext } from '../kube/user-kubeconfig.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
-import { deployRegistry, reachRegistry, registryServices } from '../registry/registry.ts';
+import { deployRegistry, reachRegistry, registryServices, settleConfigAdditions } from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
 import { guardSettings } from '../subjects/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
@@ -65,7 +66,7 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     started.session = session;
     if (isNew) caller.owns(session);
     const survey = await prepare(world, plan, session, caller.store, started);
-    await bringUp(world, plan, session, survey, (findings) => void started.findings.push(...findings));
+    await bringUp(world, plan, session, survey, started);
     if (started.findings.some(failsStep)) return started;
     updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
     if (plan.checks.length > 0) {
@@ -121,18 +122,26 @@ async function prepare(
 
 type Report = (findings: Finding[]) => void;
 
+type Server = Target & { version?: string };
+
 /** When each part of a cluster is there. */
 interface Milestones {
   nodes: Promise<unknown>;
-  api: Promise<Target>;
+  api: Promise<Server>;
   joined: Promise<unknown>;
 }
 
-async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, report: Report): Promise<void> {
+async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, started: Started): Promise<void> {
+  const report: Report = (findings) => void started.findings.push(...findings);
   const flow = startFlow(world);
   const { settings, user } = plan;
   const clusterSteps = survey.action === 'reuse' ? reuseSteps : createSteps;
   const { nodes, api, joined } = clusterSteps(flow, plan, session, survey, report);
+  // A failure is the flow's to throw.
+  api.then(
+    ({ version }) => report(serverWarnings(version, started.tools?.chosenKubectl)),
+    () => undefined,
+  );
   if (session.guards !== 'off') {
     void flow.step('Start the recorder', [api], (world) => {
       // A session that is continued has the patterns of its first use, and these are added.
@@ -146,10 +155,11 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
       loadImages(world, session.nodes, settings.load_images).then(report),
     );
   }
-  void flow.step('Prove that it is ready', [api, joined], (world, { api }) => {
+  void flow.step('Prove that it is ready', [api, joined], (world, { api, version }) => {
     const { networking } = user.config;
     return proveReady(world, {
       api,
+      version,
       session,
       networking,
       domain: clusterDomain(user),
@@ -170,6 +180,7 @@ function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: S
     }
     await launched.creation.nodesBooted(world);
     await releaseClaims(world, session.id);
+    if (plan.registry) await settleConfigAdditions(world, plan.nodes);
     return launched;
   });
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
@@ -183,7 +194,7 @@ function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: S
   if (plan.registry) {
     const ports = nodes.then(({ ports }) => ports);
     // A failure is the flow's to throw.
-    deployRegistry(flow, plan.registry, session, { nodes: plan.nodes, ports, apiListens, api }).then(
+    deployRegistry(flow, plan.registry, session, { nodes: plan.nodes, ports, apiListens, api, joined }).then(
       report,
       () => undefined,
     );
@@ -208,9 +219,12 @@ function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }
   return { nodes: registry, api, joined: registry };
 }
 
-async function connectAndExport(world: World, plan: Plan, session: Session, joined: Promise<void>): Promise<Target> {
+async function connectAndExport(world: World, plan: Plan, session: Session, joined: Promise<void>): Promise<Server> {
   const target = await connect(world, session, joined);
   if (session.state === 'starting') updateSession(session, { state: 'reachable' });
   await addContext(world, session, session.exported?.kubeconfig ?? plan.kubeconfig);
-  return target;
+  const version = await serverVersion(target.api, world.signal);
+  const leftOut = whyLacking('auditLog', version);
+  if (leftOut && session.auditLog) updateSession(session, { auditLog: { leftOut } });
+  return { ...target, version };
 }

@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
-import { NotYet, poll } from '../base/poll.ts';
+import { NotYet, poll, type PollOptions } from '../base/poll.ts';
 import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { proof, skippedProof } from '../kind/proofs/proof.ts';
@@ -15,15 +15,18 @@ import { trustRegistry } from './node-hosts.ts';
 import { whyPullFails } from './node-pull.ts';
 import { pushImage } from './push.ts';
 
+/** How long the registry may take to start. */
+export type Patience = Pick<PollOptions, 'within' | 'from'>;
+
 export interface RegistryCheckRequest extends InstalledRegistry {
   api: Api;
   session: Session;
   trust: boolean;
   /** An earlier use installed it. The nodes are then checked as they are, and not given the CA again. */
   isAdopted: boolean;
+  patience: Patience;
 }
 
-const startTime = 2 * 60_000;
 // The registry has taken a push by then, so a node that is refused for longer will not recover.
 const pullTime = 5000;
 
@@ -51,10 +54,10 @@ export async function checkRegistry(world: World, request: RegistryCheckRequest)
 }
 
 // New content each time, so that no node has it already.
-function pushProbe(world: World, { api, session }: RegistryCheckRequest, scheme: Scheme): Promise<string> {
+function pushProbe(world: World, { api, session, patience }: RegistryCheckRequest, scheme: Scheme): Promise<string> {
   const tag = `${scheme}-${Date.now()}`;
   const request = { name: `kindguard/check:${tag}`, tls: scheme === 'tls', source: { files: { check: tag } } };
-  return poll({ within: startTime, signal: world.signal }, async (signal) => {
+  return poll({ ...patience, signal: world.signal }, async (signal) => {
     const pods = await listPods(api, { namespace: registryNamespace }, signal);
     if (!pods[0]) throw new NotYet("the registry's pod has not been created");
     if (!pods.flatMap(containerStatuses).find(({ name }) => name === scheme)?.state?.running)

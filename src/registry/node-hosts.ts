@@ -1,8 +1,14 @@
-import { parse, stringify } from 'smol-toml';
+import { stringify } from 'smol-toml';
 import type { World } from '../base/world.ts';
 import { onNode, shell } from '../docker/docker.ts';
-import { registryTables } from '../kind/config/patches.ts';
+import {
+  parseContainerdConfig,
+  registryTables,
+  type ContainerdConfig,
+  type ContainerdRegistry,
+} from '../kind/config/patches.ts';
 import { nodeAddress, pullNames, schemesOf, type RegistryLayout, type Scheme } from './layout.ts';
+import { dropLegacyTls, hasLegacyTls, moveToHostFiles } from './legacy-settings.ts';
 import { importedImage, storageFolder } from './manifests.ts';
 
 const configFile = '/etc/containerd/config.toml';
@@ -64,10 +70,20 @@ function hostFiles(layout: RegistryLayout, scheme: Scheme, ca?: string): [string
   ]);
 }
 
+/**
+ * For a node that kind has just patched. If its CRI could not start for older settings beside `config_path`, they are
+ * moved into hosts files. The kubelet keeps trying meanwhile.
+ */
+export async function reviveCri(world: World, node: string): Promise<void> {
+  const config = await readConfig(world, node);
+  const registry = registryTables(config).find(({ config_path }) => config_path);
+  if (registry && (await moveLegacySettings(world, node, registry))) await restartWith(world, node, config);
+}
+
 /** Where the node's containerd looks for hosts. On a node that was made without such a folder, it is given one. */
 async function hostsFolder(world: World, node: string): Promise<string> {
-  const toml = await onNode(world, node, ['cat', configFile]);
-  const tables = registryTables(toml);
+  const config = await readConfig(world, node);
+  const tables = registryTables(config);
   const folder = tables.find(({ config_path }) => config_path)?.config_path?.split(':')[0];
   if (folder) return folder;
   if (tables.some(({ mirrors }) => mirrors)) {
@@ -75,11 +91,30 @@ async function hostsFolder(world: World, node: string): Promise<string> {
       `${node} uses registry.mirrors, which clashes with the certs.d folder that the registry needs. Set "registry: false".`,
     );
   }
-  const config = parse(toml) as { version?: number; plugins?: Record<string, { registry?: object } | undefined> };
   const plugin = ((config.plugins ??= {})[
     config.version === 2 ? 'io.containerd.grpc.v1.cri' : 'io.containerd.cri.v1.images'
   ] ??= {});
   plugin.registry = { ...plugin.registry, config_path: usualFolder };
-  await onNode(world, node, shell('printf %s "$2" >"$1"; systemctl restart containerd', configFile, stringify(config)));
+  await moveLegacySettings(world, node, plugin.registry);
+  await restartWith(world, node, config);
   return usualFolder;
+}
+
+const readConfig = async (world: World, node: string): Promise<ContainerdConfig> =>
+  parseContainerdConfig(await onNode(world, node, ['cat', configFile]));
+
+const restartWith = (world: World, node: string, config: ContainerdConfig): Promise<string> =>
+  onNode(world, node, shell('printf %s "$2" >"$1"; systemctl restart containerd', configFile, stringify(config)));
+
+/** Returns whether the table had any that clash with its `config_path`. */
+async function moveLegacySettings(world: World, node: string, registry: ContainerdRegistry): Promise<boolean> {
+  // containerd 2 passes over `configs.*.tls`, so there it must not come into force.
+  if (hasLegacyTls(registry) && !/ v?1\.\d+\./.test(await onNode(world, node, ['containerd', '--version'])))
+    dropLegacyTls(registry);
+  const files = moveToHostFiles(registry);
+  if (files.length === 0) return false;
+  world.log.info(`${node}: containerd's older registry settings move to ${files.map(([path]) => path).join(', ')}`);
+  const folder = registry.config_path?.split(':')[0] ?? usualFolder;
+  await onNode(world, node, shell(prepareFolder + writeFiles, folder, ...files.flat()));
+  return true;
 }

@@ -12,7 +12,7 @@ import { sessionTarget, type Target } from '../kube/target.ts';
 import { isBackgroundRunning } from '../session/background.ts';
 import { firstControlPlane, updateSession, type ClusterNode, type Session } from '../session/session.ts';
 import type { ServerCertificate } from './certificates.ts';
-import { checkRegistry } from './checks.ts';
+import { checkRegistry, type Patience } from './checks.ts';
 import { choosePorts, portInputs, type PortWishes } from './choose-ports.ts';
 import { certificateFor, findRegistry, installRegistry, uninstallRegistry, type InstalledRegistry } from './install.ts';
 import {
@@ -26,7 +26,7 @@ import {
   type RegistryPorts,
 } from './layout.ts';
 import { importedImage, type Deployment } from './manifests.ts';
-import { configPathPatch, pointNodeAtRegistry } from './node-hosts.ts';
+import { configPathPatch, pointNodeAtRegistry, reviveCri } from './node-hosts.ts';
 import { saveRegistryImage } from './own-image.ts';
 import { forwarderProcess, forwardPorts } from './port-forward.ts';
 
@@ -39,6 +39,8 @@ export interface RegistryPlan extends PortWishes {
   allowDelete: boolean;
   /** Whether the nodes get the CA. */
   trust: boolean;
+  /** The deadline for readiness. */
+  wait: number;
   /** Ports that the user's config publishes. */
   taken: number[];
 }
@@ -49,6 +51,8 @@ export interface NewCluster {
   ports: Promise<RegistryPorts>;
   apiListens: Promise<unknown>;
   api: Promise<Target>;
+  /** kind has ended. */
+  joined: Promise<unknown>;
 }
 
 export type { RegistryPorts };
@@ -75,6 +79,11 @@ export const configAdditions = (ports: RegistryPorts) => ({
   containerdPatches: schemesOf(ports).length > 0 ? [configPathPatch] : [],
 });
 
+/** Has to follow kind's containerd patches, and to precede all else that uses containerd. */
+export async function settleConfigAdditions(world: World, nodes: ClusterNode[]): Promise<void> {
+  await forEach(world, nodes, (world, { name }) => reviveCri(world, name));
+}
+
 /** The Services that pods must be able to reach. */
 export const registryServices = (plan?: RegistryPlan) =>
   plan?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
@@ -93,7 +102,7 @@ export function deployRegistry(
     prepareNodes(world, session, ports, parts),
   );
   return step('Start and check the registry', [cluster.api, prepared], (world, target, prepared) =>
-    startRegistry(world, plan, session, target, prepared),
+    startRegistry(world, plan, session, target, prepared, patienceOf(plan, cluster.joined)),
   );
 }
 
@@ -102,6 +111,9 @@ export async function removeRegistry(world: World, session: Session): Promise<vo
   const { installedRegistry, nodes } = session;
   if (installedRegistry) await uninstallRegistry(world, sessionTarget(session).api, nodes, installedRegistry);
 }
+
+// The clock starts with that of the other proofs. `wait: 0s` skips those, but a job may still push at once.
+const patienceOf = ({ wait }: RegistryPlan, from?: Promise<unknown>): Patience => ({ within: wait || 120_000, from });
 
 /** Needs nothing of the cluster, so it can run while the nodes boot. */
 async function packRegistry(world: World, plan: RegistryPlan, session: Session): Promise<Parts> {
@@ -139,12 +151,10 @@ async function startRegistry(
   session: Session,
   target: Target,
   prepared: Prepared,
+  patience: Patience,
 ): Promise<Finding[]> {
-  const installed = await installRegistry(world, target.api, {
-    ...prepared,
-    allowDelete: plan.allowDelete,
-  });
-  return publishAndCheck(world, plan, session, target, { ...installed, isAdopted: false });
+  const installed = await installRegistry(world, target.api, { ...prepared, allowDelete: plan.allowDelete });
+  return publishAndCheck(world, plan, session, target, { ...installed, isAdopted: false, patience });
 }
 
 /** On a reused cluster: takes the registry that is there, or installs one until `down`. */
@@ -161,7 +171,7 @@ export async function reachRegistry(
     const parts = await packRegistry(world, plan, session);
     const prepared = await prepareNodes(world, session, ports, parts);
     await forwardPorts(world, session, target, ports);
-    return startRegistry(world, plan, session, target, prepared);
+    return startRegistry(world, plan, session, target, prepared, patienceOf(plan));
   }
   const { ports, node } = found.layout;
   refuseOtherPorts(plan, ports);
@@ -169,7 +179,7 @@ export async function reachRegistry(
   const isPublished = schemesOf(ports).every((scheme) => published[nodePorts[scheme]] === ports[scheme]);
   if (!isPublished && !isBackgroundRunning(session.folder, forwarderProcess))
     await forwardPorts(world, session, target, ports);
-  return publishAndCheck(world, plan, session, target, { ...found, isAdopted: true });
+  return publishAndCheck(world, plan, session, target, { ...found, isAdopted: true, patience: patienceOf(plan) });
 }
 
 function refuseOtherPorts(registry: RegistryPlan, ports: RegistryPorts): void {
@@ -190,7 +200,7 @@ function publishAndCheck(
   plan: RegistryPlan,
   session: Session,
   { api }: Target,
-  registry: InstalledRegistry & { isAdopted: boolean },
+  registry: InstalledRegistry & { isAdopted: boolean; patience: Patience },
 ): Promise<Finding[]> {
   const caFile = join(session.folder, 'registry-ca.crt');
   if (registry.ca) writeFileSync(caFile, registry.ca);

@@ -1,7 +1,9 @@
 import { unescape } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
+import { retryAfter } from '../base/retry-after.ts';
 import { counted } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
 
 // tool-cache's downloadTool cannot be cancelled, has no overall time limit, and pauses 10 to 20 s between tries.
@@ -9,12 +11,19 @@ const pauses = [250, 1000, 3000, 8000];
 const timeLimit = 180_000;
 const silenceLimit = 20_000;
 
+export class DownloadError extends Error {}
+
 class HttpError extends Error {
   readonly isFinal: boolean;
+  readonly askedPause: number;
 
-  constructor(status: number, text: string) {
-    super(`HTTP ${status} ${text}`.trim());
-    this.isFinal = status < 500 && status !== 408 && status !== 429;
+  constructor(status: number, text: string, askedPause?: number) {
+    const asked = askedPause ? `, and asks to wait ${formatDuration(askedPause)}` : '';
+    super(`HTTP ${status} ${text}`.trim() + asked);
+    // GitHub's rate limit may be a 403.
+    const mayPass = status >= 500 || status === 408 || status === 429 || (status === 403 && askedPause !== undefined);
+    this.isFinal = !mayPass;
+    this.askedPause = askedPause ?? 0;
   }
 }
 
@@ -26,15 +35,17 @@ export async function download<T>(
   save: (body: AsyncIterable<Uint8Array>) => Promise<T>,
 ): Promise<T> {
   const signal = AbortSignal.any([world.signal, AbortSignal.timeout(timeLimit)]);
+  const end = performance.now() + timeLimit;
   for (let attempt = 1; ; attempt++) {
     try {
       return await fetchOnce({ ...world, signal }, new URL(url), save);
     } catch (error) {
       world.signal.throwIfAborted();
-      const pause = pauses[attempt - 1];
-      if (pause === undefined || signal.aborted || (error instanceof HttpError && error.isFinal)) {
+      const { isFinal = false, askedPause = 0 } = error instanceof HttpError ? error : {};
+      const pause = Math.max(pauses[attempt - 1] ?? Infinity, askedPause);
+      if (isFinal || signal.aborted || performance.now() + pause >= end) {
         const tried = `${shownUrl(url)} (${counted(attempt, 'attempt')})`;
-        throw new Error(`could not download ${what} from ${tried}: ${messageOf(error)}`, { cause: error });
+        throw new DownloadError(`could not download ${what} from ${tried}: ${messageOf(error)}`, { cause: error });
       }
       world.log.info(`${what}: ${messageOf(error)}; trying again`);
       await (world.sleep?.(pause) ?? sleep(pause, undefined, { signal: world.signal }));
@@ -65,7 +76,8 @@ async function fetchOnce<T>(
   const headers = url.username ? { authorization: `Basic ${login}` } : undefined;
   try {
     const response = await fetch(url.origin + url.pathname + url.search, { dispatcher, headers, signal });
-    if (!response.ok || !response.body) throw new HttpError(response.status, response.statusText);
+    if (!response.ok || !response.body)
+      throw new HttpError(response.status, response.statusText, retryAfter(response.headers.get('retry-after')));
     return await save(response.body);
   } finally {
     await dispatcher.destroy();

@@ -5,7 +5,7 @@ import { seeManual } from '../base/manual.ts';
 import { withScratchFolder } from '../base/scratch.ts';
 import { sha256OfFile } from '../base/sha256.ts';
 import type { World } from '../base/world.ts';
-import { download, shownUrl } from './download.ts';
+import { download, DownloadError, shownUrl } from './download.ts';
 import { pins } from './pins.ts';
 import type { ToolStore } from './tool-store.ts';
 import { checksumUrl, hostPlatform, upstreamUrl, type Platform, type ToolName } from './upstream.ts';
@@ -26,7 +26,16 @@ export async function installTool(
 ): Promise<string> {
   const what = `${name} ${version}`;
   const url = given.url ?? upstreamUrl(name, version, platform);
-  const expected = given.sha256 ?? pins.sha256[what]?.[platform] ?? (await publishedSha256(world, name, what, url));
+  const pinned = pins.sha256[what]?.[platform];
+  const knownSha256 = async () => {
+    if (pinned && (!given.url || version === pins[name])) return pinned;
+    // A mirror's checksum file counts for an older version, so that pinning that version later refuses nobody's build.
+    return publishedSha256(world, name, what, url).catch((error: unknown) => {
+      if (pinned && error instanceof DownloadError) return pinned;
+      throw error;
+    });
+  };
+  const expected = given.sha256 ?? (await knownSha256());
   const stored = await findIntact(store, name, expected);
   if (stored) {
     world.log.info(`${what}: taken from the cache, sha256 ${expected}`);

@@ -1,6 +1,6 @@
 import { InputError } from '../base/errors.ts';
 import { readUserFile } from '../base/user-file.ts';
-import { pins } from './pins.ts';
+import { pinOf, pins } from './pins.ts';
 
 /** `v1.2.3` for `1.2.3` or `v1.2.3`; undefined for anything else, such as `latest`. */
 export function exactVersion(text: string): string | undefined {
@@ -10,8 +10,12 @@ export function exactVersion(text: string): string | undefined {
 /** The second number, which is what counts in both kind's 0.x and Kubernetes' 1.x. */
 export const minorOf = (version: string): number => Number(version.split('.')[1]);
 
-/** The Kubernetes version in a node image's tag, if the tag is one. */
-export const versionOfImage = (image: string): string | undefined => /:(v1\.\d+\.\d+)(@|$)/.exec(image)?.[1];
+/** The Kubernetes version of a node image, if its digest is a pinned one or its tag starts with a version. */
+export const versionOfImage = (image: string): string | undefined =>
+  /:(v1\.\d+\.\d+)(-[\w.-]+)?(@|$)/.exec(pinOf(image)?.image ?? image)?.[1];
+
+export const isVersionOf = (image: string, kubernetesVersion: string): boolean =>
+  `${versionOfImage(image)}.`.startsWith(`v${kubernetesVersion.replace(/^v/, '')}.`);
 
 /** Reads a `.tool-versions` file, or one that holds nothing but kind's version. */
 export function readVersionFile(file: string, wantsKubectl: boolean): { kind: string; kubectl?: string } {
@@ -35,21 +39,10 @@ export function readVersionFile(file: string, wantsKubectl: boolean): { kind: st
   return { kind, kubectl: wantsKubectl ? versionOf('kubectl') : undefined };
 }
 
-/** The pinned image for `1.36` or `1.36.4`. */
-export function pinnedNodeImage(kindVersion: string, kubernetesVersion: string): string {
-  const images = pins.nodeImages[kindVersion] ?? [];
-  const image = images.find((each) => isVersionOf(each, kubernetesVersion));
-  if (image) return image;
-  const pinned = images.map(versionOfImage).join(', ') || 'none';
-  throw new InputError({
-    subject: 'kubernetes_version',
-    message: `no node image of Kubernetes ${kubernetesVersion} is pinned for kind ${kindVersion}. Pinned: ${pinned}. Choose one, or set node_image.`,
-  });
-}
+/** https://kubernetes.io/releases/version-skew-policy/#kubectl */
+export const isWithinSkew = (kubectlVersion: string, serverVersion: string): boolean =>
+  Math.abs(minorOf(kubectlVersion) - minorOf(serverVersion)) <= 1;
 
-export const isVersionOf = (image: string, kubernetesVersion: string): boolean =>
-  `${versionOfImage(image)}.`.startsWith(`v${kubernetesVersion.replace(/^v/, '')}.`);
-
-/** The pinned kubectl while it is within one minor version of the server; else the server's own version. */
+/** The pinned kubectl if it will do; else the server's own version. */
 export const kubectlWithinSkew = (serverVersion: string): string =>
-  Math.abs(minorOf(pins.kubectl) - minorOf(serverVersion)) <= 1 ? pins.kubectl : serverVersion;
+  isWithinSkew(pins.kubectl, serverVersion) ? pins.kubectl : serverVersion;

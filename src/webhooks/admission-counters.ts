@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Api } from '../kube/api.ts';
+import { whyLacking } from '../kube/server-version.ts';
 import { counterKey } from './configurations.ts';
 
 /** How calls to one webhook ended. */
@@ -52,6 +53,10 @@ const counterLine =
 export function parseAdmissionCounters(page: string): AdmissionCounters {
   const started = /\nprocess_start_time_seconds (\S+)/.exec(page)?.[1];
   if (started === undefined) throw new Error("the API server's metrics do not say when it started");
+  // An older server would seem to have skipped no call.
+  const tooOld = whyLacking('webhookCounters', /\nkubernetes_build_info\{.*git_?version="(v[\d.]+)/i.exec(page)?.[1]);
+  if (tooOld && page.includes('\napiserver_admission_webhook_'))
+    throw new Error(`the API server does not count the calls that it skips: ${tooOld}`);
   const webhooks = new Map<string, CallCounts>();
   for (const [, metric = '', labelText = '', value] of page.matchAll(counterLine)) {
     const labels = new Map(labelText.matchAll(/(\w+)="([^"]*)"/g).map(([, name, text]) => [name, text]));

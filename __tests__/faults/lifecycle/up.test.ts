@@ -66,6 +66,33 @@ test.concurrent.each([
   }),
 );
 
+test.concurrent('Kubernetes 1.19 gives a cluster, and says what is left out', () =>
+  withFakeHost(async (host, job) => {
+    host.replies.push(
+      [/^GET \/version$/, () => ({ code: 200, body: { gitVersion: 'v1.19.16' } })],
+      [/\/apis\/discovery\.k8s\.io\/v1\//, () => status(404, 'no such version')],
+      [/kube-root-ca\.crt$/, () => absent],
+    );
+    const { log } = await succeeds((await job.use({ ...bare, wait: '1m' })).main());
+    expect(log).toMatch(
+      /::warning .*Kubernetes v1\.19\.16.*Left out: the webhooks guard.*; the audit log; the proof of DNS/,
+    );
+    expect(log).toContain('SKIPPED ready DNS on kind-worker: it needs Kubernetes 1.21 or later, and this is v1.19.16');
+  }),
+);
+
+test.concurrent.each(['3s', '3m'])('a registry that never starts is waited for as long as wait says: %s', (wait) =>
+  withFakeHost(async (host, job) => {
+    const pending = { code: 200, body: { metadata: {}, items: [{ metadata: {}, status: { phase: 'Pending' } }] } };
+    // Without a CNI no other proof needs the registry, or is still at work when the clock is hurried.
+    const config = 'networking: { disableDefaultCNI: true }';
+    let looks = 0;
+    host.replies.push([/kindguard\/pods$/, () => (++looks === 10 && job.hurry(), pending)]);
+    const use = await job.use({ ...bare, registry: 'http', wait, config });
+    expect(await use.main()).toMatchObject(failure(new RegExp(`after ${wait}: the registry's pod is not running`)));
+  }),
+);
+
 test.concurrent('an image that does not fit on every node is a full disk, and none gets it', () =>
   withFakeHost(async (_, job) => {
     const archive = job.sandbox.write('big.tar', '');

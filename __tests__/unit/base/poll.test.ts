@@ -32,6 +32,16 @@ test('an attempt that hangs is stopped, and the outcome is unknown', async () =>
   await expect(poll({ within: 0, signal }, hanging)).rejects.toMatchObject({ outcome: 'unknown' });
 });
 
+test('with `from`, the time runs only once that has settled', async () => {
+  const { promise: from, resolve } = Promise.withResolvers<undefined>();
+  let attempts = 0;
+  const attempt = () => {
+    if (++attempts === 3) resolve(undefined);
+    return Promise.reject(new NotYet(`attempt ${attempts}`));
+  };
+  await expect(poll({ within: 0, from, every: 1, signal }, attempt)).rejects.toThrow('after 0s: attempt 3');
+});
+
 test('a fatal error is thrown as it is', async () => {
   const fatal = new Error('no such kind');
   const options = { within: forever, every: 1, signal, isFatal: (error: unknown) => error === fatal };

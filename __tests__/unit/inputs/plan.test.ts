@@ -2,12 +2,11 @@ import { describe, expect, test } from '@jest/globals';
 import type { RawInputs } from '../../../src/inputs/inputs.ts';
 import { makePlan } from '../../../src/inputs/plan.ts';
 import { pins } from '../../../src/tools/pins.ts';
-import { versionOfImage } from '../../../src/tools/versions.ts';
 import { problemsOf, useSandbox, worldWith } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
 const plan = (inputs: RawInputs, fallbackName?: string) => makePlan(worldWith(sandbox.env), inputs, fallbackName);
-const [newest, previous, older] = pins.nodeImages[pins.kind] as [string, string, string];
+const [newest] = pins.nodeImages[pins.kind]!;
 
 test('no inputs give two nodes and both registries', () => {
   expect(plan({})).toMatchObject({
@@ -39,40 +38,6 @@ test("node_image wins over the config's image, and that over the pin", () => {
   expect(plan({ config, node_image: 'input:1' }).nodeImages).toEqual(['input:1']);
 });
 
-test('a kind without pins uses its own default image', () => {
-  expect(plan({ version: '0.20.0' })).toMatchObject({ nodeImages: [], pinnedImage: undefined });
-});
-
-test('version_file wins over version, and kubectl_version over the file', () => {
-  const file = sandbox.write('.tool-versions', 'kind 0.30.0\nkubectl 1.33.2\n');
-  expect(plan({ version_file: file, version: '0.29.0' })).toMatchObject({
-    kind: { version: 'v0.30.0' },
-    kubectl: { version: 'v1.33.2' },
-  });
-  expect(plan({ version_file: file, kubectl_version: '1.34.0' }).kubectl.version).toBe('v1.34.0');
-});
-
-describe('kubernetes_version', () => {
-  test.each([
-    [previous, pins.kubectl],
-    [older, versionOfImage(older)],
-  ])('picks %s, with kubectl %s', (image, kubectl) => {
-    const version = versionOfImage(image)!;
-    for (const text of [version, version.slice(1).split('.', 2).join('.')]) {
-      expect(plan({ kubernetes_version: text })).toMatchObject({ nodeImages: [image], kubectl: { version: kubectl } });
-    }
-  });
-
-  test.each(['1.3', '1.99', `${versionOfImage(newest)}9`])(
-    '%s is refused with the versions that are pinned',
-    (text) => {
-      expect(problemsOf(() => plan({ kubernetes_version: text }))).toMatchObject([
-        { subject: 'kubernetes_version', message: expect.stringContaining(`Pinned: ${versionOfImage(newest)}, `) },
-      ]);
-    },
-  );
-});
-
 test.each<[RawInputs, string]>([
   [{ config: 'kind: Cluster', workers: '0' }, 'workers'],
   [{ install_only: 'true', checks: 'checks.yaml' }, 'checks'],
@@ -88,16 +53,6 @@ test.each<[RawInputs, string]>([
 });
 
 describe('warnings', () => {
-  test.each<[RawInputs, number]>([
-    [{ version: 'v0.31.0', node_image: 'kindest/node:v1.36.1' }, 1],
-    [{ version: 'v0.31.0', config: `nodes: [{ image: "${newest}" }]` }, 1],
-    [{ version: 'v0.32.0', node_image: 'kindest/node:v1.36.1' }, 0],
-    [{ version: 'v0.31.0', node_image: 'kindest/node:v1.35.0' }, 0],
-  ])('an image that is newer than its kind: %j gives %i', (inputs, count) => {
-    const warning = { outcome: 'warn', message: expect.stringContaining('Use kind v0.32.0 or later') };
-    expect(plan(inputs).warnings).toMatchObject(Array.from({ length: count }, () => warning));
-  });
-
   test('a kubeadm patch that kind would skip is named at its line', () => {
     const config = [
       'kubeadmConfigPatches:',

@@ -8,6 +8,7 @@ import { differences, inconsistencies, refreshed } from '../../../scripts/pins/c
 import { referenceOf, trackedPins } from '../../../scripts/pins/tracked.ts';
 import { readUpstream, type Upstream } from '../../../scripts/pins/upstream.ts';
 import { silentLog } from '../../../src/base/world.ts';
+import { nodePinFor } from '../../../src/tools/node-pins.ts';
 import { pins, type Pins } from '../../../src/tools/pins.ts';
 import { platforms } from '../../../src/tools/upstream.ts';
 import { projectRoot } from '../../support/environment.ts';
@@ -26,6 +27,14 @@ describe('versions and hashes', () => {
     expect(inconsistencies(bumped)).toContain('kind v0.99.0 has no hash for darwin-arm64: run "npm run pins"');
     expect(inconsistencies(bumped)).toContainEqual(expect.stringContaining('node images are not for kind v0.99.0'));
     expect(inconsistencies({ ...pins, kubectl: 'v1.99.0' })).toHaveLength(platforms.length);
+  });
+
+  test('disagree when an older kind has images and no hashes, or is out of order', () => {
+    const nodeImages = { ...pins.nodeImages, 'v0.28.0': [nodeImage('v1.33.1', 1)] };
+    expect(inconsistencies({ ...pins, nodeImages })).toEqual([
+      ...platforms.map((platform) => expect.stringContaining(`kind v0.28.0 has no hash for ${platform}`)),
+      expect.stringContaining('the node images for kind v0.28.0 come after those of an older one'),
+    ]);
   });
 
   test("disagree when the old version's hashes are copied to the new one", () => {
@@ -84,12 +93,25 @@ describe('against an upstream on loopback', () => {
     pages.set(kindSum(pins.kind, 'linux-arm64'), hash(1));
     pages.delete(kindSum(pins.kind, 'darwin-amd64'));
     pages.set(notes(pins.kind), older.join(' '));
-    publishImages([newest!, ...older]);
+    publishImages(Object.values(pins.nodeImages).flat());
     expect(await differences(pins, upstream)).toEqual([
       expect.stringMatching(/linux-arm64: pinned \w{64}, upstream 1{64}$/),
       expect.stringMatching(/darwin-amd64: could not download .* HTTP 404/),
       `kind ${pins.kind}: its notes do not name ${newest}`,
       expect.stringContaining(`${pins.registryImage}: docker manifest exited with 1`),
+    ]);
+  });
+
+  test("an older kind's hashes and images are compared too", async () => {
+    const { kind, image } = nodePinFor('1.30');
+    const others = (images: string[]) => images.filter((each) => each !== image);
+    pages.set(kindSum(kind, 'linux-amd64'), hash(1));
+    pages.set(notes(kind), [...others(pins.nodeImages[kind]!), image.replace(/\w{64}/, hash(2))].join(' '));
+    publishImages([pins.registryImage, ...others(Object.values(pins.nodeImages).flat())]);
+    expect(await differences(pins, upstream)).toEqual([
+      expect.stringContaining(`kind ${kind} linux-amd64: pinned`),
+      `kind ${kind}: its notes do not name ${image}`,
+      expect.stringContaining(`${image}: docker manifest exited with 1`),
     ]);
   });
 

@@ -6,7 +6,9 @@ import { execa } from 'execa';
 import { parse } from 'yaml';
 import { inputNames, type RawInputs } from '../../../src/inputs/inputs.ts';
 import { makePlan } from '../../../src/inputs/plan.ts';
+import { installTools } from '../../../src/lifecycle/install-tools.ts';
 import { installTool } from '../../../src/tools/install.ts';
+import { nodePinFor } from '../../../src/tools/node-pins.ts';
 import { pins } from '../../../src/tools/pins.ts';
 import { userToolStore } from '../../../src/tools/tool-store.ts';
 import { hostPlatform } from '../../../src/tools/upstream.ts';
@@ -18,7 +20,10 @@ import { runnerJob } from '../../support/runner-step.ts';
 
 const sandbox = useSandbox();
 const program = toolScript('v1.2.3');
-const upstream = await standInForUpstream((url) => (url.includes('.sha256') ? sha256Of(program) : program));
+const upstream = await standInForUpstream((url) => {
+  if (url.includes('/v1.27.17/')) return undefined;
+  return url.includes('.sha256') ? sha256Of(program) : program;
+});
 const env = { HOME: sandbox.folder, TMPDIR: sandbox.folder, HTTPS_PROXY: upstream.origin };
 const world = worldWith(env);
 const requested = () => upstream.requests.map(({ url }) => url).sort();
@@ -59,9 +64,10 @@ test.each([
 test('every pin is a hash or a digest of its own', () => {
   const hashes = Object.values(pins.sha256).flatMap((each) => Object.values(each));
   for (const hash of hashes) expect(hash).toMatch(/^[\da-f]{64}$/);
-  for (const image of nodeImages) expect(image).toMatch(/^kindest\/node:v1\.\d+\.\d+@sha256:[\da-f]{64}$/);
+  const images = Object.values(pins.nodeImages).flat();
+  for (const image of images) expect(image).toMatch(/^kindest\/node:v1\.\d+\.\d+@sha256:[\da-f]{64}$/);
   expect(pins.registryImage).toMatch(/^registry:3\.\d+\.\d+@sha256:[\da-f]{64}$/);
-  const all = [...hashes, ...nodeImages, pins.registryImage].map((each) => each.slice(-64));
+  const all = [...hashes, ...images, pins.registryImage].map((each) => each.slice(-64));
   expect(new Set(all).size).toBe(all.length);
 });
 
@@ -76,13 +82,31 @@ test("action.yml's defaults give the same plan as no inputs, and it describes th
 });
 
 test('the oldest Kubernetes is found without asking an API, and gets its own kubectl', async () => {
-  const oldest = nodeImages.at(-1)!;
+  const oldest = nodePinFor('1.30').image;
   const version = versionOfImage(oldest)!;
   const plan = makePlan(world, { kubernetes_version: version.split('.', 2).join('.') });
   await installTool(world, userToolStore(env), plan.kubectl, 'linux-arm64');
   const url = `https://dl.k8s.io/release/${version}/bin/linux/arm64/kubectl`;
   expect(plan.nodeImages).toEqual([oldest]);
   expect(requested()).toEqual([url, `${url}.sha256`]);
+});
+
+test("an older Kubernetes gets its own kind from upstream, which must have that version's pinned hash", async () => {
+  const { kind } = makePlan(world, { kubernetes_version: '1.30' });
+  const pinned = pins.sha256['kind v0.29.0']!['linux-arm64']!;
+  await expect(installTool(world, userToolStore(env), kind, 'linux-arm64')).rejects.toThrow(
+    `and ${pinned} was expected`,
+  );
+  expect(requested()).toEqual(['https://github.com/kubernetes-sigs/kind/releases/download/v0.29.0/kind-linux-arm64']);
+});
+
+test("an image whose tag is no release of Kubernetes gets the pinned kubectl, and a user's own version does not", async () => {
+  const install = (inputs: RawInputs) =>
+    installTools(world, makePlan(world, { kind_sha256: sha256Of(program), ...inputs }), userToolStore(env), 'id');
+  // The stand-in cannot have the pinned file.
+  const pinned = pins.sha256[`kubectl ${pins.kubectl}`]![hostPlatform()]!;
+  await expect(install({ node_image: 'kindest/node:v1.27.17' })).rejects.toThrow(`and ${pinned} was expected`);
+  await expect(install({ kubectl_version: 'v1.27.17' })).rejects.toThrow('HTTP 404');
 });
 
 describe('the bundled action, with nothing but docker on PATH', () => {

@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import type { World } from '../../../src/base/world.ts';
 import { installTool, type ToolRequest } from '../../../src/tools/install.ts';
+import { pins } from '../../../src/tools/pins.ts';
 import { reportedVersion } from '../../../src/tools/reported-version.ts';
 import { userToolStore } from '../../../src/tools/tool-store.ts';
-import { serveDownloads, sha256Of, toolScript, type Answer } from '../../support/download-server.ts';
+import { hostPlatform } from '../../../src/tools/upstream.ts';
+import { busy, serveDownloads, sha256Of, toolScript, type Answer } from '../../support/download-server.ts';
 import { useSandbox, worldWith } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
@@ -47,6 +49,19 @@ describe('a download', () => {
   test.each([cutShort, 408, 429, 503])('is tried again after %p', async (fault) => {
     const { install } = await mirror({ '/kind': [fault, program] });
     expect(readFileSync(await install(), 'utf8')).toBe(program);
+  });
+
+  test('waits for as long as Retry-After asks, and never less than it would anyway', async () => {
+    const { install, pauses } = await mirror({
+      '/kind': [busy(429, '30'), busy(403, '60'), busy(503, '0'), busy(503, 'soon'), program],
+    });
+    await install();
+    expect(pauses).toEqual([30_000, 60_000, 3000, 8000]);
+  });
+
+  test('gives up at once if Retry-After is beyond its time limit, and says so', async () => {
+    const { install } = await mirror({ '/kind': [busy(429, '3600'), program] });
+    await expect(install()).rejects.toThrow('(1 attempt): HTTP 429 Too Many Requests, and asks to wait 60m');
   });
 
   test('gives up on a checksum that stays at 429, with status and URL, and keeps nothing', async () => {
@@ -107,6 +122,15 @@ describe('the hash', () => {
     const { install, origin } = await mirror({ '/tool': [program, 'other'], [checksumPath]: [checksum, sha256Of('')] });
     expect(existsSync(await install({ name, url: `${origin}/tool` }))).toBe(true);
     await expect(install({ name, url: `${origin}/tool` })).rejects.toThrow('wrong checksum');
+  });
+
+  test("of an older pinned kind is a mirror's own if it has one, and else the built-in one", async () => {
+    const version = 'v0.29.0';
+    const own = await mirror({ '/kind': [program], '/kind.sha256sum': [sha256] });
+    expect(existsSync(await own.install({ version }))).toBe(true);
+    await expect(own.install({ version: pins.kind })).rejects.toThrow('wrong checksum');
+    const { install } = await mirror({ '/kind': [program] });
+    await expect(install({ version })).rejects.toThrow(pins.sha256[`kind ${version}`]![hostPlatform()]);
   });
 
   test('is never taken from a page that holds none', async () => {

@@ -40,3 +40,14 @@ test('those who ask together share a read, and nobody gets one that began before
   await nextTurn();
   expect(await Promise.all([...early, read(), read(), read()])).toEqual([1, 1, 2, 2, 2]);
 });
+
+test('a server that does not count skipped calls cannot vouch for a webhook that it has called', () => {
+  const called = 'apiserver_admission_webhook_admission_duration_seconds_count{name="a.example.com"} 1';
+  const read = (version: string, line: string) => () =>
+    parseAdmissionCounters(
+      `# HELP\n${line}\nkubernetes_build_info{compiler="gc",git_version="${version}"} 1\nprocess_start_time_seconds 1`,
+    );
+  expect(read('v1.23.17', called)).toThrow('it needs Kubernetes 1.24 or later, and this is v1.23.17');
+  expect(read('v1.23.17', '')).not.toThrow();
+  expect(read('v1.24.0', called)).not.toThrow();
+});

@@ -2,21 +2,34 @@ import { parse as parseToml, TomlError } from 'smol-toml';
 import { InputError, messageOf } from '../../base/errors.ts';
 import type { Finding, Location } from '../../base/finding.ts';
 import { firstLine } from '../../base/text.ts';
+import { isOlderKind } from '../../tools/node-pins.ts';
 import { minorOf, versionOfImage } from '../../tools/versions.ts';
 import type { UserConfig } from './read.ts';
 
 export interface ContainerdRegistry {
   config_path?: string;
-  mirrors?: object;
+  mirrors?: Record<string, { endpoint?: string[] }>;
+  configs?: Record<string, { tls?: LegacyTls }>;
 }
 
-/** The `registry` tables of a containerd config or patch, under whichever plugin its version puts them. */
-export function registryTables(toml: string): ContainerdRegistry[] {
-  const { plugins = {} } = parseToml(toml, { integersAsBigInt: 'asNeeded' }) as {
-    plugins?: Record<string, { registry?: ContainerdRegistry }>;
-  };
-  return Object.values(plugins).flatMap(({ registry }) => registry ?? []);
+export interface LegacyTls {
+  insecure_skip_verify?: boolean;
+  ca_file?: string;
+  cert_file?: string;
+  key_file?: string;
 }
+
+export interface ContainerdConfig {
+  version?: number;
+  plugins?: Record<string, { registry?: ContainerdRegistry }>;
+}
+
+export const parseContainerdConfig = (toml: string): ContainerdConfig =>
+  parseToml(toml, { integersAsBigInt: 'asNeeded' });
+
+/** The `registry` tables of a containerd config or patch, under whichever plugin its version puts them. */
+export const registryTables = ({ plugins = {} }: ContainerdConfig): ContainerdRegistry[] =>
+  Object.values(plugins).flatMap(({ registry }) => registry ?? []);
 
 /** containerd refuses to start its CRI with both `mirrors` and the `config_path` that the registry needs. */
 export function refuseOldMirrors(user: UserConfig): void {
@@ -73,13 +86,12 @@ export function skippedPatchWarnings(user: UserConfig, kindVersion: string, node
 
 function kubeadmApiVersion(kindVersion: string, kubernetesVersion: string | undefined): string | undefined {
   if (!kubernetesVersion || minorOf(kubernetesVersion) < 23) return undefined;
-  const isOldKind = kindVersion.startsWith('v0.') && minorOf(kindVersion) < 32;
-  return isOldKind || minorOf(kubernetesVersion) < 36 ? 'v1beta3' : 'v1beta4';
+  return isOlderKind(kindVersion, 'v0.32.0') || minorOf(kubernetesVersion) < 36 ? 'v1beta3' : 'v1beta4';
 }
 
 function readPatch(user: UserConfig, path: PropertyKey[], patch: string): ContainerdRegistry[] {
   try {
-    return registryTables(patch);
+    return registryTables(parseContainerdConfig(patch));
   } catch (error) {
     const place = placeIn(user, path, error instanceof TomlError ? error.line : 1);
     throw new InputError({

@@ -7,6 +7,7 @@ import type { World } from '../../base/world.ts';
 import type { Api } from '../../kube/api.ts';
 import { watchChanges } from '../../kube/changes.ts';
 import type { Raw } from '../../kube/objects.ts';
+import { whyLacking } from '../../kube/server-version.ts';
 import type { Session } from '../../session/session.ts';
 import type { KindConfig } from '../config/schema.ts';
 import { whyNotReady } from './node-ready.ts';
@@ -20,6 +21,8 @@ interface Service {
 
 export interface ReadinessRequest {
   api: Api;
+  /** The server's. */
+  version?: string;
   session: Pick<Session, 'id' | 'nodes'>;
   networking: KindConfig['networking'];
   domain: string;
@@ -49,7 +52,7 @@ export async function proveReady(world: World, request: ReadinessRequest): Promi
     );
   };
   const [account, nodes] = await together(world, [
-    (world) => proveServiceAccount(world, request.api, wait),
+    (world) => proveServiceAccount(world, request, wait),
     (world) => forEach(world, request.session.nodes, (world, { name }) => proveNode(world, request, name, wait)),
   ]);
   await removeProbePods(request.api, world.signal, request.session.id).catch(() =>
@@ -58,10 +61,11 @@ export async function proveReady(world: World, request: ReadinessRequest): Promi
   return [...nodes.flat(), account];
 }
 
-function proveServiceAccount(world: World, api: Api, wait: Wait): Promise<Finding> {
+function proveServiceAccount(world: World, { api, version }: ReadinessRequest, wait: Wait): Promise<Finding> {
   return proof(world, { check: 'ready', subject: 'default service account' }, help, async () => {
     // Without the first a pod is refused, and without the second it cannot mount its token.
-    for (const object of ['serviceaccounts/default', 'configmaps/kube-root-ca.crt']) {
+    const rootCa = whyLacking('rootCa', version) ? [] : ['configmaps/kube-root-ca.crt'];
+    for (const object of ['serviceaccounts/default', ...rootCa]) {
       await wait(async ({ signal }) => {
         if (!(await api.find(`/api/v1/namespaces/default/${object}`, { signal })))
           throw new NotYet(`${object} does not exist`);
@@ -93,6 +97,8 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
   if (ready.outcome !== 'pass') return [ready, skipped(dnsSubject, 'needs the node to be Ready')];
   if (networking?.kubeProxyMode === 'none')
     return [ready, skipped(dnsSubject, 'needs kube-proxy, and the config disables it')];
+  const tooOld = whyLacking('endpointSlices', request.version);
+  if (tooOld) return [ready, skipped(dnsSubject, tooOld)];
   return [
     ready,
     await proof(world, { check: 'ready', subject: dnsSubject }, help, async () =>
