@@ -46,6 +46,28 @@ export const actionStep = (inputs: RawInputs = {}, fields: object = {}) => ({
   ...fields,
 });
 
+/** A step as the manual has it. */
+export interface Step {
+  uses?: string;
+  with?: RawInputs;
+  run?: string;
+}
+
+/** Points the manual's use of the action at this copy, with the test inputs and further ones. */
+export const withThisCopy = (steps: Step[], inputs: RawInputs = {}): Step[] =>
+  steps.map((step) =>
+    step.uses === 'OWNER/kindguard@v1'
+      ? { ...step, uses: './', with: { ...testInputs, ...step.with, ...inputs } }
+      : step,
+  );
+
+/** Writes a composite action of those steps into the sandbox's repository, and gives a step that uses it. */
+export function compositeStep(sandbox: Sandbox, name: string, steps: object[], fields: object = {}) {
+  const action = { name, description: name, ...fields, runs: { using: 'composite', steps } };
+  sandbox.write(`repo/.github/actions/${name}/action.yml`, stringify(action, { lineWidth: 0 }));
+  return { name, id: name, uses: `./.github/actions/${name}` };
+}
+
 /**
  * Runs the steps as one job under act, after a checkout of the sandbox's `repo` folder, which holds the action and
  * whatever the test has written there. Sessions go to the sandbox's state folder, so the test can see what is left.

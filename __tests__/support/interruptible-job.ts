@@ -9,12 +9,13 @@ import type { Sandbox } from './sandbox.ts';
 
 /** The bundled steps as processes that a test can signal at a chosen point of the start. */
 export function interruptibleJob({ env: base, folder }: Sandbox, inputs: RawInputs & { cluster_name: string }) {
-  const { env } = runnerJob(folder, { ...testInputs, diagnostics: 'never', ...inputs }, toolCache);
+  const { env, read } = runnerJob(folder, { ...testInputs, diagnostics: 'never', ...inputs }, toolCache);
   const options = () => ({ env: { ...base, ...env() }, extendEnv: false, reject: false as const, all: true as const });
   const entry = (step: string) => [join(projectRoot, `dist/${step}.mjs`)];
   const kindLog = join(folder, `state/sessions/${inputs.cluster_name}/kind-create.log`);
   return {
     step: (step: 'main' | 'post') => execa(process.execPath, entry(step), options()),
+    exported: () => read('GITHUB_ENV'),
     /** Under a shell that stands for the runner, in a process group that the test can end as a dying machine would. */
     mainUnderRunner: () =>
       execa('sh', ['-c', '"$@"; sleep 300', 'sh', process.execPath, ...entry('main')], {

@@ -1,33 +1,55 @@
 import { rmSync } from 'node:fs';
 import type { Finding } from '../base/finding.ts';
 import type { World } from '../base/world.ts';
-import { findKindActionHabits } from '../github/kind-action-habits.ts';
+import { jobStatusOf } from '../github/job-status.ts';
+import { findKindActionHabits, type HabitInputs } from '../github/kind-action-habits.ts';
+import { takeState } from '../github/step-state.ts';
 import { savedSessionToEnd } from '../lifecycle/lost-session.ts';
+import { findRebuiltImages, type Stamps } from '../lifecycle/rebuilt-images.ts';
 import { annotatedFailures, unannotatedFindings } from '../report/results.ts';
 import type { CommandResult } from './command.ts';
 import { endSession } from './down.ts';
 
+/** Of the inputs it reads only `job_status`. The others may be wrong: https://github.com/actions/runner/issues/2030 */
 export async function postStep(world: World): Promise<CommandResult> {
   const {
-    STATE_session_folder: folder,
-    STATE_session_id: id,
-    STATE_session: record,
-    INPUT_JOB_STATUS: status,
-  } = world.env;
+    session_folder: folder,
+    session_id: id,
+    session: record,
+    inputs = '{}',
+    images = '{}',
+  } = await takeState(world);
   const ending = folder && id ? await savedSessionToEnd(world, { folder, id, record }) : undefined;
   if (!ending) return { title: 'post', findings: [] };
   const { session } = ending;
+  const { status, doubt } = jobStatusOf(world.env);
   const [unannotated, failures] = [unannotatedFindings(session), annotatedFailures(session)];
-  const [ended, habits] = await Promise.all([
+  const [rebuilt, habits, ended] = await Promise.all([
+    findRebuiltImages(world, session, JSON.parse(images) as Stamps),
+    status === 'failure' && session.state === 'ready'
+      ? findKindActionHabits(world, session, JSON.parse(inputs) as HabitInputs)
+      : [],
     endSession(world, ending, status),
-    status === 'failure' && session.state === 'ready' ? findKindActionHabits(world, session) : [],
   ]);
   if (session.endNotice) rmSync(session.endNotice, { force: true });
   // A guard that was asked earlier mostly says the same again now.
   const said = new Set(ended.findings.map(gistOf));
   const isNews = (finding: Finding) => !said.has(gistOf(finding));
-  const relayed = [...unannotated.filter(isNews), ...habits];
-  return { ...ended, title: `post ${session.clusterName}`, relayed, earlier: failures.filter(isNews) };
+  return {
+    ...ended,
+    title: `post ${session.clusterName}`,
+    relayed: [...unannotated.filter(isNews), ...rebuilt, ...habits, ...(doubt ? [assumedFailure(doubt)] : [])],
+    earlier: failures.filter(isNews),
+    // The job may well be green, and then nothing else would fail it for what a guard has found.
+    reportOnly: ended.reportOnly && !doubt,
+  };
 }
 
 const gistOf = ({ check, subject, outcome }: Finding): string => `${check} ${subject} ${outcome}`;
+
+const assumedFailure = (doubt: string): Finding => ({
+  check: 'job',
+  subject: 'status',
+  outcome: 'skipped',
+  message: `it is not known, so the job is treated as failed: ${doubt}`,
+});

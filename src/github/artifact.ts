@@ -14,6 +14,11 @@ export interface UploadRequest {
   skipArchive?: boolean;
 }
 
+/** What the uploader reads. It answers within that time, since only it knows what the service has said so far. */
+export interface TimedRequest extends UploadRequest {
+  within: number;
+}
+
 export interface UploadAnswer {
   id?: number;
   error?: string;
@@ -34,15 +39,17 @@ export async function uploadArtifact(
   request: UploadRequest,
   within: number,
 ): Promise<string | undefined> {
-  const options = { input: JSON.stringify(request), within };
-  // The rest of its stdout holds the upload's signed URL, so no error may quote it.
+  const options = { input: JSON.stringify({ ...request, within } satisfies TimedRequest), within };
   const { code, stdout, stderr } = await runToExit(world, process.execPath, [entryPoint('uploader')], options);
-  if (code !== 0) throw new Error(`the uploader exited with ${code}: ${lastLines(stderr.trim(), 10)}`);
-  const { id, error } = JSON.parse(lastLines(stdout, 1)) as UploadAnswer;
-  if (error) throw new Error(error);
+  if (code !== 0) throw new Error(`the uploader exited with ${code}: ${unsigned(lastLines(stderr.trim(), 10))}`);
+  const { id, error } = JSON.parse(stdout) as UploadAnswer;
+  if (error) throw new Error(unsigned(error));
   const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = world.env;
   return server && repository && run && id ? `${server}/${repository}/actions/runs/${run}/artifacts/${id}` : undefined;
 }
+
+// A proxy's refusal may quote the upload's URL, whose signature lets anyone write the blob.
+const unsigned = (text: string): string => text.replaceAll(/(?<=sig=|sig%3D)[^\s&"']+/g, '[redacted]');
 
 /** Uploads one file unzipped, so that a browser opens it from the run's page. */
 export async function uploadUnzipped(

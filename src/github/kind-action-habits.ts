@@ -4,7 +4,7 @@ import { runToExit } from '../base/process.ts';
 import type { World } from '../base/world.ts';
 import type { Session } from '../session/session.ts';
 
-/** Something that works with helm/kind-action, and here fails in a later step with no word about why. */
+/** Something that works with helm/kind-action or container-tools/kind-action, and here fails in a later step with no word about why. */
 interface Habit {
   subject: string;
   /** An extended regular expression for the lines that show it. */
@@ -16,13 +16,24 @@ interface Habit {
 
 type Cluster = Pick<Session, 'clusterName' | 'registry'>;
 
+/** As the main step was given them. */
+export interface HabitInputs {
+  registry_name?: string;
+  kubeconfig?: string;
+}
+
 const searchTime = 5000;
 // Prose and build output.
 const notRun = [':!*.md', ':(exclude,glob)**/dist/**'];
 
 /** For a job that has failed: the first line in its workspace that relies on each habit. */
-export async function findKindActionHabits(world: World, cluster: Cluster): Promise<Finding[]> {
-  const habits = [nameHabit(cluster), registryHabit(cluster, world), kubeconfigHabit(world)];
+export async function findKindActionHabits(world: World, cluster: Cluster, inputs: HabitInputs): Promise<Finding[]> {
+  const habits = [
+    nameHabit(cluster),
+    registryHabit(cluster, inputs),
+    kubeconfigHabit(inputs),
+    variableHabit(cluster, world),
+  ];
   const findings = await Promise.all(habits.map(async (habit) => (habit ? findLine(world, habit) : [])));
   return findings.flat();
 }
@@ -37,10 +48,10 @@ function nameHabit({ clusterName }: Cluster): Habit | undefined {
   };
 }
 
-function registryHabit({ clusterName, registry }: Cluster, { env }: World): Habit | undefined {
+function registryHabit({ clusterName, registry }: Cluster, inputs: HabitInputs): Habit | undefined {
   const address = (registry?.http ?? registry?.tls)?.address;
   if (!address) return undefined;
-  const alias = env.INPUT_REGISTRY_NAME?.trim() || `${clusterName}-registry`;
+  const alias = inputs.registry_name?.trim() || `${clusterName}-registry`;
   const forPods =
     alias === 'kind-registry' ? '' : ' For pods to pull by this name, set "registry_name: kind-registry".';
   const named = (name: string) => `${name.replaceAll('.', '[.]')}:[0-9]`;
@@ -52,14 +63,25 @@ function registryHabit({ clusterName, registry }: Cluster, { env }: World): Habi
   };
 }
 
-function kubeconfigHabit({ env }: World): Habit | undefined {
-  if (env.INPUT_KUBECONFIG?.trim()) return undefined;
+function kubeconfigHabit({ kubeconfig }: HabitInputs): Habit | undefined {
+  if (kubeconfig?.trim()) return undefined;
   return {
     subject: 'kubeconfig',
     pattern: '[.]kube/config',
     // Makefiles name it as the fallback for $KUBECONFIG, which works.
     folder: '.github',
     message: 'the cluster is not in ~/.kube/config. Use $KUBECONFIG, or set "kubeconfig: ~/.kube/config".',
+  };
+}
+
+function variableHabit({ registry }: Cluster, { env }: World): Habit | undefined {
+  if (!registry || env.KIND_REGISTRY) return undefined;
+  return {
+    subject: 'KIND_REGISTRY',
+    pattern: '([$][{]?|env[.])KIND_REGISTRY([^A-Za-z0-9_]|$)',
+    // A script may well set it for itself.
+    folder: '.github/workflows',
+    message: 'container-tools/kind-action exports KIND_REGISTRY, and kindguard does not. Use $KINDGUARD_REGISTRY.',
   };
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
@@ -42,11 +43,14 @@ export interface StepRun {
 /** One use of the action. */
 export interface Use {
   main: () => Promise<StepRun>;
-  post: (status?: 'success' | 'failure') => Promise<StepRun>;
+  /** `env` is for inputs that the runner evaluates differently this time. */
+  post: (status?: string, env?: Environment) => Promise<StepRun>;
 }
 
 export interface Job {
   sandbox: Sandbox;
+  /** What every step gets, for a runner other than this one. */
+  env: Environment;
   /** Every call of a stub so far. */
   calls: string[];
   rules: Rule[];
@@ -92,6 +96,7 @@ export async function startJob(host: Host): Promise<Job> {
 
   let running: { kill: (signal: NodeJS.Signals) => unknown } | undefined;
   let disarm: (() => void)[] = [];
+  let [uses, underWay] = [0, 0];
   const hung = new Set<Call>();
   const hurry = () =>
     renameSync(sandbox.write('fault.new', [...hung].flatMap(({ marks }) => marks).join(' ')), at('fault'));
@@ -102,7 +107,10 @@ export async function startJob(host: Host): Promise<Job> {
     args: string[] = [],
   ): Promise<StepRun & { state: Record<string, string> }> {
     const names = ['STATE', 'OUTPUT', 'ENV', 'PATH', 'STEP_SUMMARY'];
-    const files = Object.fromEntries(names.map((name) => [`GITHUB_${name}`, sandbox.write(`files/${name}`, '')]));
+    // A step that runs beside another has files of its own.
+    const folder = underWay++ === 0 ? 'files' : `files-${randomUUID()}`;
+    const files = Object.fromEntries(names.map((name) => [`GITHUB_${name}`, sandbox.write(`${folder}/${name}`, '')]));
+    const written = (name: string) => at(`${folder}/${name}`);
     const clock = sandbox.write('clock', '');
     const step = execa(
       process.execPath,
@@ -111,14 +119,15 @@ export async function startJob(host: Host): Promise<Job> {
     );
     running = step;
     const { exitCode: code, signal, all: log } = await step;
+    underWay--;
     for (const each of disarm) each();
     disarm = [];
     // A call that still hangs goes on doing so in the next step.
     if (hung.size === 0) rmSync(at('fault'), { force: true });
-    Object.assign(jobEnv, valuesIn(at('files/ENV')));
+    Object.assign(jobEnv, valuesIn(written('ENV')));
     const took = Number(readFileSync(clock, 'utf8'));
-    const path = readFileSync(at('files/PATH'), 'utf8').trim().replaceAll('\n', delimiter);
-    return { code, signal, log, took, path, outputs: valuesIn(at('files/OUTPUT')), state: valuesIn(at('files/STATE')) };
+    const path = readFileSync(written('PATH'), 'utf8').trim().replaceAll('\n', delimiter);
+    return { code, signal, log, took, path, outputs: valuesIn(written('OUTPUT')), state: valuesIn(written('STATE')) };
   }
 
   const acts: Record<Fault, (call: Call, message: string) => ReturnType<Rule['act']>> = {
@@ -136,12 +145,14 @@ export async function startJob(host: Host): Promise<Job> {
 
   return {
     sandbox,
+    env: jobEnv,
     calls,
     rules,
     hurry,
     kindguard: (args, env = {}) => runStep('cli', env, args),
     async use(inputs, env) {
-      const given = { ...prefixed('INPUT_', { ...(await host.inputs()), ...inputs }, true), ...env };
+      const inputEnv = prefixed('INPUT_', { ...(await host.inputs()), ...inputs }, true);
+      const given = { GITHUB_ACTION: `__self_${++uses}`, ...inputEnv, ...env };
       let state = {};
       return {
         async main() {
@@ -149,7 +160,8 @@ export async function startJob(host: Host): Promise<Job> {
           state = prefixed('STATE_', run.state);
           return run;
         },
-        post: (status = 'success') => runStep('post', { ...given, ...state, INPUT_JOB_STATUS: status }),
+        post: (status = 'success', env = {}) =>
+          runStep('post', { ...given, ...state, INPUT_JOB_STATUS: status, ...env }),
       };
     },
     inject(fault, on, message = injectedFailure) {

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { silentLog, type Environment } from '../../../src/base/world.ts';
-import { findKindActionHabits } from '../../../src/github/kind-action-habits.ts';
+import { findKindActionHabits, type HabitInputs } from '../../../src/github/kind-action-habits.ts';
 import { makePlan } from '../../../src/inputs/plan.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
@@ -16,12 +16,15 @@ const worldWith = (env: Environment) => ({
   signal: new AbortController().signal,
 });
 
-function habitsIn(files: Record<string, string>, env: Environment = {}, clusterName = 'kind') {
+function habitsIn(
+  files: Record<string, string>,
+  inputs: HabitInputs = {},
+  clusterName = 'kind',
+  env: Environment = {},
+) {
   for (const [path, text] of Object.entries(files)) sandbox.write(path, text);
-  return findKindActionHabits(worldWith(env), {
-    clusterName,
-    registry: { http: { address: 'localhost:5000', service: 'unused' } },
-  });
+  const registry = { http: { address: 'localhost:5000', service: 'unused' } };
+  return findKindActionHabits(worldWith(env), { clusterName, registry }, inputs);
 }
 
 test.each([
@@ -33,6 +36,8 @@ test.each([
   ['registry_name', 'docker push kind-registry:5000/app'],
   ['registry_name', 'IMAGE: kind-registry:5000/app'],
   ['kubeconfig', 'cp ~/.kube/config .'],
+  ['KIND_REGISTRY', 'docker push ${KIND_REGISTRY}/app'],
+  ['KIND_REGISTRY', 'tags: ${{ env.KIND_REGISTRY }}/app'],
 ])('names %s for: %s', async (subject, line) => {
   expect(await habitsIn({ [workflow]: `first\r\n${line}\r\n${line}\r\n` })).toMatchObject([
     { check: 'migration', subject, outcome: 'warn', file: workflow, line: 2 },
@@ -41,7 +46,8 @@ test.each([
 
 test('says nothing of lines that work, of prose, or of ignored files', async () => {
   const files = {
-    [workflow]: 'uses: helm/chart-testing-action@v2\nname: Run chart-testing on the kind cluster\n',
+    [workflow]:
+      'uses: helm/chart-testing-action@v2\nname: Run chart-testing on the kind cluster\nrun: echo $KIND_REGISTRY_PORT\n',
     'pod.yaml': 'image: kind-registry:5000/app\n',
     Makefile: 'KUBECONFIG ?= ~/.kube/config\n',
     'README.md': 'docker push kind-registry:5000/app\n',
@@ -53,12 +59,13 @@ test('says nothing of lines that work, of prose, or of ignored files', async () 
 });
 
 test('says nothing once the inputs match the lines', async () => {
-  const files = { [workflow]: 'kubectl --kubeconfig ~/.kube/config --context kind-chart-testing\n' };
-  expect(await habitsIn(files, { INPUT_KUBECONFIG: '~/.kube/config' }, 'chart-testing')).toEqual([]);
+  const files = { [workflow]: 'kubectl --kubeconfig ~/.kube/config --context kind-chart-testing $KIND_REGISTRY\n' };
+  const env = { KIND_REGISTRY: 'localhost:5000' };
+  expect(await habitsIn(files, { kubeconfig: '~/.kube/config' }, 'chart-testing', env)).toEqual([]);
 });
 
 test("follows registry_name, and sees that pods lose the old name when the cluster's changes", async () => {
-  const named = await habitsIn({ Makefile: 'docker push mine:5000/app' }, { INPUT_REGISTRY_NAME: 'mine' });
+  const named = await habitsIn({ Makefile: 'docker push mine:5000/app' }, { registry_name: 'mine' });
   expect(named).toMatchObject([{ message: expect.stringContaining('Push to localhost:5000') }]);
   const renamed = await habitsIn({ 'pod.yaml': 'image: kind-registry:5000/app' }, {}, 'other');
   expect(renamed).toMatchObject([
@@ -67,7 +74,7 @@ test("follows registry_name, and sees that pods lose the old name when the clust
 });
 
 test('gives no advice, and no error, without git', async () => {
-  expect(await habitsIn({ [workflow]: 'kind-chart-testing' }, { PATH: sandbox.folder })).toEqual([]);
+  expect(await habitsIn({ [workflow]: 'kind-chart-testing' }, {}, 'kind', { PATH: sandbox.folder })).toEqual([]);
 });
 
 test('the kubeconfig that the advice names is in the home folder', () => {

@@ -15,6 +15,11 @@ interface Step {
   with?: Record<string, string>;
 }
 
+interface CompositeAction {
+  inputs: object;
+  runs: { steps: Step[] };
+}
+
 const examples = [
   ...pages.flatMap((page) =>
     codeBlocks(page).map((block, index) => ({ ...block, place: `${page}, block ${index + 1}` })),
@@ -26,13 +31,20 @@ const examples = [
   })),
 ];
 
+/** An example that is a list holds steps, and another is a composite action. actionlint knows no background steps yet. */
+function asWorkflow(text: string): string {
+  const example = parse(text.replaceAll(/^( {2}background: true|- wait: \w+)\n/gm, '')) as Step[] | CompositeAction;
+  const { inputs, runs } = Array.isArray(example) ? { inputs: {}, runs: { steps: example } } : example;
+  return stringify({
+    on: { workflow_dispatch: { inputs } },
+    jobs: { e2e: { 'runs-on': 'ubuntu-latest', steps: runs.steps } },
+  });
+}
+
 describe.each(examples.filter(({ language, text }) => language === 'yaml' && /^[ -]*uses:/m.test(text)))(
   'the workflow in $place',
   ({ text }) => {
-    // An example that is a list holds steps.
-    const workflow = /^jobs:/m.test(text)
-      ? text
-      : stringify({ on: 'push', jobs: { e2e: { 'runs-on': 'ubuntu-latest', steps: parse(text) } } });
+    const workflow = /^jobs:/m.test(text) ? text : asWorkflow(text);
 
     test('passes actionlint', async () => {
       expect(await lintWorkflow(workflow)).toBe('');
