@@ -1,4 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-function wording(...texts){let[message="",...rest]=texts.flatMap(text=>text.split(`
-`));return rest.length>0?{message,evidence:rest.map(text=>({text}))}:{message}}function fullText({message,evidence=[],advice=[]}){let quoted=evidence.flatMap(({text,heading},index)=>heading===void 0?text:heading===evidence[index-1]?.heading?`  ${text}`:[`${heading}:`,`  ${text}`]);return[message,...quoted,...advice].join(`
-`)}var failsStep=({outcome})=>outcome==="fail"||outcome==="unknown",needsAttention=finding=>failsStep(finding)||finding.outcome==="warn",importance=["fail","unknown","warn","skipped","pass"],byImportance=findings=>findings.toSorted((a,b)=>importance.indexOf(a.outcome)-importance.indexOf(b.outcome));export{wording,fullText,failsStep,needsAttention,byImportance};

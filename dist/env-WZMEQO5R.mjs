@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-WUTQSSOD.mjs";import"./chunk-LC6DRXAZ.mjs";import"./chunk-YROOXRGI.mjs";import"./chunk-ASXZK6HI.mjs";import"./chunk-6VCOWO72.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-BXALX2GD.mjs";import"./chunk-SH7ALQUH.mjs";import"./chunk-BCGEYD5T.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{NoSuchContext,loadUserContext,userKubeconfigs}from"./chunk-YEIVHCOJ.mjs";import"./chunk-6VCOWO72.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-BXALX2GD.mjs";import"./chunk-SH7ALQUH.mjs";import"./chunk-BCGEYD5T.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-7BMHMQ75.mjs";export{NoSuchContext,loadUserContext,userKubeconfigs};
