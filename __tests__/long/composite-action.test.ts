@@ -11,7 +11,10 @@ import { createSandbox } from '../support/sandbox.ts';
 const clusterName = 'composite';
 const sandbox = createSandbox();
 const service = await startArtifactService();
-afterAll(() => (service.close(), sandbox.remove()));
+afterAll(() => {
+  service.close();
+  sandbox.remove();
+});
 
 const brokenInstall = `
   kindguard push ${testImages.busybox} >reference

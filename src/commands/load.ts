@@ -7,5 +7,6 @@ export const run: Command = async (world, sources, { clusterName }) => {
   refuseNameless(sources, 'image');
   await checkImageSources(world, sources, 'image');
   // A runner shows a phase's own lines only at its end, which is too late for progress.
-  return { findings: await world.log.phase('Load the images', () => loadImages(world, session.nodes, sources)) };
+  const findings = await world.log.phase('Load the images', () => loadImages(world, session.nodes, sources));
+  return { findings, session };
 };

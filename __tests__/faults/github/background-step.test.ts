@@ -9,7 +9,9 @@ import { failing, printing } from '../../support/faults/stubs.ts';
 
 /** Resolves once a call matches, which then hangs until its node is removed, as `docker exec` would. */
 function hangsAt(job: Job, on: RegExp): Promise<void> {
-  const removal = new Promise<string>((resolve) => job.rules.push({ on: /^docker rm/, act: () => resolve('exit 137') }));
+  const removal = new Promise<string>((resolve) =>
+    job.rules.push({ on: /^docker rm/, act: () => resolve('exit 137') }),
+  );
   return new Promise((resolve) => job.rules.push({ on, act: () => (resolve(), removal) }));
 }
 
