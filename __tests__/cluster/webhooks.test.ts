@@ -10,6 +10,7 @@ import { waitForWebhooks, type WebhookWait } from '../../src/webhooks/wait.ts';
 import { startArtifactService } from '../support/artifact-service.ts';
 import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
+import { untilEstablished } from '../support/gated-objects.ts';
 import { published } from '../support/findings.ts';
 import type { Call } from '../support/sandbox.ts';
 import {
@@ -148,8 +149,8 @@ describe('the proof that does not hold', () => {
     ['erring-ignored', { matchConditions, ...ignore }, /^call: its matchConditions have an error .*Ignore/],
     ['hanging', { path: '/hang', timeoutSeconds: 1, ...ignore }, /^call: .*(deadline exceeded|Timeout)/],
   ])('is named for "%s"', async (name, options, message) => {
-    // Probes read the API server's counters twice, which is slow while another cluster starts.
-    const within = message.source.startsWith('^call') ? 10_000 : 3000;
+    // Handshakes and probes run programs on the node, which is slow while another cluster starts.
+    const within = /^\^(rollout|endpoint)/.test(message.source) ? 3000 : 10_000;
     expect(await waitFor(name, options, { within })).toMatchObject({
       outcome: 'fail',
       message: expect.stringMatching(message),
@@ -161,7 +162,7 @@ describe("a CRD's conversion webhook", () => {
   const waitForConversion = async (definition: ReturnType<typeof convertedDefinition>, within: number) => {
     await apply(definition);
     const { name } = definition.metadata;
-    await cluster.kubectl(['wait', '--for=condition=Established', `crd/${name}`]);
+    await untilEstablished(cluster, name);
     return waitForWebhooks(world, target, { names: [name], within });
   };
 

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { poll } from '../../src/base/poll.ts';
 import type { TestCluster } from './cluster-handle.ts';
 import { testImages } from './environment.ts';
 
@@ -130,13 +131,14 @@ export function definitionOf(kind: string, group: string, declaresConditions: bo
 export async function defineGates(cluster: TestCluster): Promise<void> {
   const definitions = [definitionOf('Gate', 'wait.example.com', true), definitionOf('Note', 'wait.example.com', false)];
   await applyIn(cluster, 'default', ...definitions);
-  await cluster.kubectl([
-    'wait',
-    'crd/gates.wait.example.com',
-    'crd/notes.wait.example.com',
-    '--for=condition=Established',
-  ]);
+  await untilEstablished(cluster, 'gates.wait.example.com', 'notes.wait.example.com');
 }
+
+/** `kubectl wait` fails at once on a CRD whose conditions are still null. */
+export const untilEstablished = ({ kubectl }: TestCluster, ...crds: string[]): Promise<string> =>
+  poll({ within: 120_000, signal: new AbortController().signal }, () =>
+    kubectl(['wait', 'crd', ...crds, '--for=condition=Established']),
+  );
 
 export const applyIn = ({ kubectl }: TestCluster, namespace: string, ...objects: object[]): Promise<string> =>
   kubectl(

@@ -5,7 +5,7 @@ import pLimit from 'p-limit';
 import { explained, loadImages } from '../../__tests__/support/cause-cases.ts';
 import { describeCluster, succeeded } from '../../__tests__/support/cluster-handle.ts';
 import { testImages } from '../../__tests__/support/environment.ts';
-import { applyIn, definitionOf } from '../../__tests__/support/gated-objects.ts';
+import { applyIn, definitionOf, untilEstablished } from '../../__tests__/support/gated-objects.ts';
 import { recorderUsage } from './recorder-usage.ts';
 
 const stretch = Number(process.argv[2] ?? 60) * 1000;
@@ -39,7 +39,7 @@ try {
 async function createResources(): Promise<void> {
   const kinds = range(100).map((index) => `Load${index}x`);
   await applyIn(cluster, 'default', ...kinds.map((kind) => definitionOf(kind, group, false)));
-  await cluster.kubectl(['wait', 'crd', '--all', '--for=condition=Established', '--timeout=2m']);
+  await untilEstablished(cluster, '--all');
   const { api } = cluster.target();
   const signal = AbortSignal.timeout(300_000);
   await pLimit(25).map(kinds, async (kind) => {
