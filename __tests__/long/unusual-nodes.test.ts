@@ -10,7 +10,7 @@ import { worldWith } from '../support/inputs.ts';
 
 // One node with all that containerd may have been set to: a mirror in its image, as those of kind 0.13 to 0.17 have,
 // the older TLS settings in the config, and a snapshotter other than overlayfs, as on ZFS.
-const cluster = describeCluster('unusual');
+const cluster = describeCluster('unusual-node');
 const node = cluster.nodes.controlPlane;
 const image = 'kindguard-test/node-with-mirror:1';
 const cri = 'plugins."io.containerd.grpc.v1.cri"';

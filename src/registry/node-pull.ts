@@ -28,9 +28,9 @@ export async function whyPullFails(world: World, node: string, image: string): P
   throw new Error(`containerd on ${node} gave no answer to a pull: ${lastLines(printed.trim(), 1)}`);
 }
 
-// crictl ends in the same way when it cannot connect, but with other words.
+// crictl ends in the same way when it cannot connect, but with other words. Its level is `error` from 1.37 on.
 function crictlRefusal(printed: string): string | undefined {
-  const message = /level=fatal msg="pulling image(?: failed)?: (.*)"$/m.exec(printed)?.[1];
+  const message = /level=(?:fatal|error) msg="pulling image(?: failed)?: (.*)"$/m.exec(printed)?.[1];
   return message?.replace(/^rpc error: code = \w+ desc = /, '').replaceAll(/\\(["\\])/g, '$1');
 }
 

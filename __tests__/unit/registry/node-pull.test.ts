@@ -5,8 +5,8 @@ import { createSandbox } from '../../support/sandbox.ts';
 
 // What curl says under a profile that forbids the socket.
 const forbidden = 'echo "curl: (7) Failed to connect to localhost port 80" >&2; exit 7';
-const fatal = (message: string) =>
-  `echo 'time="2026-01-05T10:02:11Z" level=fatal msg=${JSON.stringify(message)}' >&2; exit 1`;
+const fatal = (message: string, level = 'fatal') =>
+  `echo 'time="2026-01-05T10:02:11Z" level=${level} msg=${JSON.stringify(message)}' >&2; exit 1`;
 
 /** Runs the node's script here, with these as the node's programs. */
 async function pullWith(crictl: string, curl = forbidden): Promise<string | undefined> {
@@ -21,13 +21,14 @@ test('a pull does not need curl', async () => {
   expect(await pullWith('[[ $* == *"pull localhost:5000/check:1" ]]')).toBeUndefined();
 });
 
-test.each(['', 'rpc error: code = Unknown desc = '])(
-  "a refusal is containerd's own words, after %j",
-  async (prefix) => {
-    const reason = 'failed to pull "localhost:5000/check:1": certificate signed by unknown authority';
-    expect(await pullWith(fatal(`pulling image: ${prefix}${reason}`))).toBe(reason);
-  },
-);
+test.each([
+  ['', 'fatal'],
+  ['', 'error'],
+  ['rpc error: code = Unknown desc = ', 'fatal'],
+])("a refusal is containerd's own words, after %j at the level %s", async (prefix, level) => {
+  const reason = 'failed to pull "localhost:5000/check:1": certificate signed by unknown authority';
+  expect(await pullWith(fatal(`pulling image: ${prefix}${reason}`, level))).toBe(reason);
+});
 
 test('a CRI that cannot be reached is no refusal', async () => {
   await expect(pullWith(fatal('validate service connection: unknown service'))).rejects.toThrow(
