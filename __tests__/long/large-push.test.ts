@@ -33,7 +33,8 @@ test('docker pushes eight large layers after an upload was cut off', async () =>
   await once(cut.destroy(), 'error');
 
   const pushed = await docker(['push', image]).finally(() => docker(['rmi', image]));
-  expect(pushed.match(/: Pushed$/gm)).toHaveLength(layers.length);
+  // The containerd store pushes an attestation too.
+  expect(pushed.match(/: Pushed$/gm)?.length).toBeGreaterThanOrEqual(layers.length);
   expect(await (await fetch(`http://${address}/v2/large/tags/list`)).json()).toEqual({ name: 'large', tags: ['1'] });
 });
 
@@ -97,7 +98,7 @@ describe('a transfer', () => {
     loading.stderr.on('data', (chunk: Buffer) => (log += String(chunk)));
     await until(() => (/killed:1: 15 MB read/.test(log) ? Promise.resolve() : Promise.reject(new NotYet(log))));
     loading.kill('SIGINT');
-    expect(await loading).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('cancelled by SIGINT') });
+    expect(await loading).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('cancelled by SIGINT') });
     expect(await onNode('ctr --namespace=k8s.io images list --quiet')).not.toContain('killed');
 
     succeeded(await kindguard(['load', image]));
@@ -106,10 +107,10 @@ describe('a transfer', () => {
 
   test("that fills a node's disk says so, and works once there is room", async () => {
     const image = await build('full:1');
-    const ingest = '/var/lib/containerd/io.containerd.content.v1.content/ingest';
-    await onNode(`mount --types=tmpfs --options=size=5m small ${ingest}`);
+    const content = '/var/lib/containerd/io.containerd.content.v1.content';
+    await onNode(`mount --types=tmpfs --options=size=5m small ${content}; mkdir ${content}/ingest`);
     const refused = await kindguard(['load', image]);
-    await onNode(`umount --lazy ${ingest}`);
+    await onNode(`umount --lazy ${content}`);
     expect(refused).toMatchObject(failure(/^disk full: \S+ could not import/));
     succeeded(await kindguard(['load', image]));
     expect(await run(image, 'Never')).toBe(image);

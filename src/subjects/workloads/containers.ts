@@ -92,8 +92,12 @@ const isOver = ({ endedAt, last }: Run): boolean =>
   endedAt !== undefined || (last.exit !== undefined && !last.waiting && !last.runningSince && last.restarts === 0);
 
 /** Healthy, and up for longer than the run that failed. */
-function isSteady({ last: { healthy, exit, runningSince }, endedAt }: Run, now: number): boolean {
-  if (!healthy || !exit || !runningSince) return healthy;
+function isSteady({ last, endedAt }: Run, now: number): boolean {
+  return last.healthy && (!last.exit || hasOutlasted(last, endedAt ?? now, outlastMargin));
+}
+
+/** Whether the present run, if there is one, is longer than the one before it by the margin. */
+export function hasOutlasted({ exit, runningSince }: ContainerState, now: number, margin: number): boolean {
   // Running out of memory can take any time, and a long run was no crash loop.
-  return (endedAt ?? now) - Date.parse(runningSince) > Math.min(exit.ranFor, 30_000) + outlastMargin;
+  return !runningSince || now - Date.parse(runningSince) > Math.min(exit?.ranFor ?? 0, 30_000) + margin;
 }

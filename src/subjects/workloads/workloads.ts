@@ -4,6 +4,7 @@ import type { Recording } from '../../recording/recording.ts';
 import { awaitedOf, thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
 import type { Awaited, Thing } from '../trouble.ts';
+import { hasOutlasted } from './containers.ts';
 import { controllers } from './controller-source.ts';
 import { controllerTroubles } from './controller-troubles.ts';
 import { workloadsGuard } from './guard.ts';
@@ -12,7 +13,7 @@ import { podEpisodes, runsToCompletion } from './pod-episodes.ts';
 import { pods } from './pod-source.ts';
 import { podSpecs } from './pod-spec-source.ts';
 import { podTroubles } from './pod-troubles.ts';
-import { seenPods } from './workload-index.ts';
+import { seenPods, type SeenPod } from './workload-index.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Subject = {
@@ -57,10 +58,23 @@ function awaitedPods(recording: Recording): Awaited[] {
     const { deleting, phase, ready, owner } = pod.last.state;
     if (pod.gone || runsToCompletion(pod)) return [];
     const isReplaced = owner && !pod.controller?.gone && (deleting ?? phase === 'Failed');
-    if (isReplaced || (!deleting && (phase === 'Succeeded' || ready))) return [];
+    if (isReplaced || (!deleting && phase === 'Succeeded')) return [];
+    if (ready && !deleting) {
+      const why = 'has only just started, and has no readiness probe to show that it works';
+      return mayHaveCrashed(pod, recording.endedAt) ? { subject: pod.workload, why } : [];
+    }
     return {
       subject: pod.workload,
       why: deleting ? 'is being deleted' : phase === 'Failed' ? 'has failed' : 'is not ready',
     };
   });
+}
+
+// A start's time is rounded down to the second, and the kubelet takes up to two more to report an exit.
+const reportDelay = 4000;
+
+/** A container without a probe is Ready as soon as it starts, even if it has exited by the time that is reported. */
+function mayHaveCrashed({ last, spec }: SeenPod, now: number): boolean {
+  const isProbed = (name: string) => spec?.containers.find((each) => each.name === name)?.isProbed;
+  return last.state.containers.some((each) => !isProbed(each.name) && !hasOutlasted(each, now, reportDelay));
 }
