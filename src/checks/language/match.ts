@@ -10,9 +10,11 @@ export interface Mismatch {
 
 /**
  * Where `seen` does not hold all of `expected`. Maps may have more keys, and `null` asks for no such key. Each item of
- * a list needs an item of its own, in any order; an empty list asks for no items.
+ * a list needs an item of its own, in any order; an empty list asks for no items. Text in the place of a map or a
+ * list is read as JSON.
  */
-function* mismatches(expected: unknown, seen: unknown, path: KeyPath = []): Generator<Mismatch> {
+function* mismatches(expected: unknown, given: unknown, path: KeyPath = []): Generator<Mismatch> {
+  const seen = isMap(expected) || Array.isArray(expected) ? structureOf(given) : given;
   const here = { path, expected, seen };
   const isMissing = seen === undefined || seen === null;
   if (Array.isArray(expected)) {
@@ -25,6 +27,16 @@ function* mismatches(expected: unknown, seen: unknown, path: KeyPath = []): Gene
     else for (const [key, item] of entries) yield* mismatches(item, fieldOf(seen, key), [...path, key]);
   } else if (expected === null ? !isMissing : comparable(expected) !== comparable(seen)) {
     yield here;
+  }
+}
+
+/** Operators keep state as JSON in annotations and ConfigMaps, which hold only text. */
+function structureOf(value: unknown): unknown {
+  if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
   }
 }
 
@@ -80,7 +92,7 @@ function candidateIndex(seen: unknown[]): (item: unknown) => number[] {
   const indexes = new Map<string, Map<unknown, number[]>>();
   return (item) => {
     const groups = [...scalarPaths(item)].map((path) => {
-      const keyOf = (value: unknown) => comparable(path.reduce(fieldOf, value));
+      const keyOf = (value: unknown) => comparable(path.reduce((at, key) => fieldOf(structureOf(at), key), value));
       const index = indexes.get(toJson(path)) ?? Map.groupBy(all, (each) => keyOf(seen[each]));
       indexes.set(toJson(path), index);
       return index.get(keyOf(item)) ?? [];

@@ -21,6 +21,32 @@ test.each([
   expect(matches(expected, seen)).toBe(holds);
 });
 
+test.each([
+  [{ a: { b: 1 } }, { a: ' {"b": 1, "c": 2}' }, true],
+  [{ a: { b: 1 } }, { a: '{"b": "1"}' }, false],
+  [{ a: ['y'] }, { a: '["x", "y"]' }, true],
+  [{ a: [] }, { a: '["x"]' }, false],
+  [{ a: { b: null } }, { a: '{}' }, true],
+  [{ a: { b: null } }, { a: '{not JSON' }, false],
+  [{ a: { b: null } }, { a: 'null' }, false],
+  [{ a: { b: null } }, { a: '[]' }, false],
+  [{ a: null }, { a: 'null' }, false],
+  [{ a: '{"b":1}' }, { a: '{"b": 1}' }, false],
+  [[{ value: { b: 2 } }], [{ value: '{"b": 1}' }, { value: '{"b": 2}' }], true],
+])('text is read as JSON only where a map or a list is expected: %j in %j: %s', (expected, seen, holds) => {
+  expect(matches(expected, seen)).toBe(holds);
+});
+
+test('the diff goes into JSON that is kept as text', () => {
+  expect(difference({ state: { driver: { stage: 'done' } } }, { state: '{"driver":{"stage":"apply"}}' })).toBe(
+    [
+      'differs at state.driver.stage (- expected, + seen)',
+      '- state.driver.stage: "done"',
+      '+ state.driver.stage: "apply"',
+    ].join('\n'),
+  );
+});
+
 test('a part of a document matches it, in any order', async () => {
   const partOf = (whole: unknown, random: fc.GeneratorValue): unknown => {
     const some = <T>(items: T[]) => random(() => fc.shuffledSubarray(items, { minLength: Math.min(1, items.length) }));
