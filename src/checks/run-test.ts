@@ -6,7 +6,7 @@ import { formatDuration } from '../base/time.ts';
 import type { World } from '../base/world.ts';
 import { readEventsVersion } from '../kube/events.ts';
 import { gatherEvidence } from './evidence.ts';
-import { defaultWithin, stepSchema } from './file/definition.ts';
+import { stepSchema } from './file/definition.ts';
 import type { Test, WrittenStep } from './file/load.ts';
 import { parseShape, ShapeError } from './file/shape.ts';
 import { fill, TemplateError } from './language/template.ts';
@@ -67,7 +67,6 @@ async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { r
         ...task.written.location,
       });
     const defaults = {
-      within: defaultWithin,
       holds: 0,
       subjects: [],
       related: [],

@@ -139,14 +139,14 @@ async function startFiles(
   const signal = AbortSignal.any([world.signal, AbortSignal.timeout(3000)]);
   const [nodes] = await Promise.allSettled([readNodes(target, signal), kinds.refresh(signal)]);
   return files.map((file) => {
-    const { folder, namespace, mask, path } = file;
+    const { folder, namespace, within, mask, path } = file;
     mask.hideAll(secretEnv(world.env));
     const scope = new Map<string, unknown>([
       ['env', world.env],
       ['nodes', nodes.status === 'fulfilled' ? nodeNames(nodes.value) : nodes.reason],
       ['registry', registryNames(target.session?.registry)],
     ]);
-    const own = { folder, namespace, mask, scope, baselines: new Map() };
+    const own = { folder, namespace, within, mask, scope, baselines: new Map() };
     return {
       file,
       run: { ...shared, ...own, kinds, cancel: world.signal, progress: world.log },

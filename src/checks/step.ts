@@ -41,6 +41,7 @@ export interface Run {
   /** A private folder that goes when the run ends. */
   scratch: string;
   namespace: string;
+  within: number;
   /** A signal from outside, as opposed to the file's own timeout. After it, clean-up acts but hardly waits. */
   cancel: AbortSignal;
   scope: Scope;
@@ -56,7 +57,6 @@ export interface Step extends Run {
   location: Location;
   /** Says what it is waiting for, if that has changed. */
   showWait: (reason: unknown) => void;
-  within: number;
   holds: number;
   /** The version of the cluster's events when the test began, if the test has an `event` step. */
   eventsVersion?: Promise<string>;

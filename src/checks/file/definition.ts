@@ -13,7 +13,7 @@ export const stepOptions = {
     .regex(/^[A-Za-z_]\w*$/, 'must be a name of letters, digits and "_", so that CEL can read it.')
     .optional()
     .describe("A name under which later steps read this step's result."),
-  within: duration.optional().describe('The time that the step has to become true. Default: `2m`.'),
+  within: duration.optional().describe("The time that the step has to become true. Default: the file's `within`."),
   holds: duration.optional().describe('How long it must then stay true, without a break.'),
 };
 
@@ -39,6 +39,7 @@ export const fileSchema = z.strictObject({
   timeout: duration
     .optional()
     .describe("The time for its `setup` and tests. Keep it under the job's, so the step that hung is named."),
+  within: duration.optional().describe('The `within` of each step that has none. Default: `2m`.'),
   guards: guardsSection.optional().describe('Settings for the guards, which the post step judges.'),
   setup: z.array(stepSchema).optional().describe('Steps that run once, before the tests. If one fails, no test runs.'),
   tests: z.array(testSchema).optional().describe('Run in order. One that fails does not stop the others.'),

@@ -10,7 +10,7 @@ import { builtInNames } from '../language/scope.ts';
 import { fill } from '../language/template.ts';
 import { fieldOf, valueAt, type Fields } from '../language/values.ts';
 import { Mask } from '../mask.ts';
-import { fileSchema } from './definition.ts';
+import { defaultWithin, fileSchema } from './definition.ts';
 import { inspectStep } from './inspect-step.ts';
 import { inspectShape, inspectTemplates, report, startInspection, type Inspection } from './inspection.ts';
 import { parseChecksYaml, sizeLimits } from './kubernetes-yaml.ts';
@@ -36,6 +36,7 @@ export interface ChecksFile {
   folder: string;
   namespace: string;
   timeout?: number;
+  within: number;
   guards?: GuardSettings;
   /** Shaped as a test with no `finally`. */
   setup: Test;
@@ -67,7 +68,7 @@ export function loadChecksFile(env: Environment, path: string, options: LoadOpti
   const { subject, only, mask = new Mask() } = options;
   const source = onlyDocument(path, subject);
   const inspection = startInspection(env);
-  const headerKeys = ['namespace', 'timeout', 'guards'];
+  const headerKeys = ['namespace', 'timeout', 'within', 'guards'];
   inspectShape(inspection, source, fileSchema, []);
   for (const key of headerKeys) inspectTemplates(inspection, source, [key]);
   const steps = inspectSteps(inspection, source, only);
@@ -79,9 +80,9 @@ export function loadChecksFile(env: Environment, path: string, options: LoadOpti
   if (inspection.problems.length > 0) throw new InputError(...worded(inspection.problems, path, mask));
 
   const header = fill({ ...(source.value as Fields), setup: [], tests: [], finally: [] }, new Map([['env', env]]));
-  const { namespace = 'default', timeout, guards } = parseShape(fileSchema, header);
+  const { namespace = 'default', timeout, within = defaultWithin, guards } = parseShape(fileSchema, header);
   const settings = guards && guardSettings(guards, (inner) => source.locate(['guards', ...inner]));
-  return { path, folder: dirname(path), namespace, timeout, guards: settings, ...steps, mask };
+  return { path, folder: dirname(path), namespace, timeout, within, guards: settings, ...steps, mask };
 }
 
 function onlyDocument(file: string, subject: string): YamlSource {

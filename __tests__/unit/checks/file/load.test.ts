@@ -23,6 +23,15 @@ test('every problem is reported at once, with its file, line and column', () => 
   ]);
 });
 
+test("the file's within is a duration, may come from env, and is two minutes by default", () => {
+  const steps = withSteps('run: a');
+  expect(loadText(steps).within).toBe(120_000);
+  expect(loadText(`within: \${{ env.WITHIN }}\n${steps}`, { env: { WITHIN: '4m' } }).within).toBe(240_000);
+  expect(problemsOf(`within: 240\n${steps}`)).toMatchObject([
+    { line: 1, message: expect.stringContaining('with a unit') },
+  ]);
+});
+
 test.each([
   ['name: nothing', 'the step does nothing'],
   ['run: a\nrollout: deploy/a', 'a step has one verb'],
