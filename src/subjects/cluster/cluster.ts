@@ -1,7 +1,7 @@
 import { formatDuration } from '../../base/time.ts';
 import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
-import { awaitedOf, conditionText, episodesOf, thingsOf } from '../facts.ts';
+import { awaitedOf, conditionText, episodesOf, thingsOf, type KeptCondition } from '../facts.ts';
 import { hostOf } from '../services/service-source.ts';
 import type { Subject } from '../subject.ts';
 import { partsOf, type Trouble } from '../trouble.ts';
@@ -30,10 +30,17 @@ export const cluster: Subject = {
 
 const apiServer = 'apiserver/kubernetes';
 
+/** Operators add conditions of their own to a node, and `True` in one of those need not keep any pod from running. */
+const isKubernetesOwn = ({ type }: KeptCondition): boolean =>
+  ['Ready', 'MemoryPressure', 'DiskPressure', 'PIDPressure', 'NetworkUnavailable'].includes(type);
+
 function nodeTroubles(recording: Recording): Trouble[] {
   return livesOf(recording, nodes)
     .flatMap((life) =>
-      episodesOf(life, ({ conditions }) => conditions.find(({ type }) => type === 'Ready') ?? conditions[0]),
+      episodesOf(
+        life,
+        ({ conditions }) => conditions.find(({ type }) => type === 'Ready') ?? conditions.find(isKubernetesOwn),
+      ),
     )
     .map(({ state, fault, since, until, isFirst }) => ({
       subject: state.subject,
