@@ -84,10 +84,13 @@ function follow(implied: Implied, needer: Settled, followers: Map<string, Settle
   return follower;
 }
 
-const outlasts = (trouble: Settled, cause: Settled): boolean =>
-  trouble.lastAt === undefined
-    ? trouble.until - cause.until > (trouble.backOff ?? 15_000)
-    : trouble.lastAt - cause.until > 15_000;
+const aftermath = 15_000;
+
+function outlasts({ since, until, lastAt, backOff = aftermath }: Settled, cause: Settled): boolean {
+  if (lastAt !== undefined) return lastAt - cause.until > aftermath;
+  // A back-off grows only while the cause lasts.
+  return until - cause.until > (since > cause.until ? Math.min(backOff, aftermath) : backOff);
+}
 
 // A pod is reported a little after what it suffers from, and a refusal's first time a little before.
 const slack = 5000;

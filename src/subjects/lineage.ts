@@ -1,7 +1,24 @@
-import { partsOf, type Thing } from './trouble.ts';
+import { partsOf, shortSubject, type Thing } from './trouble.ts';
 
 // What generateName appends has no vowel, and no 0, 1 or 3.
 const stemOf = (subject: string): string => subject.replace(/-([\da-f]{8,}|[bcdfghjklmnpqrstvwxz24-9]{5})$/, '-');
+
+/**
+ * An owner reference does not say whether its kind has a namespace, so an owner is always named in its dependent's. For
+ * a cluster-scoped owner, that name stands for its share of the namespace: it belongs to the owner, and goes with it.
+ */
+function ownersAcrossScopes(things: Thing[]): Thing[] {
+  const lives = Map.groupBy(things, ({ subject }) => subject);
+  const unseen = new Set(things.flatMap(({ owner }) => (owner && !lives.has(owner) ? owner : [])));
+  return [...unseen].flatMap((subject) =>
+    (lives.get(shortSubject(subject)) ?? []).map(({ subject: owner, since, until }) => ({
+      subject,
+      owner,
+      since,
+      until,
+    })),
+  );
+}
 
 /** Objects by subject, and what each belongs to. */
 export class Lineage {
@@ -9,7 +26,8 @@ export class Lineage {
   readonly #namesakes: Map<string, Thing[]>;
   readonly #owned = new Map<string, Set<string>>();
 
-  constructor(things: Thing[]) {
+  constructor(seen: Thing[]) {
+    const things = [...seen, ...ownersAcrossScopes(seen)];
     const inOrder = things.toSorted((a, b) => a.since - b.since);
     this.#lives = Map.groupBy(inOrder, ({ subject }) => subject);
     this.#namesakes = Map.groupBy(inOrder, ({ subject }) => stemOf(subject));

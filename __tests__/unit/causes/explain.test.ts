@@ -42,6 +42,28 @@ describe('links', () => {
     expect(told([trouble('api', 0, Infinity, needing('db')), trouble('db', 0, 60)])).toEqual(['api']);
   });
 
+  test.each([
+    [250, 'operator > cache'],
+    [263, 'cache'],
+  ])('a long back-off counts only for what began before its cause had ended: at %i s, %s', (since, causes) => {
+    const cache = trouble('cache', since, Infinity, { ...needing('operator'), backOff: 60_000 });
+    expect(told([cache, trouble('operator', 230, 260)])).toEqual([causes]);
+  });
+
+  test('a cluster-scoped owner depends on its pods, and their trouble ends with it', () => {
+    const things = [
+      thing('driver/gpu', { deletedAt: at(100), until: at(101) }),
+      thing('shop/pod/gpu-install', { owner: 'shop/driver/gpu' }),
+    ];
+    const troubles = [
+      trouble('', 5, Infinity, { subject: 'driver/gpu', needsOwned: true }),
+      trouble('', 6, Infinity, { subject: 'shop/driver/gpu' }),
+    ];
+    expect(causesOf(troubles, things)).toMatchObject([
+      { subject: 'shop/driver/gpu', until: at(100), victims: [{ subject: 'driver/gpu' }] },
+    ]);
+  });
+
   test('in a cycle the earliest is no victim', () => {
     expect(told([trouble('a', 9, Infinity, needing('b')), trouble('b', 2, Infinity, needing('a'))])).toEqual(['b > a']);
   });
