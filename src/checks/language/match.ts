@@ -24,6 +24,8 @@ function* mismatches(expected: unknown, given: unknown, path: KeyPath = []): Gen
     const entries = Object.entries(expected);
     // The server leaves out an empty map, so the last label to go takes `labels` with it.
     if (!isMap(seen) && !(isMissing && entries.length > 0)) yield here;
+    // A missing map is one difference, however many keys it should have.
+    else if (isMissing && [...scalarPaths(expected)].length > 1) yield here;
     else for (const [key, item] of entries) yield* mismatches(item, fieldOf(seen, key), [...path, key]);
   } else if (expected === null ? !isMissing : comparable(expected) !== comparable(seen)) {
     yield here;

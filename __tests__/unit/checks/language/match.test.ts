@@ -37,6 +37,14 @@ test.each([
   expect(matches(expected, seen)).toBe(holds);
 });
 
+test('a missing map is one difference', () => {
+  expect(difference({ driver: { stage: 'done', version: 2 } }, {})).toBe(
+    ['differs at driver (- expected, + seen)', '- driver: {"stage":"done","version":2}', '+ driver: (missing)'].join(
+      '\n',
+    ),
+  );
+});
+
 test('the diff goes into JSON that is kept as text', () => {
   expect(difference({ state: { driver: { stage: 'done' } } }, { state: '{"driver":{"stage":"apply"}}' })).toBe(
     [
