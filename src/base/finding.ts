@@ -38,8 +38,8 @@ export interface Finding extends Location {
   timeline?: Moment[];
   /** In milliseconds. Of a test, it includes the clean-up. */
   took?: number;
-  /** Of a test of a checks file: when it ran, and the subjects of the objects that its failed step was about. */
-  test?: { since: number; until: number; subjects: string[] };
+  /** Of a test of a checks file: when it ran, what its failed step was about, and what it had applied by then. */
+  test?: { since: number; until: number; subjects: string[]; applied?: string[] };
 }
 
 export type Wording = Pick<Finding, 'message' | 'evidence' | 'advice'>;

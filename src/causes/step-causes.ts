@@ -16,16 +16,21 @@ type FailedStep = NonNullable<Finding['test']>;
 export function whyStepFailed(name: string, step: FailedStep, causes: Cause[], recording?: Recording): Evidence[] {
   const isBlamed = ({ failedTests }: Cause) =>
     failedTests?.some(({ subject, until }) => subject === name && until === step.until) ?? false;
-  const touches = (cause: Cause) =>
-    overlap(cause, step) && [cause, ...cause.victims].some(({ subject }) => step.subjects.includes(subject));
-  const own = [...causes.filter(isBlamed), ...causes.filter((cause) => !isBlamed(cause) && touches(cause))];
-  const lines = own.slice(0, most.causes).flatMap((cause) => {
-    const { subject, message, remedy, active, until } = cause;
-    const wasOver = !isBlamed(cause) && !(active && until >= step.until - slack);
-    if (wasOver) return `Also seen during the test: ${subject}: ${message}`;
-    return [`Cause: ${subject}: ${message}`, ...(remedy ? [`  Try: ${remedy}`] : [])];
+  const touches = (cause: Cause, subjects: string[]) =>
+    overlap(cause, step) && [cause, ...cause.victims].some(({ subject }) => subjects.includes(subject));
+  const lasted = (cause: Cause) => isBlamed(cause) || (cause.active && cause.until >= step.until - slack);
+  const own = new Set([...causes.filter(isBlamed), ...causes.filter((cause) => touches(cause, step.subjects))]);
+  // A step often looks at what an operator should make of an object, such as a pod or a node's label, and not at the object.
+  const applied = [...own].some(lasted) ? [] : (step.applied ?? []);
+  const suspects = causes.filter((cause) => lasted(cause) && touches(cause, applied));
+  const lines = [...suspects, ...own].slice(0, most.causes).flatMap((cause) => {
+    const { subject, message, remedy } = cause;
+    if (!lasted(cause)) return `Also seen during the test: ${subject}: ${message}`;
+    const label = own.has(cause) ? 'Cause' : 'Cause in what the test applied';
+    return [`${label}: ${subject}: ${message}`, ...(remedy ? [`  Try: ${remedy}`] : [])];
   });
-  const logged = recording ? operatorErrors(step, recording, lines) : [];
+  const subjects = [...new Set([...step.subjects, ...applied])];
+  const logged = recording ? operatorErrors({ ...step, subjects }, recording, lines) : [];
   return [...lines.map((text) => ({ text })), ...logged];
 }
 

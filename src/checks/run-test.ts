@@ -58,6 +58,7 @@ async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { r
   await eventsVersion?.catch(() => undefined);
 
   const warnings: Verdict[] = [];
+  const applied = new Set<string>();
   const perform = (task: Task, signal: AbortSignal) => {
     const undo: Step['undo'] = (work) => undoing.push({ ...task, title: `revert ${task.title}`, work });
     const warn: Step['warn'] = (message) =>
@@ -70,6 +71,7 @@ async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { r
       holds: 0,
       subjects: [],
       related: [],
+      applied,
       warn,
       location: task.written.location,
       showWait: waitShower(run, task),
@@ -144,7 +146,8 @@ async function performTask({ title, written, work }: Task, step: Step, since: nu
     const cause = signal.aborted ? messageOf(signal.reason) + lastSeen : messageOf(error);
     done(outcome);
     const subjects = step.subjects.map(subjectOfRef);
-    const test = { since, until: Date.now(), subjects: [...new Set([...subjects, ...step.related])] };
+    const about = { subjects: [...new Set([...subjects, ...step.related])], applied: [...step.applied] };
+    const test = { since, until: Date.now(), ...about };
     // After a signal, the few seconds that are left belong to the clean-up.
     const evidence = step.cancel.aborted ? [] : await gatherEvidence(step);
     return { outcome, ...(await quoted(step, title, cause, evidence)), ...written.location, test };

@@ -68,6 +68,8 @@ export interface Step extends Run {
   subjects: ObjectRef[];
   /** Further objects whose causes explain it, as `[namespace/]kind/name`. They need not exist. */
   related: string[];
+  /** What its test has applied so far, in the same form. */
+  applied: Set<string>;
   /** Why the last attempt did not pass, for when the whole run is stopped. */
   lastSeen?: unknown;
 }

@@ -21,6 +21,7 @@ export const apply = defineVerb({
     notePlaces(step, declared);
     step.related = objects.flatMap((object) => subjectsOf(object, step.namespace));
     await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
+    for (const subject of step.related) step.applied.add(subject);
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     if (objects.some(({ kind }) => kind === 'CustomResourceDefinition')) await step.kinds.refresh(step.world.signal);
   },
