@@ -99,6 +99,8 @@ function canExplain(cause: Settled, trouble: Settled, isOwned: boolean): boolean
   const blocks = cause.weight === 'blocking' || cause.weight === 'cluster';
   if (!(cause.explains?.(trouble) ?? (blocks && cause.subject !== trouble.subject))) return false;
   if (!overlap(cause, trouble, slack) || outlasts(trouble, cause)) return false;
+  // The clean-up after a failure begins at once.
+  if (cause.isOfDeletion && cause.since >= (trouble.failedAt ?? Infinity)) return false;
   // What came good a while before somebody gave up is not what they were waiting for.
   if (trouble.failedAt !== undefined) return cause.until >= trouble.failedAt - slack;
   // Something brief or late, such as a pod that a test kills, does not explain what was wrong long before it.

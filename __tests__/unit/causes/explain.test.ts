@@ -163,6 +163,16 @@ describe('the order', () => {
     expect(told(troubles, [], { findings: [failed, { ...failed, outcome: 'pass' }] })).toEqual(['early', 'late']);
   });
 
+  test.each([
+    [280, true],
+    [291, false],
+  ])('a deletion that is stuck from %i s on is why a test failed at 290 s: %s', (second, isBlamed) => {
+    const test = { since: at(270), until: at(290), subjects: ['shop/deployment/web'] };
+    const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];
+    const [cause] = causesOf([trouble('web', second, Infinity, { isOfDeletion: true })], [], { findings });
+    expect(cause?.failedTests !== undefined).toBe(isBlamed);
+  });
+
   test('a start that came good just before a test failed is not why it did', () => {
     const test = { since: at(280), until: at(290), subjects: ['shop/deployment/web'] };
     const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];

@@ -130,7 +130,7 @@ function lingeringPods(recording: Recording, held: Trouble[]): Trouble[] {
     const why =
       warning?.message ??
       (running.length > 0
-        ? `container ${listed(running)} has not stopped, and its termination grace period has not run out`
+        ? `container ${listed(running)} has not stopped, perhaps because its termination grace period is long`
         : `${node} has not removed it`);
     return [
       {
