@@ -48,11 +48,13 @@ const firstReady = (pod: SeenPod, episodes: PodEpisode[]): number =>
       Infinity);
 
 /** A pod that is gone, or will not run again, stays its workload's trouble until a healthy one has replaced it. */
-function endAtWorkload({ pod, since, until, end }: PodEpisode, recoveries: number[]): number {
+function endAtWorkload({ pod, since, until, end, crashes }: PodEpisode, recoveries: number[]): number {
   if (end !== 'deleted' && end !== 'failed') return until;
   const replacedAt = recoveries.find((at) => at > since && (end === 'deleted' || at >= until - 1000));
   if (replacedAt !== undefined) return Math.max(replacedAt, until);
   const { controller } = pod;
+  // An operator may run a pod for a task, and delete it before it is ever Ready. No other has to follow it.
+  if (!controller && pod.last.state.owner && end === 'deleted' && crashes.length === 0) return until;
   if (!controller || (deletionOf(controller) ?? Infinity) <= until + 2000) return Infinity;
   // A rollback or a smaller scale makes it whole without any new pod.
   const whole = controller.sightings.find(({ at, state }) => at >= until - 2000 && !state.lack);
