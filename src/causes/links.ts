@@ -84,10 +84,13 @@ function follow(implied: Implied, needer: Settled, followers: Map<string, Settle
   return follower;
 }
 
-const outlasts = (trouble: Settled, cause: Settled): boolean =>
-  trouble.lastAt === undefined
-    ? trouble.until - cause.until > (trouble.backOff ?? 15_000)
-    : trouble.lastAt - cause.until > 15_000;
+const aftermath = 15_000;
+
+function outlasts({ since, until, lastAt, backOff = aftermath }: Settled, cause: Settled): boolean {
+  if (lastAt !== undefined) return lastAt - cause.until > aftermath;
+  // A back-off grows only while the cause lasts.
+  return until - cause.until > (since > cause.until ? Math.min(backOff, aftermath) : backOff);
+}
 
 // A pod is reported a little after what it suffers from, and a refusal's first time a little before.
 const slack = 5000;
@@ -96,6 +99,8 @@ function canExplain(cause: Settled, trouble: Settled, isOwned: boolean): boolean
   const blocks = cause.weight === 'blocking' || cause.weight === 'cluster';
   if (!(cause.explains?.(trouble) ?? (blocks && cause.subject !== trouble.subject))) return false;
   if (!overlap(cause, trouble, slack) || outlasts(trouble, cause)) return false;
+  // The clean-up after a failure begins at once.
+  if (cause.isOfDeletion && cause.since >= (trouble.failedAt ?? Infinity)) return false;
   // What came good a while before somebody gave up is not what they were waiting for.
   if (trouble.failedAt !== undefined) return cause.until >= trouble.failedAt - slack;
   // Something brief or late, such as a pod that a test kills, does not explain what was wrong long before it.

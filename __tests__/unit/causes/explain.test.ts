@@ -42,6 +42,28 @@ describe('links', () => {
     expect(told([trouble('api', 0, Infinity, needing('db')), trouble('db', 0, 60)])).toEqual(['api']);
   });
 
+  test.each([
+    [250, 'operator > cache'],
+    [263, 'cache'],
+  ])('a long back-off counts only for what began before its cause had ended: at %i s, %s', (since, causes) => {
+    const cache = trouble('cache', since, Infinity, { ...needing('operator'), backOff: 60_000 });
+    expect(told([cache, trouble('operator', 230, 260)])).toEqual([causes]);
+  });
+
+  test('a cluster-scoped owner depends on its pods, and their trouble ends with it', () => {
+    const things = [
+      thing('driver/gpu', { deletedAt: at(100), until: at(101) }),
+      thing('shop/pod/gpu-install', { owner: 'shop/driver/gpu' }),
+    ];
+    const troubles = [
+      trouble('', 5, Infinity, { subject: 'driver/gpu', needsOwned: true }),
+      trouble('', 6, Infinity, { subject: 'shop/driver/gpu' }),
+    ];
+    expect(causesOf(troubles, things)).toMatchObject([
+      { subject: 'shop/driver/gpu', until: at(100), victims: [{ subject: 'driver/gpu' }] },
+    ]);
+  });
+
   test('in a cycle the earliest is no victim', () => {
     expect(told([trouble('a', 9, Infinity, needing('b')), trouble('b', 2, Infinity, needing('a'))])).toEqual(['b > a']);
   });
@@ -139,6 +161,16 @@ describe('the order', () => {
     const troubles = [trouble('early', 0), trouble('late', 250)];
     expect(told(troubles, [], { findings: [failed] })).toEqual(['late', 'early']);
     expect(told(troubles, [], { findings: [failed, { ...failed, outcome: 'pass' }] })).toEqual(['early', 'late']);
+  });
+
+  test.each([
+    [280, true],
+    [291, false],
+  ])('a deletion that is stuck from %i s on is why a test failed at 290 s: %s', (second, isBlamed) => {
+    const test = { since: at(270), until: at(290), subjects: ['shop/deployment/web'] };
+    const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];
+    const [cause] = causesOf([trouble('web', second, Infinity, { isOfDeletion: true })], [], { findings });
+    expect(cause?.failedTests !== undefined).toBe(isBlamed);
   });
 
   test('a start that came good just before a test failed is not why it did', () => {
