@@ -3,7 +3,7 @@ import { statesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { awaitedOf, thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import type { Awaited, Thing } from '../trouble.ts';
+import type { Awaited, Thing, Trouble } from '../trouble.ts';
 import { hasOutlasted } from './containers.ts';
 import { controllers } from './controller-source.ts';
 import { controllerTroubles } from './controller-troubles.ts';
@@ -13,7 +13,7 @@ import { podEpisodes, runsToCompletion } from './pod-episodes.ts';
 import { pods } from './pod-source.ts';
 import { podSpecs } from './pod-spec-source.ts';
 import { podTroubles } from './pod-troubles.ts';
-import { seenPods, type SeenPod } from './workload-index.ts';
+import { isClusterOwn, podsOfWorkload, seenPods, type SeenPod } from './workload-index.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Subject = {
@@ -22,11 +22,22 @@ export const workloads: Subject = {
   things: (recording) => [...thingsOf(recording, ...controllers), ...podThings(recording)],
   troubles(recording) {
     const ofPods = podTroubles(recording);
-    return [...ofPods, ...controllerTroubles(recording, ofPods)];
+    return [...ofPods, ...controllerTroubles(recording, ofPods)].filter((each) => !isOwnStart(recording, each));
   },
   awaited: (recording) => [...awaitedControllers(recording), ...awaitedPods(recording)],
   dependencies: (_, trouble) => missingObjects(trouble),
 };
+
+// kindnet makes a node Ready after 10 s, and a CoreDNS that missed its first probe gets the next after 10 more.
+const ownStart = 45_000;
+
+/** The cluster is handed over once one pod of CoreDNS serves, so a job that fails at once finds the other starting. */
+function isOwnStart(recording: Recording, { subject, since, until, isTransitional }: Trouble): boolean {
+  if (!isTransitional || until !== Infinity || recording.endedAt - since > ownStart) return false;
+  return podsOfWorkload(recording, subject).some(
+    (pod) => !pod.gone && pod.last.state.ready && isClusterOwn(recording, pod),
+  );
+}
 
 function podThings(recording: Recording): Thing[] {
   return [...seenPods(recording).values()].map((pod) => {
