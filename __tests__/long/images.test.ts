@@ -63,6 +63,11 @@ describe('load', () => {
     expect(await onBothNodes('late:1', 'Never')).toEqual(['changed', 'changed']);
   });
 
+  test('gives an image that runs after the nodes have pulled the same one under another name', async () => {
+    expect(await onBothNodes(await cluster.publish('saved:1'))).toEqual(['saved:1', 'saved:1']);
+    expect(await onBothNodes('saved:1', 'Never')).toEqual(['saved:1', 'saved:1']);
+  });
+
   test('takes an archive whose index also names a 32-bit image that it lacks', async () => {
     const folder = mkdtempSync(join(sandbox.folder, 'blobs-'));
     const image = await readArchive(worldWith(process.env), { images: [await build('wide:1')] }, folder);
