@@ -1,4 +1,5 @@
 import { join, resolve } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
 import { ExitError } from '../../base/process.ts';
 import { isUnauthorised } from '../../kube/object-ref.ts';
 import { kubectl } from '../../kube/target.ts';
@@ -20,7 +21,13 @@ export const apply = defineVerb({
     const objects = declared.map(({ object }) => object);
     notePlaces(step, declared);
     step.related = objects.flatMap((object) => subjectsOf(object, step.namespace));
-    await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
+    try {
+      await eventually(step, (signal) => applyObjects({ ...step, world: { ...step.world, signal } }, objects));
+    } catch (error) {
+      // A denial gives its own reason, and what the object's pods are doing meanwhile is not it.
+      if (messageOf(error).includes('denied the request')) step.related = [];
+      throw error;
+    }
     for (const subject of step.related) step.applied.add(subject);
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     if (objects.some(({ kind }) => kind === 'CustomResourceDefinition')) await step.kinds.refresh(step.world.signal);
