@@ -3,7 +3,7 @@ import plain, { type IncomingMessage } from 'node:http';
 import secure from 'node:https';
 import type { V1Service } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { messageOf } from '../base/errors.ts';
+import { codeOf, messageOf } from '../base/errors.ts';
 import { NotYet } from '../base/poll.ts';
 import { lastLines } from '../base/text.ts';
 import { mebibyte } from '../base/user-file.ts';
@@ -131,7 +131,7 @@ export class Pages {
         tunnel.close.abort();
         this.#tunnels.delete(metadata.uid);
       }
-      const cause = messageOf(signal.aborted ? signal.reason : error);
+      const cause = signal.aborted ? messageOf(signal.reason) : whyNoAnswer(error);
       throw new Error(`port ${port} of pod/${metadata.name} did not answer: ${cause}`); // eslint-disable-line preserve-caught-error -- it is in the message
     }
   }
@@ -146,6 +146,10 @@ export function statusProblem({ status, body }: Page, wanted?: number): string |
   if (wanted ? status === wanted : status >= 200 && status < 300) return undefined;
   return `the status is ${status}, not ${wanted ?? '2xx'}\n${lastLines(body.trim(), 5)}`.trim();
 }
+
+/** The forward accepts every connection, so one that the pod refuses is only seen to end. */
+const whyNoAnswer = (error: unknown): string =>
+  codeOf(error) === 'ECONNRESET' ? `${messageOf(error)}. Check that the pod listens on that port` : messageOf(error);
 
 const isRunning = ({ status }: Pod): boolean => status?.phase === 'Running';
 
