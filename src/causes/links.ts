@@ -99,6 +99,8 @@ function canExplain(cause: Settled, trouble: Settled, isOwned: boolean): boolean
   const blocks = cause.weight === 'blocking' || cause.weight === 'cluster';
   if (!(cause.explains?.(trouble) ?? (blocks && cause.subject !== trouble.subject))) return false;
   if (!overlap(cause, trouble, slack) || outlasts(trouble, cause)) return false;
+  // An error that a controller logs on finding its object gone does not follow from what was wrong with that.
+  if (trouble.weight === 'doubtful' && cause.ending === 'deleted' && trouble.since > cause.until) return false;
   // The clean-up after a failure begins at once.
   if (cause.isOfDeletion && cause.since >= (trouble.failedAt ?? Infinity)) return false;
   // What came good a while before somebody gave up is not what they were waiting for.

@@ -64,6 +64,13 @@ describe('links', () => {
     ]);
   });
 
+  test('a passing error after an object was deleted is not its victim', () => {
+    const error = trouble('operator', 101, 101, { ...needing('cache'), weight: 'doubtful' });
+    expect(told([trouble('cache', 0), error], [thing('shop/deployment/cache', { deletedAt: at(100) })])).toEqual([
+      'cache',
+    ]);
+  });
+
   test('in a cycle the earliest is no victim', () => {
     expect(told([trouble('a', 9, Infinity, needing('b')), trouble('b', 2, Infinity, needing('a'))])).toEqual(['b > a']);
   });

@@ -2,7 +2,7 @@ import { listed } from '../../base/text.ts';
 import { livesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { eventEvidence, eventsAbout } from '../events/event-index.ts';
-import { conditionText, episodesOf, type Episode } from '../facts.ts';
+import { conditionText, deletionOf, episodesOf, type Episode } from '../facts.ts';
 import { hostsIn } from '../logs/hosts.ts';
 import { logEvidence, quoted } from '../logs/log-index.ts';
 import { isNamedAfter, partsOf, shortSubject, subjectOf, type Trouble } from '../trouble.ts';
@@ -32,15 +32,21 @@ export function resourceTroubles(recording: Recording): Trouble[] {
         (standing.is !== 'blank' || expectsStatus || hasStatus) &&
         standing
       );
-    }).map((episode) => troubleOf(recording, episode, expectsStatus));
+    }).map((episode) => troubleOf(recording, episode, expectsStatus, deletionOf(life)));
   });
 }
 
-function troubleOf(recording: Recording, episode: Episode<ResourceState, Fault>, expectsStatus: boolean): Trouble {
+function troubleOf(
+  recording: Recording,
+  episode: Episode<ResourceState, Fault>,
+  expectsStatus: boolean,
+  deletedAt = Infinity,
+): Trouble {
   const { state, fault, since, until, isFirst } = episode;
   const { subject } = state;
   const { workloads, elsewhere } = controllersOf(recording, state);
-  const logged = errorAbout(recording, subject, workloads, episode);
+  // A controller's last error about an object is often just that it has gone.
+  const logged = errorAbout(recording, subject, workloads, { since, until: Math.min(until, deletedAt) });
   const warning = eventsAbout(recording, state, episode).findLast(({ isWarning }) => isWarning);
   const conditions = 'conditions' in fault ? fault.conditions : [];
   const isExplained = 'isExplained' in fault && fault.isExplained;

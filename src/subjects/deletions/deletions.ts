@@ -43,8 +43,9 @@ const stuck = { weight: 'blocking', isOfDeletion: true, isTransitional: true } a
 
 /** Custom resources are watched. Any other kind is only looked at when somebody asks. */
 function heldObjects(recording: Recording): Held[] {
+  // The server keeps whole seconds. Rounded down, a test's clean-up would seem to have begun before its step failed.
   const sampled = livesOf(recording, finalizing).flatMap(({ uid, last: { state }, gone }) =>
-    'due' in state && !gone ? { ...state, subject: uid, since: Date.parse(state.due), until: Infinity } : [],
+    'due' in state && !gone ? { ...state, subject: uid, since: Date.parse(state.due) + 999, until: Infinity } : [],
   );
   const watched = seenResources(recording).flatMap((life) => {
     const { state } = life.sightings.findLast((each) => each.state.finalizers?.length) ?? {};
