@@ -38,7 +38,7 @@ export interface Finding extends Location {
   timeline?: Moment[];
   /** In milliseconds. Of a test, it includes the clean-up. */
   took?: number;
-  /** Of a test of a checks file: when it ran, what its failed step was about, and what it had applied by then. */
+  /** Of a test of a checks file: when it ran, what its failed step was about, and what had been applied by then. */
   test?: { since: number; until: number; subjects: string[]; applied?: string[] };
 }
 

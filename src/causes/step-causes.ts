@@ -22,11 +22,13 @@ export function whyStepFailed(name: string, step: FailedStep, causes: Cause[], r
   const own = new Set([...causes.filter(isBlamed), ...causes.filter((cause) => touches(cause, step.subjects))]);
   // A step often looks at what an operator should make of an object, such as a pod or a node's label, and not at the object.
   const applied = [...own].some(lasted) ? [] : (step.applied ?? []);
-  const suspects = causes.filter((cause) => lasted(cause) && touches(cause, applied));
+  const isInstalled = (cause: Cause) =>
+    overlap(cause, step) && applied.includes(cause.release?.replace('/', '/release/') ?? '');
+  const suspects = causes.filter((cause) => lasted(cause) && (touches(cause, applied) || isInstalled(cause)));
   const lines = [...suspects, ...own].slice(0, most.causes).flatMap((cause) => {
     const { subject, message, remedy } = cause;
     if (!lasted(cause)) return `Also seen during the test: ${subject}: ${message}`;
-    const label = own.has(cause) ? 'Cause' : 'Cause in what the test applied';
+    const label = own.has(cause) ? 'Cause' : 'Cause in what was applied';
     return [`${label}: ${subject}: ${message}`, ...(remedy ? [`  Try: ${remedy}`] : [])];
   });
   const subjects = [...new Set([...step.subjects, ...applied])];

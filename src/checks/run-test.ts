@@ -35,7 +35,7 @@ const showingPause = 1000;
  * that are to be reverted wait in `undoing`, which a file's `setup` leaves for its `finally`.
  */
 export const runTest = (world: World, run: Run, test: Test, undoing: Task[] = []): Promise<Finding[]> =>
-  runSteps(world, run, test, undoing, { reverts: true });
+  runSteps(world, { ...run, applied: new Set(run.applied) }, test, undoing, { reverts: true });
 
 export const runSetup = (world: World, run: Run, setup: Test, undoing: Task[]): Promise<Finding[]> =>
   runSteps(world, run, setup, undoing, { reverts: false });
@@ -58,7 +58,6 @@ async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { r
   await eventsVersion?.catch(() => undefined);
 
   const warnings: Verdict[] = [];
-  const applied = new Set<string>();
   const perform = (task: Task, signal: AbortSignal) => {
     const undo: Step['undo'] = (work) => undoing.push({ ...task, title: `revert ${task.title}`, work });
     const warn: Step['warn'] = (message) =>
@@ -71,7 +70,6 @@ async function runSteps(world: World, run: Run, test: Test, undoing: Task[], { r
       holds: 0,
       subjects: [],
       related: [],
-      applied,
       warn,
       location: task.written.location,
       showWait: waitShower(run, task),

@@ -135,6 +135,7 @@ async function startFiles(
 ): Promise<Started[]> {
   const { target } = shared;
   const kinds = new Discovery(target.api);
+  const applied = new Set<string>();
   // A server that does not answer now is for the steps to report. Kinds that it has now may be removed later.
   const signal = AbortSignal.any([world.signal, AbortSignal.timeout(3000)]);
   const [nodes] = await Promise.allSettled([readNodes(target, signal), kinds.refresh(signal)]);
@@ -149,7 +150,7 @@ async function startFiles(
     const own = { folder, namespace, within, mask, scope, baselines: new Map() };
     return {
       file,
-      run: { ...shared, ...own, kinds, cancel: world.signal, progress: world.log },
+      run: { ...shared, ...own, kinds, applied, cancel: world.signal, progress: world.log },
       prefix: files.length > 1 ? `${path}: ` : '',
       undoing: [],
       timeout: new FileTimeout(file.timeout),

@@ -47,6 +47,8 @@ export interface Run {
   scope: Scope;
   mask: Mask;
   baselines: Map<string, Inventory>;
+  /** The objects and Helm releases that every file's `setup` has applied. A test adds its own to a copy. */
+  applied: Set<string>;
   /** Shows a line at once. A test's own log is held until it ends. */
   progress: Log;
 }
@@ -68,8 +70,6 @@ export interface Step extends Run {
   subjects: ObjectRef[];
   /** Further objects whose causes explain it, as `[namespace/]kind/name`. They need not exist. */
   related: string[];
-  /** What its test has applied so far, in the same form. */
-  applied: Set<string>;
   /** Why the last attempt did not pass, for when the whole run is stopped. */
   lastSeen?: unknown;
 }

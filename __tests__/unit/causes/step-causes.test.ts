@@ -27,12 +27,14 @@ test.each<[string, Partial<Cause>, string[]]>([
 });
 
 test.each<[string, Partial<Cause>[], string[]]>([
-  ['is shown when none touches its own objects', [{}], ['Cause in what the test applied']],
+  ['is shown when none touches its own objects', [{}], ['Cause in what was applied']],
+  ['is shown by its Helm release', [{ victims: [], release: 'shop/operator' }], ['Cause in what was applied']],
+  ["is not another release's", [{ victims: [], release: 'shop/other' }], []],
   ['is not shown once it is over', [{ active: false }], []],
   ['is not shown beside a cause of its own objects', [{}, { victims: [web] }], ['Cause']],
-])('a cause in what the test of a failed step applied %s', (_, given, starts) => {
+])('a cause in what was applied before a failed step %s', (_, given, starts) => {
   const victims = [{ subject: 'shop/cache/demo', message: 'is not ready' }];
   const causes = given.map((fields) => ({ ...base, active: true, since: 0, until: 300_000, victims, ...fields }));
-  const lines = whyStepFailed('a', { ...step, applied: ['shop/cache/demo'] }, causes);
+  const lines = whyStepFailed('a', { ...step, applied: ['shop/cache/demo', 'shop/release/operator'] }, causes);
   expect(lines.map(({ text }) => text.split(':')[0])).toEqual(starts);
 });

@@ -61,6 +61,7 @@ export const helm = defineVerb({
     }
     const began = performance.now();
     await install(step, args);
+    step.applied.add(owner);
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     await step.kinds.refresh(step.world.signal);
     if (!wait) return;
