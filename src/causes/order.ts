@@ -74,12 +74,15 @@ function rankOf({ trouble, victims, isActive }: Root, harmed: Settled[]): number
   const chain = [trouble, ...victims];
   const lasted = Math.max(...(isActive ? harmed : chain).map(({ since, until }) => until - since));
   const isBlamed = victims.some(({ failedAt }) => failedAt !== undefined);
+  const failedATest = victims.some(({ reason }) => reason === failedTest);
   const blocks = harmed.some(({ weight }) => weight !== 'harmless');
   const others = new Set(victims.map(({ subject }) => subject)).difference(new Set([trouble.subject]));
   return [
     isActive,
     trouble.weight === 'cluster' && harmed.some((each) => each !== trouble),
-    victims.some(({ reason }) => reason === failedTest),
+    failedATest,
+    // Of all that a failed step touched, a crash says more than a refusal that its program lives with.
+    failedATest && trouble.weight !== 'harmless' && !trouble.isTransitional && !trouble.isUnexplained,
     isBlamed,
     blocks,
     isActive

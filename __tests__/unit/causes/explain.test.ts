@@ -180,6 +180,18 @@ describe('the order', () => {
     expect(cause?.failedTests !== undefined).toBe(isBlamed);
   });
 
+  test("a failed step's crash comes before an older refusal that has more victims", () => {
+    const test = { since: at(280), until: at(295), subjects: ['shop/deployment/operator'] };
+    const findings: Finding[] = [{ check: 'checks', subject: 'it upgrades', outcome: 'fail', message: '', test }];
+    const refusal = trouble('operator', 200, Infinity, {
+      reason: 'forbidden',
+      weight: 'harmless',
+      explains: () => true,
+    });
+    const troubles = [refusal, trouble('cache', 200, Infinity, needing('operator')), trouble('operator', 281)];
+    expect(causesOf(troubles, [], { findings })).toMatchObject([{ reason: 'crash' }]);
+  });
+
   test('a start that came good just before a test failed is not why it did', () => {
     const test = { since: at(280), until: at(290), subjects: ['shop/deployment/web'] };
     const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];
