@@ -64,6 +64,13 @@ describe('links', () => {
     ]);
   });
 
+  test('a passing error after an object was deleted is not its victim', () => {
+    const error = trouble('operator', 101, 101, { ...needing('cache'), weight: 'doubtful' });
+    expect(told([trouble('cache', 0), error], [thing('shop/deployment/cache', { deletedAt: at(100) })])).toEqual([
+      'cache',
+    ]);
+  });
+
   test('in a cycle the earliest is no victim', () => {
     expect(told([trouble('a', 9, Infinity, needing('b')), trouble('b', 2, Infinity, needing('a'))])).toEqual(['b > a']);
   });
@@ -171,6 +178,18 @@ describe('the order', () => {
     const findings: Finding[] = [{ check: 'checks', subject: 'it answers', outcome: 'fail', message: '', test }];
     const [cause] = causesOf([trouble('web', second, Infinity, { isOfDeletion: true })], [], { findings });
     expect(cause?.failedTests !== undefined).toBe(isBlamed);
+  });
+
+  test("a failed step's crash comes before an older refusal that has more victims", () => {
+    const test = { since: at(280), until: at(295), subjects: ['shop/deployment/operator'] };
+    const findings: Finding[] = [{ check: 'checks', subject: 'it upgrades', outcome: 'fail', message: '', test }];
+    const refusal = trouble('operator', 200, Infinity, {
+      reason: 'forbidden',
+      weight: 'harmless',
+      explains: () => true,
+    });
+    const troubles = [refusal, trouble('cache', 200, Infinity, needing('operator')), trouble('operator', 281)];
+    expect(causesOf(troubles, [], { findings })).toMatchObject([{ reason: 'crash' }]);
   });
 
   test('a start that came good just before a test failed is not why it did', () => {
