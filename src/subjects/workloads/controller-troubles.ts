@@ -27,10 +27,6 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
         podsOfWorkload(recording, subject).some(({ first }) => first.at > event.until + 1000 && first.at <= until);
       const refusal = failure?.message ?? (wasLetIn ? undefined : event?.message);
       if (refusal) {
-        const why = refusal.replace(
-          /^(\(combined from similar events\): )?(Error creating: |create Pod .*? error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/,
-          '',
-        );
         const evidence = event ? [eventEvidence(event)] : [{ source: 'status' as const, at: since, text: refusal }];
         // The controller doubles its pause, so it may wait as long again as it has been refused.
         const backOff = Math.max(30_000, (event?.until ?? since) - since);
@@ -38,7 +34,7 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
           {
             ...common,
             reason: 'pods-refused',
-            message: `cannot create its pods: ${why}`,
+            message: `cannot create its pods: ${reasonIn(refusal)}`,
             brief: 'cannot create its pods',
             evidence,
             clues: [{ text: refusal }],
@@ -68,6 +64,13 @@ export function controllerTroubles(recording: Recording, ofPods: Trouble[]): Tro
     }),
   );
 }
+
+/** Without the controller's preamble, which with long names would leave no room for the reason. */
+export const reasonIn = (refusal: string): string =>
+  refusal.replace(
+    /^(\(combined from similar events\): )?(Error creating: |[Cc]reate Pod .*? error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/,
+    '',
+  );
 
 /** A Deployment's Events are its ReplicaSets', which add a hash to its name. */
 const isAbout = (eventSubject: string, subject: string): boolean =>
