@@ -24,16 +24,20 @@ export function whyStepFailed(name: string, step: FailedStep, causes: Cause[], r
   const applied = [...own].some(lasted) ? [] : (step.applied ?? []);
   const isInstalled = (cause: Cause) =>
     overlap(cause, step) && applied.includes(cause.release?.replace('/', '/release/') ?? '');
-  const suspects = causes.filter((cause) => lasted(cause) && (touches(cause, applied) || isInstalled(cause)));
+  const subjects = [...new Set([...step.subjects, ...applied])];
+  const logged = (said: string[]) => (recording ? operatorErrors({ ...step, subjects }, recording, said) : []);
+  // What an operator logs about these objects says more than its most frequent error, which may be about another.
+  const isOutdone = ({ reason }: Cause) => reason === 'repeated-error' && logged([]).length > 0;
+  const suspects = causes.filter(
+    (cause) => lasted(cause) && (touches(cause, applied) || isInstalled(cause)) && !isOutdone(cause),
+  );
   const lines = [...suspects, ...own].slice(0, most.causes).flatMap((cause) => {
     const { subject, message, remedy } = cause;
     if (!lasted(cause)) return `Also seen during the test: ${subject}: ${message}`;
     const label = own.has(cause) ? 'Cause' : 'Cause in what was applied';
     return [`${label}: ${subject}: ${message}`, ...(remedy ? [`  Try: ${remedy}`] : [])];
   });
-  const subjects = [...new Set([...step.subjects, ...applied])];
-  const logged = recording ? operatorErrors({ ...step, subjects }, recording, lines) : [];
-  return [...lines.map((text) => ({ text })), ...logged];
+  return [...lines.map((text) => ({ text })), ...logged(lines)];
 }
 
 /** A resource whose status looks healthy has no trouble, and so no cause that would quote these. */
