@@ -59,7 +59,11 @@ describe('load', () => {
   });
 
   test('puts a changed image in the place of the last', async () => {
-    succeeded(await kindguard(['load', await build('late:1', 'changed')]));
+    const { stderr } = succeeded(await kindguard(['load', await build('late:1', 'changed')]));
+    expect(stderr).not.toContain('saved and sent');
+    expect(await docker(['exec', nodes.worker, 'ctr', '--namespace=k8s.io', 'images', 'list'])).not.toContain(
+      'staging',
+    );
     expect(await onBothNodes('late:1', 'Never')).toEqual(['changed', 'changed']);
   });
 

@@ -89,9 +89,9 @@ describe('a transfer', () => {
 
   test('to a node that is killed halfway leaves no image, and the next one works', async () => {
     const image = await build('killed:1');
-    // Docker's own stream, which stalls inside the large layer.
+    // A Docker that cannot push, and whose own stream stalls inside the large layer.
     const stalling =
-      '#!/bin/sh\nPATH=${PATH#*:}\n[ "$1" = save ] || exec docker "$@"\ndocker "$@" | head -c 15000000\nsleep 60\n';
+      '#!/bin/sh\nPATH=${PATH#*:}\n[ "$1" != push ] || exit 1\n[ "$1" = save ] || exec docker "$@"\ndocker "$@" | head -c 15000000\nsleep 60\n';
     const env = { PATH: `${dirname(sandbox.write('bin/docker', stalling, 0o755))}:${sandbox.env.PATH}` };
     const loading = sandbox.start(['load', image], { env, format: 'text' });
     let log = '';

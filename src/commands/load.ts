@@ -1,4 +1,5 @@
 import { checkImageSources, loadImages, refuseNameless } from '../docker/node-images.ts';
+import { loadThroughRegistry } from '../registry/load.ts';
 import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
@@ -7,6 +8,8 @@ export const run: Command = async (world, sources, { clusterName }) => {
   refuseNameless(sources, 'image');
   await checkImageSources(world, sources, 'image');
   // A runner shows a phase's own lines only at its end, which is too late for progress.
-  const findings = await world.log.phase('Load the images', () => loadImages(world, session.nodes, sources));
+  const findings = await world.log.phase('Load the images', () =>
+    loadImages(world, session.nodes, sources, (image) => loadThroughRegistry(world, session, image)),
+  );
   return { findings, session };
 };

@@ -10,7 +10,7 @@ import { hasImage, transferTime } from './host-images.ts';
 import { isNameless, labelOf, readEntries, refuseIncomplete, type ArchiveSource, type Entry } from './image-archive.ts';
 import { isByHash } from './image-name.ts';
 import { startFeed, type Feed } from './node-feed.ts';
-import { freeSpace, importArchive, storedBlobs } from './node-store.ts';
+import { freeSpace, importArchive, staysPackedOn, storedBlobs } from './node-store.ts';
 import { withProgress } from './transfer-progress.ts';
 
 export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
@@ -33,9 +33,19 @@ export function refuseNameless(sources: string[], subject: string): void {
     throw new InputError(...nameless.map((each) => ({ subject, message: `"${each}" ${remedy}` })));
 }
 
-/** Puts local images or archives on every node. */
-export async function loadImages(world: World, nodes: ClusterNode[], sources: string[]): Promise<Finding[]> {
-  for (const source of archivesOf(sources)) await loadArchive(world, nodes, source);
+/** Puts local images or archives on every node. `tryFirst` is a quicker way for an image, and says whether it worked. */
+export async function loadImages(
+  world: World,
+  nodes: ClusterNode[],
+  sources: string[],
+  tryFirst?: (image: string) => Promise<boolean>,
+): Promise<Finding[]> {
+  for (const source of archivesOf(sources)) {
+    const images: string[] = [];
+    for (const image of 'images' in source ? source.images : []) if (!(await tryFirst?.(image))) images.push(image);
+    if ('file' in source) await loadArchive(world, nodes, source);
+    else if (images.length > 0) await loadArchive(world, nodes, { images });
+  }
   const message = `loaded on ${counted(nodes.length, 'node')}`;
   return sources.map((subject) => ({ check: 'load', subject, outcome: 'pass', message }));
 }
@@ -87,7 +97,6 @@ async function loadArchive(world: World, nodes: ClusterNode[], source: ArchiveSo
 async function send(world: World, transfer: Transfer): Promise<void> {
   const { source, anyPlatform } = transfer;
   const receivers = transfer.receivers.map((receiver) => ({ ...receiver, feed: startFeed() }));
-  const hasWorkers = receivers.some(({ role }) => role === 'worker');
   const tally = { read: 0, stored: 0, isComplete: false };
 
   const distribute = async (world: World) => {
@@ -107,8 +116,7 @@ async function send(world: World, transfer: Transfer): Promise<void> {
     tally.isComplete = true;
   };
   const imports = receivers.map(({ name, role, feed }) => (world: World) => {
-    // Few pods run on a control plane that has workers. It keeps the image packed, as it does kind's own.
-    const options = { staysPacked: hasWorkers && role !== 'worker', anyPlatform, within: 2 * transferTime };
+    const options = { staysPacked: staysPackedOn({ name, role }, receivers), anyPlatform, within: 2 * transferTime };
     return importArchive(world, name, feed.stream, options).finally(() => feed.close());
   });
   await withProgress(

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { World } from '../base/world.ts';
+import type { ClusterNode } from '../session/session.ts';
 import { onNode, shell, withSnapshotter } from './docker.ts';
 import { explainFullDisk, transferTime } from './host-images.ts';
 
@@ -12,6 +13,10 @@ export interface ImportOptions {
   anyPlatform?: boolean;
   within?: number;
 }
+
+/** Few pods run on a control plane that has workers. It keeps an image packed, as it does kind's own. */
+export const staysPackedOn = (node: ClusterNode, all: ClusterNode[]): boolean =>
+  node.role !== 'worker' && all.some(({ role }) => role === 'worker');
 
 // --local: the transfer service, which is the default from containerd 2 on, is several times slower, and unpacks only
 // for overlayfs. --platform: a local import otherwise looks for the 32-bit image as well, which Docker never pulled.
@@ -37,6 +42,30 @@ export async function importArchive(
   } catch (error) {
     throw explainFullDisk(new Error(`${node} could not import the image`, { cause: error }));
   }
+}
+
+const pullAndRename = withSnapshotter(`
+  export CONTAINERD_NAMESPACE=k8s.io
+  trap 'ctr images remove "$1" &>/dev/null' EXIT
+  if [[ $3 == packed ]]; then
+    ctr content fetch --plain-http "$1"
+  else
+    [[ $(ctr images pull --help) == *--local* ]] && local=--local || local=
+    ctr images pull $local --plain-http --snapshotter="$snapshotter" "$1"
+  fi >/dev/null
+  ctr images tag --force "$1" "$2"`);
+
+/** Pulls over HTTP what the node lacks of an image, which then has only `name` there. The kubelet takes it for a loaded one. */
+export async function pullAs(
+  world: World,
+  node: string,
+  reference: string,
+  name: string,
+  staysPacked: boolean,
+): Promise<void> {
+  await onNode(world, node, shell(pullAndRename, reference, name, staysPacked ? 'packed' : 'unpacked'), {
+    within: transferTime,
+  });
 }
 
 /** The digest of each layer, config and manifest that the node keeps. */

@@ -6,11 +6,17 @@ import { uncancellable, type World } from '../base/world.ts';
 import { docker } from '../docker/docker.ts';
 import { transferTime } from '../docker/host-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
+import { isBackgroundRunning } from '../session/background.ts';
+import type { Session } from '../session/session.ts';
 import { readDocument, type RegistryConnection } from './client.ts';
 import { hostArchitecture, type Descriptor, type Image, type OciDocument } from './image.ts';
+import { forwarderProcess } from './port-forward.ts';
 
 /** Docker pushes here, so that no tag of the user's is touched, in Docker or in the registry. */
 export const stagingRepository = 'kindguard/staging';
+
+/** A port that kubectl forwards is this machine's, while at the daemon's own `localhost` there may be another registry. */
+export const canDockerPush = ({ folder }: Session): boolean => !isBackgroundRunning(folder, forwarderProcess);
 
 /**
  * Only Docker can read single layers from its store, so it is the quickest to send those that the registry lacks.
@@ -21,6 +27,12 @@ export async function stageWithDocker(
   registry: RegistryConnection,
   image: string,
 ): Promise<Image<Descriptor>> {
+  const tag = await pushToStaging(world, registry, image);
+  return imageIn(registry, await readDocument(registry, stagingRepository, tag));
+}
+
+/** Returns the tag that it has there. */
+export async function pushToStaging(world: World, registry: RegistryConnection, image: string): Promise<string> {
   const tag = randomBytes(8).toString('hex');
   const staged = `${registry.address}/${stagingRepository}:${tag}`;
   try {
@@ -29,7 +41,7 @@ export async function stageWithDocker(
   } finally {
     await runToExit(uncancellable(world), 'docker', ['image', 'rm', '--no-prune', staged]);
   }
-  return imageIn(registry, await readDocument(registry, stagingRepository, tag));
+  return tag;
 }
 
 async function push(world: World, image: string, staged: string): Promise<void> {

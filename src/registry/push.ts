@@ -8,15 +8,13 @@ import { isByHash, parseImageName } from '../docker/image-name.ts';
 import { isArchive } from '../docker/node-images.ts';
 import { freeSpace } from '../docker/node-store.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
-import { isBackgroundRunning } from '../session/background.ts';
 import { firstControlPlane, type Session } from '../session/session.ts';
 import { readArchive } from './archive.ts';
 import { mount, ping, upload, type Destination, type RegistryConnection } from './client.ts';
-import { stageWithDocker, stagingRepository } from './docker-push.ts';
+import { canDockerPush, stageWithDocker, stagingRepository } from './docker-push.ts';
 import { imageOfFiles, manifestOf, writeArchive, type Descriptor, type Image } from './image.ts';
 import { storageFolder } from './manifests.ts';
 import { mirrorImage, publicName } from './mirror.ts';
-import { forwarderProcess } from './port-forward.ts';
 
 export interface PushRequest {
   /** `repository:tag`. A registry's host in front of it is dropped. */
@@ -90,9 +88,8 @@ async function store(world: World, push: Push): Promise<Stored> {
 /** Returns nothing if the image has to go through `docker save`. */
 async function tryDocker(world: World, push: Push, local: string): Promise<Image<Descriptor> | undefined> {
   const { session, registry, to, saveArchive } = push;
-  // Docker deletes an image with its last tag, which ours would be. And a port that kubectl forwards is this machine's,
-  // while at the daemon's own `localhost` there may be another registry.
-  if (saveArchive || isByHash(local) || isBackgroundRunning(session.folder, forwarderProcess)) return undefined;
+  // Docker deletes an image with its last tag, which ours would be.
+  if (saveArchive || isByHash(local) || !canDockerPush(session)) return undefined;
   // Docker verifies no certificate of `localhost`, so it sends nothing before we have.
   await ping(registry);
   try {
