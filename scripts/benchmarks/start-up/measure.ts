@@ -50,7 +50,8 @@ export async function measure(side: Side, supply: Supply, workers: number, workl
   const inputs = {
     ...supply.inputs,
     cluster_name: name,
-    ...(side.isOurs ? { workers: String(workers) } : baselineInputs(folder, workers)),
+    // The runner fills in the status. Without one, the post step collects diagnostics as for a failed job.
+    ...(side.isOurs ? { workers: String(workers), job_status: 'success' } : baselineInputs(folder, workers)),
     ...workload.inputs(side),
   };
   const job = runnerJob(folder, inputs, await supply.reset());
