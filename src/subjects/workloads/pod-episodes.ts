@@ -1,7 +1,7 @@
 import type { Sighting } from '../../recording/lives.ts';
 import { beginningOf, deletionOf } from '../facts.ts';
 import { partsOf, type Span } from '../trouble.ts';
-import type { KeptContainer, PodState } from './pod-source.ts';
+import { isOfFormat1, type KeptContainer, type PodState } from './pod-source.ts';
 import type { SeenPod } from './workload-index.ts';
 
 /** A run of a container that ended although it should not have. */
@@ -26,8 +26,10 @@ export interface PodEpisode extends Span {
 
 export const runsToCompletion = ({ workload }: SeenPod): boolean => /^(cron)?job$/.test(partsOf(workload).kind);
 
-const isWell = (pod: SeenPod, { phase, ready, containers }: PodState): boolean =>
-  phase === 'Succeeded' || (!runsToCompletion(pod) && (ready ?? containers.every(({ healthy }) => healthy)));
+function isWell(pod: SeenPod, state: PodState): boolean {
+  if (isOfFormat1(state)) return state.containers.every(({ healthy }) => healthy);
+  return state.phase === 'Succeeded' || (!runsToCompletion(pod) && Boolean(state.ready));
+}
 
 /** Since when the pod has been well for good, if it has. */
 export function wellSince(pod: SeenPod, episodes: PodEpisode[]): number | undefined {

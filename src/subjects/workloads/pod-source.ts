@@ -13,7 +13,6 @@ export interface KeptContainer extends ContainerState {
   exitMessage?: string;
 }
 
-/** A journal of session format 1 has no facts, phase or conditions. */
 export interface PodState extends Facts {
   /** `namespace/name` */
   name: string;
@@ -28,6 +27,9 @@ export interface PodState extends Facts {
   conditions?: KeptCondition[];
   containers: KeptContainer[];
 }
+
+/** A journal of session format 1 has a pod's containers, but no facts, node, phase, readiness or conditions. */
+export const isOfFormat1 = ({ phase }: PodState): boolean => phase === undefined;
 
 export const pods = watchedSource({
   name: 'pods',

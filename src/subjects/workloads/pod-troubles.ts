@@ -4,6 +4,7 @@ import { deletionOf } from '../facts.ts';
 import { isNamedAfter, overdueAt, subjectOf, type Trouble } from '../trouble.ts';
 import type { Diagnosis } from './diagnosis.ts';
 import { podEpisodes, runsToCompletion, wellSince, type PodEpisode } from './pod-episodes.ts';
+import { isOfFormat1 } from './pod-source.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
 import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
 import { isClusterOwn, seenPods, type SeenPod } from './workload-index.ts';
@@ -112,6 +113,8 @@ function troubleOf(run: Diagnosed[], firstWell: number): Trouble | undefined {
   if (!telling || !first) return undefined;
   const count = run.reduce((sum, { crashes }) => sum + Math.max(crashes.length, (crashes.at(-1)?.run ?? -1) + 1), 0);
   const diagnosis = telling.diagnose(count);
+  // Its containers alone do not tell what a pod waits for, or whether it should.
+  if (diagnosis.isTransitional && isOfFormat1(telling.pod.last.state)) return undefined;
   const [before, last] = run.filter(({ end }) => end === 'failed').slice(-2);
   const recurs = before && last && !runsToCompletion(last.pod) ? overdueAt(last.since, last.since - before.since) : 0;
   const { node } = telling.pod.last.state;

@@ -8,12 +8,12 @@ import { conditionText } from '../facts.ts';
 import { partsOf, subjectOf } from '../trouble.ts';
 import { inContainer, type Diagnosis } from './diagnosis.ts';
 import type { PodEpisode } from './pod-episodes.ts';
-import type { PodState } from './pod-source.ts';
+import { isOfFormat1, type PodState } from './pod-source.ts';
 
 // Why a pod's containers do not get to run.
 
 export function schedulingFault(recording: Recording, { pod }: PodEpisode, state: PodState): Diagnosis | undefined {
-  if (state.node) return undefined;
+  if (state.node || isOfFormat1(state)) return undefined;
   const { spec } = pod;
   const condition = state.conditions?.find(({ type }) => type === 'PodScheduled');
   if (!condition) {
