@@ -11,6 +11,8 @@ export interface Step {
   title: string;
   of: 'main' | 'post';
   on: RegExp;
+  /** A call that reads what that one writes. It hangs too, or the fast clock would take its wait for healthy work. */
+  reader?: RegExp;
   inputs?: RawInputs;
   /** The seconds within which it must give up. */
   within: number;
@@ -45,7 +47,7 @@ export const steps: Step[] = [
   { of: 'main', title: 'Prepare the registry', on: /^docker exec .*images import/s, inputs: withRegistry, within: 600, hang: /could not import the image.*did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Start the registry', on: /^PATCH .*\/daemonsets\//, inputs: withRegistry, within: 65, hang: /did not answer PATCH .*daemonsets/ },
   { of: 'main', title: 'Check the registry', on: /^docker exec .*PullImage/s, inputs: withRegistry, within: 60, hang: /HTTP pull on .*docker exec/, real: 'any cluster' },
-  { of: 'main', title: 'Load the images', on: /^docker save/, inputs: { load_images: testImages.busybox }, within: 600, hang: /docker save did not finish/, real: 'any cluster' },
+  { of: 'main', title: 'Load the images', on: /^docker save/, reader: /^docker exec .*images import/s, inputs: { load_images: testImages.busybox }, within: 600, hang: /docker save did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Prove that it is ready', on: /^docker exec .*nsenter/s, inputs: { wait: '40s' }, within: 45, hang: /DNS on .*docker exec/, real: 'any cluster' },
   { of: 'main', title: 'Run the checks', on: /^docker version/, inputs: { checks: 'checks.yaml' }, within: 125, hang: /checks\.yaml.*(did not finish|after 2m)/, real: 'any cluster' },
   { of: 'post', title: 'Judge the guards', on: /^GET \/api\/v1\/pods/, inputs: guarded, within: 90, fail: /workloads.*(injected failure|does not answer)/, hang: /workloads.*(does not|did not) answer/, isOptional: true },
@@ -81,6 +83,7 @@ export async function expectCleanEnd(
   if (step.of === 'post') await succeeds(use.main());
 
   const wasMet = job.inject(step.fault, step.on);
+  if (step.fault === 'hang' && step.reader) job.inject('hang', step.reader);
   const broken = await use[step.of]();
   if (!wasMet()) throw new Error(`no call matched ${step.on}:\n${broken.log}`);
   expectExplained(broken, step);
