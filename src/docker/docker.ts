@@ -1,5 +1,6 @@
-import { run, runToExit, type Exit, type RunOptions } from '../base/process.ts';
+import { ExitError, run, runToExit, type Exit, type RunOptions } from '../base/process.ts';
 import type { World } from '../base/world.ts';
+import { execThroughSocket } from './engine-socket.ts';
 
 /** On what kindguard itself makes in Docker, with the session's id. */
 export const sessionLabel = 'kindguard.session';
@@ -14,15 +15,27 @@ export async function listByLabel(world: World, listing: string[], label: string
 }
 
 /** Runs a program in a node and returns its stdout. Throws unless it exits with 0. */
-export const onNode = (world: World, node: string, command: string[], options?: RunOptions): Promise<string> =>
-  docker(world, execArguments(node, command, options), options);
+export async function onNode(world: World, node: string, command: string[], options?: RunOptions): Promise<string> {
+  const exit = await onNodeToExit(world, node, command, options);
+  if (exit.code !== 0) throw new ExitError('docker exec', exit);
+  return exit.stdout;
+}
 
 /**
  * Returns any exit code. `docker exec` exits with 1 when the node is gone, so 1 says nothing about the command:
  * let the command print what it found.
  */
-export const onNodeToExit = (world: World, node: string, command: string[], options?: RunOptions): Promise<Exit> =>
-  runToExit(world, 'docker', execArguments(node, command, options), options);
+export function onNodeToExit(world: World, node: string, command: string[], options: RunOptions = {}): Promise<Exit> {
+  const { input, output, within } = options;
+  if (world.engineSocket && input === undefined && !output)
+    return execThroughSocket(world, world.engineSocket, node, command, within);
+  return runToExit(
+    world,
+    'docker',
+    ['exec', ...(input === undefined ? [] : ['--interactive']), node, ...command],
+    options,
+  );
+}
 
 /** A fixed script for `onNode`. Values reach it as "$1", "$2" and so on, never as part of its text. */
 export const shell = (script: string, ...values: string[]): string[] => ['bash', '-euc', script, 'bash', ...values];
@@ -32,7 +45,3 @@ export const withSnapshotter = (script: string): string => String.raw`
   snapshotter=$(sed -n 's/^ *snapshotter = .\(.*\).$/\1/p' /etc/containerd/config.toml | head -n 1)
   [[ $snapshotter ]] || snapshotter=overlayfs
   ${script}`;
-
-function execArguments(node: string, command: string[], { input }: RunOptions = {}): string[] {
-  return ['exec', ...(input === undefined ? [] : ['--interactive']), node, ...command];
-}

@@ -8,8 +8,9 @@ import { handToPost } from '../checks/handed-settings.ts';
 import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../docker/claims.ts';
 import { nodesAmong } from '../docker/containers.ts';
+import { findEngineSocket } from '../docker/engine-socket.ts';
 import { pullIfMissing } from '../docker/host-images.ts';
-import { loadImages } from '../docker/node-images.ts';
+import { isArchive, loadImages } from '../docker/node-images.ts';
 import { exportsOf } from '../inputs/outputs.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { turnOnAuditLog } from '../kind/audit.ts';
@@ -24,6 +25,7 @@ import { serverVersion, serverWarnings, whyLacking } from '../kube/server-versio
 import { sessionTarget, type Target } from '../kube/target.ts';
 import { addContext } from '../kube/user-kubeconfig.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
+import { unpackFetched } from '../registry/load.ts';
 import { deployRegistry, reachRegistry, registryServices, settleConfigAdditions } from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
 import { guardSettings } from '../subjects/flux/rules.ts';
@@ -65,8 +67,9 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     const { session, isNew } = await beginSession(world, plan, caller.runnerPid);
     started.session = session;
     if (isNew) caller.owns(session);
+    const engineSocket = findEngineSocket(world);
     const survey = await prepare(world, plan, session, caller.store, started);
-    await bringUp(world, plan, session, survey, started);
+    await bringUp({ ...world, engineSocket: await engineSocket }, plan, session, survey, started);
     if (started.findings.some(failsStep)) return started;
     updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
     if (plan.checks.length > 0) {
@@ -129,6 +132,10 @@ interface Milestones {
   nodes: Promise<unknown>;
   api: Promise<Server>;
   joined: Promise<unknown>;
+  /** The nodes have unpacked their own images, which the start waits for. */
+  unpacked?: Promise<unknown>;
+  /** Those of `load_images` that have come through the registry, and only need unpacking. */
+  fetched?: Promise<string[]>;
 }
 
 async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, started: Started): Promise<void> {
@@ -136,7 +143,7 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   const flow = startFlow(world);
   const { settings, user } = plan;
   const clusterSteps = survey.action === 'reuse' ? reuseSteps : createSteps;
-  const { nodes, api, joined } = clusterSteps(flow, plan, session, survey, report);
+  const { nodes, api, joined, unpacked, fetched } = clusterSteps(flow, plan, session, survey, report);
   // A failure is the flow's to throw.
   api.then(
     ({ version }) => report(serverWarnings(version, started.tools?.chosenKubectl)),
@@ -151,11 +158,17 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
     });
   }
   if (settings.load_images.length > 0) {
-    void flow.step('Load the images', [nodes], (world) =>
-      loadImages(world, session.nodes, settings.load_images).then(report),
-    );
+    void flow.step('Load the images', [fetched, nodes], async (world, fetched) => {
+      const finish = async (image: string) => {
+        if (!fetched?.includes(image)) return false;
+        await unpacked;
+        return unpackFetched(world, session, image);
+      };
+      report(await loadImages(world, session.nodes, settings.load_images, finish));
+    });
   }
-  void flow.step('Prove that it is ready', [api, joined], (world, { api, version }) => {
+  // The proof includes the registry, so its time must not run while that is held back.
+  void flow.step('Prove that it is ready', [api, joined, fetched], (world, { api, version }) => {
     const { networking } = user.config;
     return proveReady(world, {
       api,
@@ -170,10 +183,10 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   await flow.finish();
 }
 
-function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {
+function createSteps(flow: Flow, plan: Plan, session: Session, survey: Survey, report: Report): Milestones {
   const { step } = flow;
   const nodes = step('Start the nodes', [], async (world) => {
-    const launched = await launchKind(world, plan, session, containers);
+    const launched = await launchKind(world, plan, session, survey.containers);
     if (plan.whyNoAuditLog === undefined) {
       await launched.creation.nodesRun(world);
       await turnOnAuditLog(world, session);
@@ -186,20 +199,21 @@ function createSteps(flow: Flow, plan: Plan, session: Session, { containers }: S
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
   const apiListens = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
   const api = step('Connect', [apiListens], (world) => connectAndExport(world, plan, session, joined));
-  if (plan.shortcuts.length > 0) {
-    void step('Take shortcuts', [nodes], (world) =>
-      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, apiListens, created: joined }),
-    );
-  }
-  if (plan.registry) {
-    const ports = nodes.then(({ ports }) => ports);
-    // A failure is the flow's to throw.
-    deployRegistry(flow, plan.registry, session, { nodes: plan.nodes, ports, apiListens, api, joined }).then(
-      report,
-      () => undefined,
-    );
-  }
-  return { nodes, api, joined };
+  const unpacked =
+    plan.shortcuts.length > 0
+      ? step('Take shortcuts', [nodes], (world) =>
+          takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, apiListens, created: joined }),
+        )
+      : undefined;
+  if (!plan.registry) return { nodes, api, joined };
+  const cluster = { nodes: plan.nodes, ports: nodes.then(({ ports }) => ports), apiListens, api, joined };
+  const sources = plan.settings.load_images;
+  // Of two sources with one name the later wins, so none may get ahead of an archive.
+  const images = survey.hasContainerdStore && !sources.some(isArchive) ? sources : [];
+  const { fetched, checked } = deployRegistry(flow, plan.registry, session, cluster, images);
+  // A failure is the flow's to throw.
+  checked.then(report, () => undefined);
+  return { nodes, api, joined, unpacked, fetched };
 }
 
 function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {

@@ -8,6 +8,9 @@ export const importedImage = 'kindguard.invalid/registry:imported';
 /** On the node, so that images outlive the pod. */
 export const storageFolder = '/var/lib/kindguard/registry';
 
+/** Version 3 otherwise sends traces to a collector that is not there. */
+export const serverEnv = { name: 'OTEL_TRACES_EXPORTER', value: 'none' };
+
 const inNamespace = `namespaces/${registryNamespace}`;
 export const recordPath = `/api/v1/${inNamespace}/configmaps/registry`;
 
@@ -82,8 +85,7 @@ function podSpec(node: string, schemes: Scheme[]): object {
       image: importedImage,
       imagePullPolicy: 'Never',
       command: ['registry', 'serve', `/etc/kindguard/${scheme}.yml`],
-      // Version 3 otherwise sends traces to a collector that is not there.
-      env: [{ name: 'OTEL_TRACES_EXPORTER', value: 'none' }],
+      env: [serverEnv],
       volumeMounts: [
         { name: 'settings', mountPath: '/etc/kindguard', readOnly: true },
         { name: 'storage', mountPath: '/var/lib/registry' },
@@ -97,7 +99,7 @@ function podSpec(node: string, schemes: Scheme[]): object {
 }
 
 // Not the image's own config, which opens a debug port that two containers on one network cannot both have.
-const serverConfig = (scheme: Scheme, allowDelete: boolean): string =>
+export const serverConfig = (scheme: Scheme, allowDelete: boolean): string =>
   stringify({
     version: 0.1,
     log: { level: 'warn' },

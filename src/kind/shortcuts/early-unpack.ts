@@ -1,11 +1,12 @@
 import type { World } from '../../base/world.ts';
 import { onNode, shell, withSnapshotter } from '../../docker/docker.ts';
+import { flushMeanwhile } from '../../docker/node-store.ts';
 import type { ClusterNode } from '../../session/session.ts';
 
 // A node's images are stored packed, and each would be unpacked only when its pod starts, with everything waiting for it.
 
 // The list is that of the first call, so an image that is loaded later stays packed.
-const unpackSelected = withSnapshotter(`
+const unpackSelected = withSnapshotter(`${flushMeanwhile}
   own=/run/kindguard-own-images
   [[ -s $own ]] || ctr --namespace=k8s.io images list >"$own"
   tail --lines=+2 "$own" | grep --extended-regexp "$@" | while read -r _ _ digest _; do
