@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import { findEngineSocket } from '../docker/engine-socket.ts';
 import { checkImageSources, isArchive } from '../docker/node-images.ts';
 import { pushImage } from '../registry/push.ts';
 import { requireSession } from '../session/session.ts';
@@ -11,11 +10,8 @@ export const run: Command<{ tls?: boolean; mirror?: boolean }> = async (
   { clusterName, tls, mirror },
 ) => {
   const session = requireSession(world.env, clusterName);
-  const [engineSocket] = await Promise.all([
-    mirror ? findEngineSocket(world) : undefined,
-    checkImageSources(world, [image], 'image'),
-  ]);
-  const { ref, digest } = await pushImage({ ...world, engineSocket }, session, {
+  await checkImageSources(world, [image], 'image');
+  const { ref, digest } = await pushImage(world, session, {
     tls: tls ?? (!session.registry?.http && Boolean(session.registry?.tls)),
     mirror,
     ...(isArchive(image)

@@ -74,7 +74,7 @@ export async function pullAs(
  */
 export const flushMeanwhile = `
   while sleep 0.3; do sync --file-system /var/lib/containerd; done &>/dev/null &
-  trap "kill $!" EXIT`;
+  trap "kill $! 2>/dev/null || true" EXIT`;
 
 const unpackNamed = withSnapshotter(`${flushMeanwhile}
   { read -r _; read -r _ _ digest _; } < <(ctr --namespace=k8s.io images list "name==\\"$1\\"")

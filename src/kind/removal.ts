@@ -5,6 +5,7 @@ import { releaseClaims } from '../docker/claims.ts';
 import { clusterContainers, ownedBy } from '../docker/containers.ts';
 import { docker, listByLabel, sessionLabel } from '../docker/docker.ts';
 import { emptyImageStores } from '../docker/empty-image-store.ts';
+import { removeStagingTags } from '../docker/staging-tags.ts';
 import { isGroupRunning, signalBackground } from '../session/background.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 import { creationProcess } from './kind.ts';
@@ -32,6 +33,7 @@ export async function removeFromDocker(world: World, session: Session, within: n
 async function removeScaffolding(world: World, session: Session): Promise<void> {
   await releaseClaims(world, session.id);
   await removeContainers(world, await listByLabel(world, ['ps', '--all'], sessionLabel, session.id));
+  await removeStagingTags(world, session.id);
 }
 
 /** Tries until none is left: Docker sometimes misses a node's exit, and fails a removal that works the next time. */

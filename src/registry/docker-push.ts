@@ -1,19 +1,16 @@
-import { randomBytes } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { runToExit } from '../base/process.ts';
 import { uncancellable, type World } from '../base/world.ts';
 import { docker } from '../docker/docker.ts';
 import { transferTime } from '../docker/host-images.ts';
+import { newStagingTag, stagingRepository } from '../docker/staging-tags.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { isBackgroundRunning } from '../session/background.ts';
 import type { Session } from '../session/session.ts';
 import { readDocument, type RegistryConnection } from './client.ts';
 import { hostArchitecture, type Descriptor, type Image, type OciDocument } from './image.ts';
 import { forwarderProcess } from './port-forward.ts';
-
-/** Docker pushes here, so that no tag of the user's is touched, in Docker or in the registry. */
-export const stagingRepository = 'kindguard/staging';
 
 /** A port that kubectl forwards is this machine's, while at the daemon's own `localhost` there may be another registry. */
 export const canDockerPush = ({ folder }: Session): boolean => !isBackgroundRunning(folder, forwarderProcess);
@@ -24,16 +21,22 @@ export const canDockerPush = ({ folder }: Session): boolean => !isBackgroundRunn
  */
 export async function stageWithDocker(
   world: World,
+  session: Session,
   registry: RegistryConnection,
   image: string,
 ): Promise<Image<Descriptor>> {
-  const tag = await pushToStaging(world, registry, image);
+  const tag = await pushToStaging(world, session, registry, image);
   return imageIn(registry, await readDocument(registry, stagingRepository, tag));
 }
 
 /** Returns the tag that it has there. */
-export async function pushToStaging(world: World, registry: RegistryConnection, image: string): Promise<string> {
-  const tag = randomBytes(8).toString('hex');
+export async function pushToStaging(
+  world: World,
+  session: Session,
+  registry: RegistryConnection,
+  image: string,
+): Promise<string> {
+  const tag = newStagingTag(session.id);
   const staged = `${registry.address}/${stagingRepository}:${tag}`;
   try {
     await docker(world, ['tag', '--', image, staged]);

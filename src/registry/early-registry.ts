@@ -24,7 +24,7 @@ const start = withSnapshotter(`
     sleep 0.05
   done`);
 
-// Until its `ctr` has gone or the port is free: one that is still starting would otherwise take the port later.
+// One that is still starting cannot be killed yet, and would take the port later.
 const stop = `
   while pgrep --full '^ctr .* ${container} ' >/dev/null; do
     ctr --namespace=k8s.io tasks kill --signal=KILL ${container} 2>/dev/null && break

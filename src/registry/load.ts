@@ -4,10 +4,11 @@ import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { parseImageName, qualified } from '../docker/image-name.ts';
 import { pullAs, staysPackedOn, unpackImage } from '../docker/node-store.ts';
+import { stagingRepository } from '../docker/staging-tags.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { firstControlPlane, type ClusterNode, type Session } from '../session/session.ts';
 import { ping } from './client.ts';
-import { canDockerPush, pushToStaging, stagingRepository } from './docker-push.ts';
+import { canDockerPush, pushToStaging } from './docker-push.ts';
 import { withEarlyRegistry } from './early-registry.ts';
 import { nodePorts } from './layout.ts';
 
@@ -53,7 +54,7 @@ function passThrough(
     const name = nameOnNodes(image);
     const registry = { address, signal: world.signal };
     await ping(registry);
-    const staged = await pushToStaging(world, registry, image);
+    const staged = await pushToStaging(world, session, registry, image);
     const reference = `${firstControlPlane(session)}:${nodePorts.http}/${stagingRepository}:${staged}`;
     await withProgress(
       world,

@@ -7,11 +7,12 @@ import type { World } from '../base/world.ts';
 import { isByHash, parseImageName } from '../docker/image-name.ts';
 import { isArchive } from '../docker/node-images.ts';
 import { freeSpace } from '../docker/node-store.ts';
+import { stagingRepository } from '../docker/staging-tags.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { firstControlPlane, type Session } from '../session/session.ts';
 import { readArchive } from './archive.ts';
 import { mount, ping, upload, type Destination, type RegistryConnection } from './client.ts';
-import { canDockerPush, stageWithDocker, stagingRepository } from './docker-push.ts';
+import { canDockerPush, stageWithDocker } from './docker-push.ts';
 import { imageOfFiles, manifestOf, writeArchive, type Descriptor, type Image } from './image.ts';
 import { storageFolder } from './manifests.ts';
 import { mirrorImage, publicName } from './mirror.ts';
@@ -93,7 +94,7 @@ async function tryDocker(world: World, push: Push, local: string): Promise<Image
   // Docker verifies no certificate of `localhost`, so it sends nothing before we have.
   await ping(registry);
   try {
-    const image = await stageWithDocker(world, registry, local);
+    const image = await stageWithDocker(world, session, registry, local);
     await mount(registry, to, image, stagingRepository);
     return image;
   } catch (error) {
