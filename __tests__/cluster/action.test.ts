@@ -10,6 +10,13 @@ let sandbox: Sandbox;
 beforeEach(() => void (sandbox = createSandbox()));
 afterEach(() => sandbox.remove());
 
+const runLoaded = `
+  for node in $(kind get nodes --name "$KIND_CLUSTER_NAME"); do
+    kubectl run "loaded-$node" --image="$IMAGE" --image-pull-policy=Never --restart=Never \\
+      --overrides="{\\"spec\\": {\\"nodeName\\": \\"$node\\"}}" --command -- true
+  done
+  kubectl wait pods --all --for=jsonpath='{.status.phase}'=Succeeded --timeout=60s`;
+
 const runOnBothNodes = `
   for registry in "$KINDGUARD_REGISTRY" "$KINDGUARD_REGISTRY_TLS"; do
     docker tag "$IMAGE" "$registry/app:1"
@@ -36,12 +43,13 @@ const callFromPod = `
   kubectl wait pod/client --for=jsonpath='{.status.phase}'=Succeeded --timeout=90s
   kubectl logs client`;
 
-test('a job pushes an image and runs it on both nodes at once, and nothing is left when a later step fails', async () => {
+test('a job loads and pushes an image and runs it on both nodes at once, and nothing is left when a later step fails', async () => {
   await Promise.all(Object.values(testImages).map(ensureImage));
   const remains = await watchForRemains(sandbox, 'job');
   const output = (name: string) => `\${{ steps.kindguard.outputs.${name} }}`;
   const { log, steps, summary, annotations } = await runWorkflow(sandbox, [
-    actionStep({ cluster_name: 'job' }),
+    actionStep({ cluster_name: 'job', load_images: testImages.busybox }),
+    { name: 'loaded', run: runLoaded, env: { IMAGE: testImages.busybox } },
     { name: 'run', run: runOnBothNodes, env: { IMAGE: testImages.busybox } },
     {
       name: 'call',
@@ -64,6 +72,7 @@ test('a job pushes an image and runs it on both nodes at once, and nothing is le
   expect({ steps, log }).toMatchObject({
     steps: {
       'Main kindguard': 'success',
+      'Main loaded': 'success',
       'Main run': 'success',
       'Main call': 'success',
       'Main results': 'success',
@@ -80,9 +89,10 @@ test('a job pushes an image and runs it on both nodes at once, and nothing is le
   ]);
   expect(log).toContain('failed pulls and starts: 0');
   expect(log).toContain('from a pod: 200 UNABLE_TO_VERIFY_LEAF_SIGNATURE 200');
+  expect(log).not.toMatch(/saved and sent|did not start ahead|is left out/);
   expect(log).not.toContain('PRIVATE KEY');
   expect(annotations).toEqual([]);
-  expect(summary).toMatch(/✅ kindguard .*13 passed[^]*job-worker[^]*kind v[^]*localhost[^]*Start Kubernetes/);
+  expect(summary).toMatch(/✅ kindguard .*14 passed[^]*job-worker[^]*kind v[^]*localhost[^]*Start Kubernetes/);
   expect(await remains()).toEqual(nothing);
   expect(await docker(['network', 'ls', '--quiet', '--filter=name=^kind$'])).not.toBe('');
 });

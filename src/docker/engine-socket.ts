@@ -41,8 +41,11 @@ export async function execThroughSocket(
     const created = await call(`/containers/${encodeURIComponent(container)}/exec`, settings);
     const { Id } = JSON.parse(created.toString()) as { Id: string };
     const printed = await call(`/exec/${Id}/start`, {});
-    const { ExitCode } = JSON.parse((await call(`/exec/${Id}/json`)).toString()) as { ExitCode: number | null };
-    if (ExitCode === null) throw new Error('its output ended before it did');
+    const { Running, ExitCode } = JSON.parse((await call(`/exec/${Id}/json`)).toString()) as {
+      Running: boolean;
+      ExitCode: number | null;
+    };
+    if (Running || ExitCode === null) throw new Error('its output ended before it did');
     return { code: ExitCode, ...splitStreams(printed) };
   } catch (error) {
     if (error instanceof Refusal) return { code: 1, stdout: '', stderr: `${error.message}\n` };

@@ -25,8 +25,13 @@ import { serverVersion, serverWarnings, whyLacking } from '../kube/server-versio
 import { sessionTarget, type Target } from '../kube/target.ts';
 import { addContext } from '../kube/user-kubeconfig.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
-import { unpackFetched } from '../registry/load.ts';
-import { deployRegistry, reachRegistry, registryServices, settleConfigAdditions } from '../registry/registry.ts';
+import {
+  deployRegistry,
+  reachRegistry,
+  registryServices,
+  settleConfigAdditions,
+  unpackFetched,
+} from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
 import { guardSettings } from '../subjects/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';

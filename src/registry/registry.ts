@@ -63,6 +63,7 @@ export interface DeployedRegistry {
 }
 
 export type { RegistryPorts };
+export { unpackFetched } from './load.ts';
 
 interface Parts {
   names: Omit<RegistryLayout, 'ports'>;

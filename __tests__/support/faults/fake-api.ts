@@ -40,7 +40,7 @@ export class FakeApi {
 
   answer(method: string, { pathname: path, searchParams }: URL, body: string): Reply {
     if (path.startsWith('/v2/'))
-      return { code: { HEAD: 404, POST: 202 }[method] ?? 201, body: '', headers: { location: path } };
+      return { code: { GET: 200, HEAD: 404, POST: 202 }[method] ?? 201, body: '', headers: { location: path } };
     if (searchParams.has('watch')) return { code: 200 };
     if (method === 'GET') {
       const found = this.created.get(path) ?? objects.find(([pattern]) => pattern.test(path))?.[1];

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import { matchesGlob } from 'node:path';
 import { encode } from 'dns-packet';
 import { failing, printing } from './stubs.ts';
 
@@ -25,6 +26,12 @@ function passesFilters(args: string[], labels: Labels): boolean {
   return Object.entries(wanted).every(([name, value]) => labels[name] === value);
 }
 
+const engine = {
+  ServerVersion: '29.0.0',
+  DockerRootDir: '/out/of/sight',
+  DriverStatus: [['driver-type', 'io.containerd.snapshotter.v1']],
+};
+
 const dnsReply = encode({ type: 'response', answers: [{ type: 'A', name: 'kubernetes', data: '10.96.0.1' }] });
 
 // What a healthy node prints for the commands whose output is read. Any other succeeds and prints nothing.
@@ -40,10 +47,12 @@ const nodeOutputs: [RegExp, string][] = [
   [/ df /, 'Avail\n99000000000\n'],
 ];
 
-/** Containers and volumes with Docker's rules for names and labels. It has every image, and refuses other commands. */
+/** Containers, volumes and tags with Docker's rules for names and labels. It has every image, and refuses other commands. */
 export class FakeDocker {
   containers: FakeContainer[] = [];
   readonly volumes = new Map<string, Labels>();
+  /** Those that were added. */
+  readonly tags = new Set<string>();
   /** Kept because the caller may pass over a failure. */
   readonly refused: string[] = [];
 
@@ -70,7 +79,7 @@ export class FakeDocker {
     const named = this.containers.filter(({ Id, Name }) => args.includes(Id) || args.includes(Name.slice(1)));
     switch (command) {
       case 'info':
-        return printing(JSON.stringify({ ServerVersion: '29.0.0', DockerRootDir: '/out/of/sight' }));
+        return printing(JSON.stringify(engine));
       case 'run': {
         const [name = ''] = valuesOf(args, '--name');
         if (this.containers.some(({ Name }) => Name === `/${name}`)) return failing(`Conflict. ${name} is in use`);
@@ -84,9 +93,15 @@ export class FakeDocker {
       case 'container':
         return args[0] === 'inspect' ? printing(JSON.stringify(named)) : undefined;
       case 'image':
-        return args[0] === 'inspect' ? '' : undefined;
+        return this.#image(args);
+      case 'tag':
+        this.tags.add(args.at(-1) ?? '');
+        return '';
+      // Without a socket, every command on a node comes here too.
+      case 'context':
       case 'logs':
       case 'pull':
+      case 'push':
       case 'version':
         return '';
       case 'rm':
@@ -104,6 +119,13 @@ export class FakeDocker {
       default:
         return undefined;
     }
+  }
+
+  #image([command, ...args]: string[]): string | undefined {
+    if (command === 'rm') for (const each of args) this.tags.delete(each);
+    if (command !== 'ls') return command === 'inspect' || command === 'rm' ? '' : undefined;
+    const [pattern = '*'] = valuesOf(args, '--filter=reference');
+    return printing([...this.tags].map((tag) => (matchesGlob(tag, pattern) ? `${tag}\n` : '')).join(''));
   }
 
   #volume([command, ...args]: string[]): string | undefined {

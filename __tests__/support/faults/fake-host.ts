@@ -72,7 +72,11 @@ export async function withFakeHost(work: (host: FakeHost, job: Job) => Promise<v
       return args.includes('port-forward') ? 'exec sleep 600' : printing('Client Version: v1.37.1\n');
     },
     contents: () =>
-      Promise.resolve([...host.docker.containers.map(({ Name }) => Name.slice(1)), ...host.docker.volumes.keys()]),
+      Promise.resolve([
+        ...host.docker.containers.map(({ Name }) => Name.slice(1)),
+        ...host.docker.volumes.keys(),
+        ...host.docker.tags,
+      ]),
     addCluster(name) {
       for (const role of ['control-plane', 'worker'])
         host.docker.addContainer(`${name}-${role}`, nodeLabels(name, role));

@@ -13,7 +13,7 @@ export interface Host {
   /** Shell code that does what the program would. */
   perform: (call: Call) => Promise<string>;
   inputs: () => Promise<RawInputs>;
-  /** The names of its containers and volumes. */
+  /** The names of its containers, volumes and staging tags. */
   contents: () => Promise<string[]>;
   /** Rules for requests to the host's servers. */
   rules: Rule[];

@@ -6,15 +6,16 @@ import { startJob, type Host, type Job } from './job.ts';
 
 const realDocker = execaSync('sh', ['-c', 'command -v docker']).stdout;
 
-/** Every call that no rule stops goes to the real Docker. */
+/** Every call that no rule stops goes to the real Docker. Its socket is kept back, or no rule would see a `docker exec`. */
 export const realHost: Host = {
   rules: [],
-  perform: () => Promise.resolve(`exec ${shellQuote(realDocker)} "$@"`),
+  perform: ({ words }) => Promise.resolve(words[1] === 'context' ? '' : `exec ${shellQuote(realDocker)} "$@"`),
   inputs: () => Promise.resolve(testInputs),
   async contents() {
     const lists = await Promise.all([
       docker(['ps', '--all', '--format={{.Names}}']),
       docker(['volume', 'ls', '--quiet']),
+      docker(['image', 'ls', '--format={{.Repository}}:{{.Tag}}', '--filter=reference=*/kindguard/staging']),
     ]);
     return lists.flatMap((list) => list.split('\n')).filter(Boolean);
   },
