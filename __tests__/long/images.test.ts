@@ -58,7 +58,7 @@ describe('load_images', () => {
   });
 
   test('leaves no early registry, nothing that flushes, and no tag in Docker', async () => {
-    const script = 'ctr --namespace=k8s.io containers list --quiet; ps -e -o args=';
+    const script = 'ctr --namespace=k8s.io containers list --quiet; ls /var/lib/kindguard; ps -e -o args=';
     for (const node of Object.values(nodes))
       expect(await docker(['exec', node, 'sh', '-c', script])).not.toMatch(/early-registry|--file-system/);
     expect(await docker(['image', 'ls'])).not.toContain('kindguard/staging');

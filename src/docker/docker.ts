@@ -29,12 +29,8 @@ export function onNodeToExit(world: World, node: string, command: string[], opti
   const { input, output, within } = options;
   if (world.engineSocket && input === undefined && !output)
     return execThroughSocket(world, world.engineSocket, node, command, within);
-  return runToExit(
-    world,
-    'docker',
-    ['exec', ...(input === undefined ? [] : ['--interactive']), node, ...command],
-    options,
-  );
+  const flags = input === undefined ? [] : ['--interactive'];
+  return runToExit(world, 'docker', ['exec', ...flags, node, ...command], options);
 }
 
 /** A fixed script for `onNode`. Values reach it as "$1", "$2" and so on, never as part of its text. */

@@ -164,11 +164,9 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   }
   if (settings.load_images.length > 0) {
     void flow.step('Load the images', [fetched, nodes], async (world, fetched) => {
-      const finish = async (image: string) => {
-        if (!fetched?.includes(image)) return false;
-        await unpacked;
-        return unpackFetched(world, session, image);
-      };
+      // An image that is still to be sent may be the one that the control plane waits for.
+      if (fetched?.length === settings.load_images.length) await unpacked;
+      const finish = async (image: string) => Boolean(fetched?.includes(image)) && unpackFetched(world, session, image);
       report(await loadImages(world, session.nodes, settings.load_images, finish));
     });
   }

@@ -34,6 +34,19 @@ test.concurrent.each([
   }),
 );
 
+test.concurrent('an image that did not get through is sent without waiting for the API server, which may need it', () =>
+  withFakeHost(async (_, job) => {
+    const isSaved = Promise.withResolvers<undefined>();
+    job.rules.push(
+      { on: /^docker tag -- app:1/, act: () => failing('broken') },
+      { on: saved, act: () => isSaved.resolve(undefined) },
+      { on: /HOSTNAME\/6443/, act: () => isSaved.promise },
+    );
+    await succeeds((await job.use({ ...inputs, tune: 'true', load_images: 'other:1\napp:1' })).main());
+    expect(wasCalled(job, /^docker save .*other:1/)).toBe(false);
+  }),
+);
+
 test.concurrent('a disk that is too full to unpack it fails the step, and is named', () =>
   withFakeHost(async (_, job) => {
     const on = /^docker exec (--interactive )?kind-worker .*(snapshots unpack|images import)/s;
