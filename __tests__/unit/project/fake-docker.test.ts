@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import { execa } from 'execa';
 
-test.each(['stop a', 'container prune', 'image rm a', 'volume prune'])(
+test.each(['stop a', 'container prune', 'image prune', 'volume prune'])(
   'the fake Docker refuses "%s", and fails the test even if the caller goes on',
   async (command) => {
     let ended: unknown;
