@@ -1,13 +1,12 @@
 // What each start-up shortcut gains: a start without it, beside a start with all of them. A shortcut removes a wait, so
 // its gain is taken from the processor's idle time, which stays steady where shared cores make the whole time drift.
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { build } from 'esbuild';
 import { defaultConfig, nodesOf } from '../../src/kind/config/read.ts';
 import { shortcutsFor } from '../../src/kind/shortcuts/shortcuts.ts';
-import { bundleOptions } from '../bundle-options.ts';
+import { bundle } from '../bundle-parts.ts';
 import { measure, type Times } from './start-up/measure.ts';
 import { warmSupply } from './start-up/supply.ts';
 import { median, withSpread } from './start-up/tables.ts';
@@ -45,20 +44,16 @@ for (const { side, times } of [whole, ...variants]) {
 async function bundleWithout(names: string) {
   const outdir = join(folder, names);
   const removal = `for (const name of ${JSON.stringify(names.split(','))}) shortcuts.splice(0, Infinity, ...shortcuts.filter((each) => each.name !== name));`;
-  await build({
-    ...bundleOptions,
-    outdir,
-    plugins: [
-      {
-        name: 'without',
-        setup: (plugin) =>
-          plugin.onLoad({ filter: /shortcuts\/shortcuts\.ts$/ }, ({ path }) => ({
-            contents: readFileSync(path, 'utf8') + removal,
-            loader: 'ts',
-          })),
-      },
-    ],
+  const files = await bundle({
+    name: 'without',
+    setup: (plugin) =>
+      plugin.onLoad({ filter: /shortcuts\/shortcuts\.ts$/ }, ({ path }) => ({
+        contents: readFileSync(path, 'utf8') + removal,
+        loader: 'ts',
+      })),
   });
+  mkdirSync(outdir);
+  for (const [name, text] of files) writeFileSync(join(outdir, name), text);
   const command = (step: string): [string, string] => [process.execPath, join(outdir, `${step}.mjs`)];
   return { side: { name: `without ${names}`, command, isOurs: true }, times: [] as Times[] };
 }
