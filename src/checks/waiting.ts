@@ -71,9 +71,12 @@ export function insist(problem: string | undefined, subject: string): void {
   if (problem !== undefined) throw new NotYet(`${subject}: ${problem}`);
 }
 
+/** It ends the step whatever the other pods said, or each attempt would run away again. */
+const isRunaway = (error: unknown): boolean => error instanceof CostError;
+
 const isFatal = (error: unknown): boolean =>
   error instanceof Failure ||
-  error instanceof CostError ||
+  isRunaway(error) ||
   (error instanceof ApiError &&
     /unable to parse requirement|invalid selector|^BadRequest: found '/.test(error.message));
 
@@ -82,7 +85,7 @@ export async function onEvery<T>(asked: Promise<T>[]): Promise<T[]> {
   const errors = (await Promise.allSettled(asked)).flatMap((each) =>
     each.status === 'rejected' ? [each.reason as unknown] : [],
   );
-  if (errors.length > 0) throw errors.find((error) => error instanceof NotYet) ?? errors[0];
+  if (errors.length > 0) throw errors.find(isRunaway) ?? errors.find((error) => error instanceof NotYet) ?? errors[0];
   return Promise.all(asked);
 }
 
@@ -90,7 +93,7 @@ export async function onEvery<T>(asked: Promise<T>[]): Promise<T[]> {
 export const onAny = <T>(asked: Promise<T>[]): Promise<T> =>
   Promise.any(asked).catch((failure: unknown) => {
     const errors = (failure as AggregateError).errors as unknown[];
-    const doubt = errors.find((error) => !(error instanceof NotYet));
+    const doubt = errors.find(isRunaway) ?? errors.find((error) => !(error instanceof NotYet));
     if (doubt !== undefined || errors.length === 1) throw (doubt ?? errors[0]) as Error;
     throw new NotYet(`none of ${errors.length} pods holds: ${messageOf(errors[0])}`);
   });

@@ -8,7 +8,7 @@ export interface Pattern {
 
 /**
  * A regular expression as Kubernetes reads it: RE2. What RE2 refuses and JavaScript accepts, such as a lookahead, has
- * JavaScript's meaning. With `lines`, `^` and `$` match at each line.
+ * JavaScript's meaning, and can backtrack: run it `withinCost`. With `lines`, `^` and `$` match at each line.
  */
 export function compilePattern(source: string, { lines = false } = {}): Pattern {
   try {
@@ -16,9 +16,8 @@ export function compilePattern(source: string, { lines = false } = {}): Pattern 
     return { test: (text) => pattern.test(text), search: (text) => firstMatch(pattern, text) };
   } catch (refusal) {
     if (!(refusal instanceof RE2JSSyntaxException)) throw refusal;
-    const pattern = asJavaScript(source, lines);
     // The library has put the flag in front of the expression that it quotes.
-    if (!pattern) throw new Error(refusal.message.replace('`(?m)', '`')); // eslint-disable-line preserve-caught-error -- it is the message
+    const pattern = asJavaScript(source, lines, refusal.message.replace('`(?m)', '`'));
     return { test: (text) => pattern.test(text), search: (text) => text.search(pattern) };
   }
 }
@@ -28,11 +27,36 @@ function firstMatch(pattern: RE2JS, text: string): number {
   return matcher.find() ? matcher.start() : -1;
 }
 
-function asJavaScript(source: string, lines: boolean): RegExp | undefined {
+function asJavaScript(source: string, lines: boolean, refusal: string): RegExp {
   const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
+  let pattern: RegExp;
   try {
-    return new RegExp(source.slice(prefix.length), [...new Set(flags + (lines ? 'm' : ''))].join(''));
+    pattern = new RegExp(source.slice(prefix.length), [...new Set(flags + (lines ? 'm' : ''))].join(''));
   } catch {
-    return undefined;
+    throw new Error(refusal);
   }
+  const misread = misreadByJavaScript(source);
+  if (misread === undefined) return pattern;
+  throw new Error(
+    `neither RE2 nor JavaScript can read all of it. RE2 says "${refusal}", and JavaScript has no \`${misread}\`. Keep to the syntax of one of them`,
+  );
+}
+
+const escapes = /\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|c[A-Za-z]|k<|[^])/g;
+const escapesAndClasses = /\\[^]|\[(?:\\[^]|[^\\\]])*\]/g;
+
+/** JavaScript takes syntax that it does not know for plain characters: `\A` is an A. */
+function misreadByJavaScript(source: string): string | undefined {
+  for (const { 0: part, index } of source.matchAll(escapesAndClasses)) {
+    // To RE2, a bracket that comes first in a class is a member. JavaScript's `[^]`, for any character, has no second one.
+    const isClosedLater = () =>
+      source
+        .slice(index + part.length)
+        .replaceAll(escapesAndClasses, '')
+        .includes(']');
+    if (part === '[]' || (part === '[^]' && isClosedLater())) return `${part}…]`;
+    const namedClass = /(?<=.)\[:\^?[a-z]+:\]$/.exec(part);
+    if (namedClass) return namedClass[0];
+  }
+  return source.match(escapes)?.find((escape) => /^\\(?![bBdDfnrsStvwW])[A-Za-z]$/.test(escape));
 }
