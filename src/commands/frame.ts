@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, needsAttention } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
@@ -34,7 +33,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   for (const stream of [stdout, stderr]) stream.on('error', () => undefined);
 
   const own = filterFor(env);
-  const choice = isStep ? { clusterName: basename(env.STATE_session_folder ?? '') || env.INPUT_CLUSTER_NAME } : caller;
+  const choice = isStep ? { clusterName: env.STATE_cluster_name || env.INPUT_CLUSTER_NAME } : caller;
   const filter = (session = sessionAtWork(env, choice)) => sessionFilter(own, session);
   const progress = progressOn(await displayFor(format, isStep ? stdout : stderr));
   const log = filteredLog(

@@ -38,7 +38,7 @@ async function start(world: World): Promise<CommandResult> {
     runnerPid: process.ppid,
     owns(session) {
       owned = session;
-      save({ session_folder: session.folder, session_id: session.id, session: JSON.stringify(session) });
+      save({ cluster_name: session.clusterName, session: JSON.stringify(session) });
     },
   });
   // The runner keeps this in memory, where no later step can lose it.

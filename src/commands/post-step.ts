@@ -7,19 +7,14 @@ import { takeState } from '../github/step-state.ts';
 import { savedSessionToEnd } from '../lifecycle/lost-session.ts';
 import { findRebuiltImages, type Stamps } from '../lifecycle/rebuilt-images.ts';
 import { annotatedFailures, unannotatedFindings } from '../report/results.ts';
+import type { Session } from '../session/session.ts';
 import type { CommandResult } from './command.ts';
 import { endSession } from './down.ts';
 
 /** Of the inputs it reads only `job_status`. The others may be wrong: https://github.com/actions/runner/issues/2030 */
 export async function postStep(world: World): Promise<CommandResult> {
-  const {
-    session_folder: folder,
-    session_id: id,
-    session: record,
-    inputs = '{}',
-    images = '{}',
-  } = await takeState(world);
-  const ending = folder && id ? await savedSessionToEnd(world, { folder, id, record }) : undefined;
+  const { session: saved, inputs = '{}', images = '{}' } = await takeState(world);
+  const ending = saved ? savedSessionToEnd(JSON.parse(saved) as Session) : undefined;
   if (!ending) return { title: 'post', findings: [] };
   const { session } = ending;
   const { status, doubt } = jobStatusOf(world.env);

@@ -23,8 +23,7 @@ export async function withKubeconfigLock({ signal }: World, file: string, change
     if (Math.max(age, performance.now() - seen.since) < staleAfter) return;
     // Of two of us who find it stale, the second must not remove the lock that the first has taken since.
     await withLock(lock, () => {
-      // Older releases made it a folder.
-      if (look(lock).stamp === stamp) rmSync(lock, { recursive: true, force: true });
+      if (look(lock).stamp === stamp) rmSync(lock, { force: true });
     });
   }
 

@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
@@ -30,13 +30,6 @@ export interface Ending {
   losses: Finding[];
 }
 
-/** What the action's main step saved for its post step. Older releases saved no record. */
-export interface SavedState {
-  folder: string;
-  id: string;
-  record?: string;
-}
-
 /** The session that `kindguard down` means. Without a folder, that is a cluster made from this state folder. */
 export async function sessionToEnd(world: World, clusterName?: string): Promise<Ending | undefined> {
   const chosen = chooseName(world.env, clusterName);
@@ -60,23 +53,19 @@ export async function openOrSalvage(world: World, name: string): Promise<Ending>
   }
 }
 
-/** Gives nothing where the job has run `kindguard down` itself. It may even have started another cluster of that name. */
-export async function savedSessionToEnd(world: World, { folder, id, record }: SavedState): Promise<Ending | undefined> {
+/** For the record that the main step saved. Gives nothing where the job has run `kindguard down` itself. */
+export function savedSessionToEnd(saved: Session): Ending | undefined {
+  const { folder, id, endNotice } = saved;
   const occupant = occupantOf(folder);
   if (occupant !== 'unknown' && occupant?.id === id) return asStored(occupant);
-
-  const saved = record ? (JSON.parse(record) as Session) : pieceTogether(world, basename(folder), folder, id);
-  if (saved.endNotice && existsSync(saved.endNotice)) {
-    rmSync(saved.endNotice);
+  if (endNotice && existsSync(endNotice)) {
+    rmSync(endNotice);
     return undefined;
   }
-  const hasRemains = async () =>
-    (!occupant && existsSync(folder)) || (await owners(world)).get(saved.clusterName)?.sessionId === id;
-  if (!saved.endNotice && !(await hasRemains())) return undefined;
 
   // A main step that was killed saved the record before anything was made.
   const session: Session = saved.ownership === 'none' ? { ...saved, ownership: 'made' } : saved;
-  if (!occupant) return lost(session, { isKnown: Boolean(record) });
+  if (!occupant) return lost(session, { isKnown: true });
   // The folder, its processes, the context and a borrowed cluster's registry are the later session's now.
   const nodesAlone = {
     folder: join(dirname(folder), `.lost-${id}`),
@@ -138,7 +127,7 @@ const pieceTogether = ({ env }: World, clusterName: string, folder: string, id?:
   ignoreFailedClean: false,
 });
 
-/** The nodes of an older release do not say which state folder they were made from, but kind's config has their marker. */
+/** kind's config has the nodes' marker. It also finds those that another job made from this state folder. */
 async function idLeftIn(folder: string): Promise<string | undefined> {
   const config = await readFile(join(folder, 'kind.yaml'), 'utf8').catch(() => '');
   return /\/kindguard\/([\da-f]{12})\+/.exec(config)?.[1];

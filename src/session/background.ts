@@ -7,7 +7,6 @@ import { readJson, writeJson } from '../base/files.ts';
 import { NotYet, poll } from '../base/poll.ts';
 import type { World } from '../base/world.ts';
 import {
-  fileIdentity,
   folderIdentity,
   identify,
   isRunning,
@@ -49,7 +48,7 @@ export async function startBackground(
 /** Those that are recorded, and those that run. The folder may be gone. */
 export function backgroundNames(folder: string): string[] {
   const running = listProcesses().map(namerFor(folder));
-  return [...new Set([...filesIn(folder, '.process'), ...running])].filter((name) => name !== undefined);
+  return [...new Set([...recordedNames(folder), ...running])].filter((name) => name !== undefined);
 }
 
 export const isBackgroundRunning = (folder: string, name: string): boolean => leadersOf(folder, name).length > 0;
@@ -97,20 +96,17 @@ function membersOf(folder: string, name: string): RunningProcess[] {
   return listProcesses().filter((each) => nameOf(each) === name);
 }
 
-/** Says which of the folder's programs a process belongs to. One of an older release has no mark, but writes the log. */
+/** Says which of the folder's programs a process belongs to. */
 function namerFor(folder: string): (process: RunningProcess) => string | undefined {
   const mark = new RegExp(String.raw`\b${markVariable}=${folderIdentity(folder)}/([^\0 ]+)`);
-  const logs = new Map(filesIn(folder, '.log').map((name) => [fileIdentity(backgroundLog(folder, name)), name]));
-  return ({ environment, stderr }) => {
+  return ({ environment }) => {
     const marked = mark.exec(environment)?.[1];
-    return marked ? decodeURIComponent(marked) : stderr && logs.get(stderr);
+    return marked && decodeURIComponent(marked);
   };
 }
 
-const filesIn = (folder: string, ending: string): string[] =>
-  (existsSync(folder) ? readdirSync(folder) : []).flatMap((file) =>
-    file.endsWith(ending) ? file.slice(0, -ending.length) : [],
-  );
+const recordedNames = (folder: string): string[] =>
+  (existsSync(folder) ? readdirSync(folder) : []).flatMap((file) => /^.*(?=\.process$)/s.exec(file) ?? []);
 
 /** A record that is damaged counts as none. */
 function recorded(folder: string, name: string): ProcessId | undefined {

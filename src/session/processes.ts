@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 /** A pid alone can come to mean another process; with its start time it cannot. */
 export interface ProcessId {
@@ -13,8 +13,6 @@ export interface RunningProcess {
   group: number;
   /** The environment that it started with, as one text. Empty where it may not be read. */
   environment: string;
-  /** The `fileIdentity` of its stderr, on Linux. */
-  stderr?: string;
 }
 
 export const isRunning = (id: ProcessId): boolean => identify(id.pid)?.started === id.started;
@@ -38,13 +36,8 @@ export function listProcesses(): RunningProcess[] {
     const status = /^\d+$/.test(entry) ? linuxStatus(Number(entry)) : undefined;
     if (!status) return [];
     const environment = ifReadable(() => readFileSync(`/proc/${entry}/environ`, 'latin1')) ?? '';
-    return { pid: Number(entry), group: status.group, environment, stderr: fileIdentity(`/proc/${entry}/fd/2`) };
+    return { pid: Number(entry), group: status.group, environment };
   });
-}
-
-export function fileIdentity(path: string): string | undefined {
-  const stats = ifReadable(() => statSync(path, { bigint: true }));
-  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** Outlives the folder. Runners in containers of their own have the same paths, and may share a Docker. */

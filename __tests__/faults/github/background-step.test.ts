@@ -68,13 +68,7 @@ test.concurrent(
       ).toEqual(['kind-east', 'kind-west']);
 
       // The main step has ended just after the runner has put this step's environment together.
-      const noState = {
-        STATE_inputs: '',
-        STATE_images: '',
-        STATE_session: '',
-        STATE_session_id: '',
-        STATE_session_folder: '',
-      };
+      const noState = { STATE_inputs: '', STATE_images: '', STATE_cluster_name: '', STATE_session: '' };
       await succeeds(uses[1]!.post('success', noState));
       expect(await host.contents()).toEqual(['east-control-plane', 'east-worker']);
       await succeeds(uses[0]!.post());

@@ -1,7 +1,6 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { projectRoot } from '../../support/environment.ts';
 import {
   addNeighbours,
   damageAll,
@@ -11,7 +10,6 @@ import {
   usersKubeconfig,
 } from '../../support/faults/damage.ts';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
-import { nodeLabels } from '../../support/faults/fake-kind.ts';
 import { bare, expectNothingLeft, succeeds } from '../../support/faults/steps.ts';
 
 // The long suite damages each file in turn. These are the worst cases.
@@ -131,21 +129,13 @@ test.concurrent('with session.json and the records of its processes cut, the gua
   }),
 );
 
-test.concurrent('a session of format 1 that is cut gives up its nodes, which an older release marked', () =>
+test.concurrent('down in a later job finds the nodes of a session whose records are cut', () =>
   withFakeHost(async (host, job) => {
     const neighbours = await addNeighbours(host);
-    const marker = '/kindguard/0123456789ab+runner+4100+270000';
-    host.docker.addContainer('demo-control-plane', nodeLabels('demo', 'control-plane'), [marker]);
-    cpSync(join(projectRoot, '__tests__/fixtures/session-format-1'), join(job.sandbox.folder, 'state'), {
-      recursive: true,
-    });
-    writeFileSync(
-      join(sessionFolder(job, 'demo'), 'kind.yaml'),
-      `nodes: [{ extraMounts: [{ containerPath: ${marker} }] }]`,
-    );
-    damages.cut(join(sessionFolder(job, 'demo'), 'session.json'));
+    await succeeds((await job.use(bare)).main());
+    for (const file of ['session.json', 'session.copy.json']) damages.cut(join(sessionFolder(job), file));
 
-    expect((await succeeds(job.kindguard(['down']))).log).toMatch(lossWarning);
+    expect((await succeeds(job.kindguard(['down'], { GITHUB_RUN_ID: '2' }))).log).toMatch(lossWarning);
     await expectNothingLeft(host, job, neighbours);
   }),
 );

@@ -33,13 +33,11 @@ export function emptyRunnerTemp({ sandbox }: Job): void {
   for (const path of ['state', ...inTemp]) rmSync(join(sandbox.folder, path), { recursive: true, force: true });
 }
 
-/** Clusters of plain kind, of an older release and of another state folder. Returns all that the host then has. */
+/** Clusters of plain kind and of another state folder. Returns all that the host then has. */
 export function addNeighbours(host: FakeHost): Promise<string[]> {
   host.addCluster('plain');
-  for (const [name, home] of [['older'], ['elsewhere', 'f'.repeat(16)]] as const) {
-    const { containerPath } = markerMount({ sessionId: '0123456789ab', host: hostname(), home });
-    host.docker.addContainer(`${name}-control-plane`, nodeLabels(name, 'control-plane'), [containerPath]);
-  }
+  const { containerPath } = markerMount({ sessionId: '0123456789ab', host: hostname(), home: 'f'.repeat(16) });
+  host.docker.addContainer('elsewhere-control-plane', nodeLabels('elsewhere', 'control-plane'), [containerPath]);
   return host.contents();
 }
 

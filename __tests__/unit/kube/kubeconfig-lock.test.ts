@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { afterEach, expect, jest, test } from '@jest/globals';
@@ -35,12 +35,11 @@ test("kubectl's lock is waited for", async () => {
 });
 
 test.each([
-  { of: 'a killed kubectl', make: lockAsKubectl, time: 0 },
-  { of: 'an older release', make: (lock: string) => mkdirSync(lock), time: 0 },
-  { of: 'a clock that is ahead', make: lockAsKubectl, time: Date.now() / 1000 + 3600 },
-])('the lock of $of is got past, by all who wait', async ({ of, make, time }) => {
+  { of: 'a killed kubectl', time: 0 },
+  { of: 'a clock that is ahead', time: Date.now() / 1000 + 3600 },
+])('the lock of $of is got past, by all who wait', async ({ of, time }) => {
   const file = sandbox.write(`${of}/config`, '');
-  make(`${file}.lock`);
+  lockAsKubectl(`${file}.lock`);
   utimesSync(`${file}.lock`, time, time);
   const change = jest.fn();
   const waiting = [1, 2, 3].map(() => withKubeconfigLock(world, file, change));

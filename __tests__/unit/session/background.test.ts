@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
@@ -93,11 +93,3 @@ test.each(['', '{"pid": 12', 'null', '{"pid": "a"}'])(
     expect(identify(pid!)).toBeUndefined();
   },
 );
-
-test("an older release's program, which has no mark, is found by its log", async () => {
-  const { pid } = await start('older', `exec env -i sh -c 'echo up; exec /bin/sleep 300'`);
-  rmSync(`${folder}/older.process`);
-  expect(backgroundNames(folder)).toContain('older');
-  await stopBackground(world, folder, 'older');
-  expect(identify(pid!)).toBeUndefined();
-});
