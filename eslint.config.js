@@ -5,8 +5,9 @@ import typescript from 'typescript-eslint';
 
 // A folder may import only from the folders after it.
 const layers = [
-  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'guards', 'subjects', 'recording'],
-  ...['webhooks', 'registry', 'kind', 'docker', 'kube', 'github', 'report', 'tools', 'session', 'credentials', 'base'],
+  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'guards', 'subjects', 'wait', 'recording'],
+  ...['readiness', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
+  ...['github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
 const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
 
@@ -51,7 +52,10 @@ const tree = [
     },
   },
   ...layers.map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer) })),
-  ...['causes', 'guards'].map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer, ...impurities) })),
+  ...['causes', 'guards', 'readiness'].map((layer) => ({
+    files: [`src/${layer}/**`],
+    rules: rulesOf(layer, ...impurities),
+  })),
   { files: ['src/subjects/**'], ignores: ['**/*source.ts'], rules: rulesOf('subjects', ...impurities) },
   ...['lifecycle', 'inputs'].map((layer) => ({
     files: [`src/${layer}/**`],
