@@ -1,9 +1,9 @@
 import { oneLine } from '../base/text.ts';
 import { expectedLabel, type Condition, type KubeObject } from '../kube/objects.ts';
-import { livesOf, statesOf, type Life } from '../recording/lives.ts';
+import { livesOf, type Life } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Scope, Source } from '../recording/source.ts';
-import { subjectOf, type Awaited, type Span, type Thing } from './trouble.ts';
+import { subjectOf, type Span, type Thing } from './trouble.ts';
 
 /** What the journal keeps of any object's metadata. */
 export interface Facts extends Pick<Thing, 'subject' | 'owner' | 'expected' | 'release' | 'installer' | 'hook'> {
@@ -36,6 +36,8 @@ export function factsOf(kind: string, { metadata }: KubeObject): Facts {
 export const kept = (scope: Pick<Scope, 'filter'>, text: string | undefined): string | undefined =>
   text ? oneLine(scope.filter(text), 1000) : undefined;
 
+export { conditionText } from '../readiness/verdict.ts';
+
 export type KeptCondition = Pick<Condition, 'type' | 'status' | 'reason' | 'message' | 'observedGeneration'>;
 
 export const keptConditions = (scope: Pick<Scope, 'filter'>, conditions: Partial<Condition>[] = []): KeptCondition[] =>
@@ -45,9 +47,6 @@ export const keptConditions = (scope: Pick<Scope, 'filter'>, conditions: Partial
     reason,
     message: kept(scope, message),
   }));
-
-export const conditionText = ({ type, status, reason, message }: KeptCondition): string =>
-  `${type}=${status}${reason ? ` (${reason})` : ''}${message ? `: ${message}` : ''}`;
 
 /** An object that a list found has been there since it was made. */
 export const beginningOf = ({ first }: Life<Facts>): number =>
@@ -96,14 +95,3 @@ export function episodesOf<State extends Facts, Fault>(
   }
   return episodes;
 }
-
-/** What is there at the end and has a reason to be waited for. A deletion is always one. */
-export const awaitedOf = <State extends Facts>(
-  recording: Recording,
-  source: Source<State>,
-  whyWait: (state: State) => string | undefined | false,
-): Awaited[] =>
-  statesOf(recording, source).flatMap((state) => {
-    const why = state.deleting ? 'is being deleted' : whyWait(state);
-    return why ? { subject: state.subject, why } : [];
-  });

@@ -3,7 +3,7 @@ import type { Recording } from '../recording/recording.ts';
 import type { Source } from '../recording/source.ts';
 import type { OwnFailures } from '../webhooks/own-calls.ts';
 import type { GuardSettings } from './flux/rules.ts';
-import type { Awaited, Implied, Thing, Trouble } from './trouble.ts';
+import type { Implied, Thing, Trouble } from './trouble.ts';
 
 /** One thing that is watched. Its sources read the cluster; all else is a pure function of what they noted. */
 export interface Subject {
@@ -15,8 +15,6 @@ export interface Subject {
   troubles?: (recording: Recording) => Trouble[];
   /** What of its own any subject's trouble depends on: the subject of an object, or a trouble that follows. */
   dependencies?: (recording: Recording, trouble: Trouble) => (string | Implied)[];
-  /** Those of its objects that are not as their spec asks at the end. */
-  awaited?: (recording: Recording) => Awaited[];
   /** What it could not read, where that is less than a whole source. */
   unread?: (recording: Recording) => string[];
 }

@@ -106,12 +106,3 @@ export const overlap = (a: Span, b: Span, slack = 0): boolean =>
 
 /** When what recurs is over unless it has happened again. Controllers double their pause each time. */
 export const overdueAt = (lastAt: number, lastGap = 0): number => lastAt + Math.max(2.5 * lastGap, 10_000) + 5000;
-
-/** An object that `kindguard wait` would still wait for, or that it cannot judge. */
-export interface Awaited {
-  subject: string;
-  /** Reads on from "it". */
-  why: string;
-  /** There is no telling whether it is ready, so it is neither waited for nor taken for ready. */
-  isSkipped?: boolean;
-}

@@ -57,7 +57,8 @@ export const helm = defineVerb({
     step.related = [owner];
     if (args.uninstall) {
       const waits = wait && !step.cancel.aborted ? ['--wait'] : [];
-      return runHelm(step, ['uninstall', '--ignore-not-found', ...waits, '--', release]);
+      await runHelm(step, ['uninstall', '--ignore-not-found', ...waits, timeoutFlag(step), '--', release]);
+      return;
     }
     const began = performance.now();
     await install(step, args);
@@ -65,8 +66,9 @@ export const helm = defineVerb({
     // A kind has to be seen while it is there, for its removal to be told from a misspelling.
     await step.kinds.refresh(step.world.signal);
     if (!wait) return;
+    await requireObjects(step, args);
     const within = Math.max(patience(step) - (performance.now() - began), 0);
-    await requireReady(step, { namespaces: [], owner, within });
+    await requireReady(step, { namespaces: [], release: owner, within });
   },
 });
 
@@ -80,7 +82,8 @@ export function chartProblem(chart: string, path: string): string | undefined {
   return isChart ? undefined : `${path} has no Chart.yaml. Check the path.`;
 }
 
-async function install(step: Step, { release, chart = '', repo, version, values = [], set }: Args): Promise<void> {
+async function install(step: Step, args: Args): Promise<void> {
+  const { release, values = [], set } = args;
   const documents = [values]
     .flat()
     .flatMap((path) => readKubernetesYaml(besideFile(step.folder, path), path))
@@ -93,16 +96,34 @@ async function install(step: Step, { release, chart = '', repo, version, values 
     // Helm reads this flag as a row of CSV.
     return `--values="${file.replaceAll('"', '""')}"`;
   });
-  const flags = [
-    // Without the last, an upgrade that is given no values keeps those of the release before it.
-    ...['--install', '--create-namespace', '--reset-values'],
-    ...valueFlags,
+  // Without the last, an upgrade that is given no values keeps those of the release before it.
+  const flags = ['--install', '--create-namespace', '--reset-values', ...valueFlags];
+  const { source, chartFlags } = chartOf(step, args);
+  const filter = valuesFilter(documents, [release, step.namespace]);
+  await runHelm(step, ['upgrade', ...flags, ...chartFlags, timeoutFlag(step), '--', release, source], filter);
+}
+
+const chartOf = (step: Step, { chart = '', repo, version }: Args) => ({
+  source: repo || isAddress(chart) ? chart : resolve(besideFile(step.folder, chart)),
+  chartFlags: [
     ...(repo ? [`--repo=${repo}`] : []),
     ...(version ? [`--version=${version}`] : []),
     ...registryFlags(step, chart),
-  ];
-  const source = repo || isAddress(chart) ? chart : resolve(besideFile(step.folder, chart));
-  await runHelm(step, ['upgrade', ...flags, '--', release, source], valuesFilter(documents, [release, step.namespace]));
+  ],
+});
+
+/** Helm installs a chart whose templates are all switched off, and then there is nothing that could be unready. */
+async function requireObjects(step: Step, args: Args): Promise<void> {
+  const { source, chartFlags } = chartOf(step, args);
+  const objectsFrom = async (...command: string[]) =>
+    (await runHelm(step, command)).split(/^---/m).filter((document) => /^\s*[^#\s]/m.test(document));
+  const isTest = (hook: string) => /helm\.sh\/hook["']?: *["']?test[\w-]*(?![\w,-])/.test(hook);
+  if ((await objectsFrom('get', 'manifest', '--', args.release)).length > 0) return;
+  if (!(await objectsFrom('get', 'hooks', '--', args.release)).every(isTest)) return;
+  if ((await objectsFrom('show', 'crds', ...chartFlags, '--', source)).length > 0) return;
+  throw new Failure(
+    `the chart rendered no object for the release ${args.release}. Check the values that switch its templates on, or add "wait: false" if it is meant to be empty.`,
+  );
 }
 
 function registryFlags({ target }: Step, chart: string): string[] {
@@ -128,23 +149,29 @@ function valuesFilter(documents: unknown[], names: string[]): CredentialFilter {
 const unreachable =
   /cluster unreachable|cluster reachability check failed|dial tcp|no such host|i\/o timeout|TLS handshake timeout|unknown flag/;
 
-/** What it prints on stdout, such as a chart's notes, is never shown. */
-async function runHelm(step: Step, [command = '', ...rest]: string[], filter = new CredentialFilter()): Promise<void> {
+const timeoutOf = (step: Step): number => Math.max(Math.ceil(patience(step) / 1000), 1);
+const timeoutFlag = (step: Step): string => `--timeout=${timeoutOf(step)}s`;
+
+/** Gives what it prints on stdout. That may hold values, as a chart's notes do, so never show it. */
+async function runHelm(
+  step: Step,
+  [command = '', ...rest]: string[],
+  filter = new CredentialFilter(),
+): Promise<string> {
   const { world, target, namespace } = step;
-  const timeout = Math.max(Math.ceil(patience(step) / 1000), 1);
-  const aim = [`--kube-context=${target.context}`, `--namespace=${namespace}`, `--timeout=${timeout}s`];
+  const aim = [`--kube-context=${target.context}`, `--namespace=${namespace}`];
   // These would win over the kubeconfig, and aim Helm at another cluster.
   const overrides = Object.keys(world.env).filter((name) => name.startsWith('HELM_KUBE') || name === 'HELM_DEBUG');
   const env = { ...Object.fromEntries(overrides.map((name) => [name, undefined])), KUBECONFIG: target.kubeconfig };
-  const { code, stderr } = await runToExit(world, 'helm', [command, ...aim, ...rest], {
+  const { code, stdout, stderr } = await runToExit(world, 'helm', [command, ...aim, ...rest], {
     env,
     // Its own timeout is for each hook, and leaves the release marked as failed, where a kill leaves it pending.
-    within: timeout * 1000 + 15_000,
+    within: timeoutOf(step) * 1000 + 15_000,
   }).catch((error: unknown) => {
     if (codeOf((error as Error).cause) !== 'ENOENT') throw error;
     throw new Error('there is no helm on PATH. Install Helm 3.13 or later before this step.');
   });
-  if (code === 0) return;
+  if (code === 0) return stdout;
   const complaint = stderr
     .slice(Math.max(stderr.search(/^Error: /m), 0))
     .replace(/^Error: /, '')

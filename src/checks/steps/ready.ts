@@ -1,8 +1,8 @@
 import { failsStep, fullText } from '../../base/finding.ts';
 import type { Log } from '../../base/world.ts';
-import type { Waiting } from '../../diagnostics/wait-until-ready.ts';
 import type { ObjectRef } from '../../kube/object-ref.ts';
 import { partsOf } from '../../subjects/trouble.ts';
+import { waitUntilReady, type Waiting } from '../../wait/wait-until-ready.ts';
 import { namespaceName, oneOrMore } from '../file/fields.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
 import { patience } from '../waiting.ts';
@@ -19,14 +19,15 @@ export const ready = defineVerb({
 });
 
 export async function requireReady(step: Step, waiting: Waiting): Promise<void> {
-  // It brings every subject with it, which most files never need.
-  const { waitUntilReady } = await import('../../diagnostics/wait-until-ready.ts');
   const { world, target, progress, mask, location } = step;
   const log: Log = { ...world.log, info: (text) => progress.info(`line ${location.line}: ${mask.apply(text)}`) };
   const findings = await waitUntilReady({ ...world, log }, target, waiting);
   const failure = findings.find(failsStep);
-  for (const { outcome, subject, message } of findings.filter((each) => !failsStep(each)))
-    world.log.info(mask.apply(outcome === 'pass' ? message : `not judged: ${subject}: ${message}`));
+  for (const { outcome, subject, message } of findings) {
+    if (outcome === 'warn') step.warn(mask.apply(`${subject}: ${message}`));
+    if (outcome === 'skipped') world.log.info(mask.apply(`not judged: ${subject}: ${message}`));
+    if (outcome === 'pass') world.log.info(mask.apply(message));
+  }
   if (!failure) return;
 
   const unready = failure.test?.subjects ?? [];

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../base/time.ts';
 import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
-import { awaitedOf, conditionText, episodesOf, thingsOf, type KeptCondition } from '../facts.ts';
+import { conditionText, episodesOf, thingsOf, type KeptCondition } from '../facts.ts';
 import { hostOf } from '../services/service-source.ts';
 import type { Subject } from '../subject.ts';
 import { partsOf, type Trouble } from '../trouble.ts';
@@ -16,15 +16,6 @@ export const cluster: Subject = {
   sources: [nodes, namespaces, apiServices],
   things: (recording) => thingsOf(recording, nodes, namespaces, apiServices),
   troubles: (recording) => [...nodeTroubles(recording), ...outages(recording), ...apiServiceTroubles(recording)],
-  awaited: (recording) => [
-    ...awaitedOf(
-      recording,
-      nodes,
-      ({ conditions }) => conditions.some(({ type }) => type === 'Ready') && 'is not Ready',
-    ),
-    ...awaitedOf(recording, namespaces, () => false),
-    ...awaitedOf(recording, apiServices, ({ unavailable }) => unavailable && 'is not available'),
-  ],
   dependencies,
 };
 

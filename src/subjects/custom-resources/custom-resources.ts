@@ -1,24 +1,19 @@
-import { livesOf, statesOf } from '../../recording/lives.ts';
+import { livesOf } from '../../recording/lives.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
-import { awaitedOf, conditionText, episodesOf, thingOf, thingsOf } from '../facts.ts';
+import { conditionText, episodesOf, thingOf, thingsOf } from '../facts.ts';
 import { hostOf } from '../services/service-source.ts';
 import type { Subject } from '../subject.ts';
-import { partsOf, type Awaited, type Implied, type Trouble } from '../trouble.ts';
+import { partsOf, type Implied, type Trouble } from '../trouble.ts';
 import { seenResources } from './controllers.ts';
 import { definitions } from './definition-source.ts';
 import { customResources as source } from './resource-source.ts';
 import { resourceTroubles } from './resource-troubles.ts';
-import { standingOf } from './standing.ts';
 
 /** CRDs, and the objects of each. */
 export const customResources: Subject = {
   sources: [definitions, source],
   things: (recording) => [...thingsOf(recording, definitions), ...seenResources(recording).map(thingOf)],
   troubles: (recording) => [...resourceTroubles(recording), ...definitionTroubles(recording)],
-  awaited: (recording) => [
-    ...awaitedOf(recording, definitions, ({ version }) => !version && 'is not established'),
-    ...awaitedResources(recording),
-  ],
   dependencies: (recording, trouble) => [
     ...namedResources(recording, trouble),
     ...failedConversions(recording, trouble),
@@ -28,33 +23,6 @@ export const customResources: Subject = {
       'unreadable' in state && !gone && !recording.clusterDeleted ? `${uid}: ${state.unreadable}` : [],
     ),
 };
-
-const timeForConditions = 60_000;
-
-function awaitedResources(recording: Recording): Awaited[] {
-  const declaring = new Set(
-    statesOf(recording, definitions).flatMap(({ resource, group, declaresConditions }) =>
-      declaresConditions ? `${resource}.${group}` : [],
-    ),
-  );
-  return seenResources(recording).flatMap(({ last: { state }, gone }): Awaited[] => {
-    const { subject, deleting, conditions, resource, group } = state;
-    const standing = standingOf(state);
-    if (gone || (!deleting && (standing.is === 'ready' || standing.is === 'degraded'))) return [];
-    if (state.isStatic && !deleting) return [{ subject, why: 'never gets a status', isSkipped: true }];
-    if (deleting || 'why' in standing)
-      return [{ subject, why: 'why' in standing && !deleting ? standing.why : 'is being deleted' }];
-    // Some have conditions only for their faults, as an Application of Argo CD does.
-    const isNew = !state.hasStatus || recording.endedAt - state.createdAt < timeForConditions;
-    if (conditions.length === 0 && isNew && declaring.has(`${resource}.${group}`))
-      return [{ subject, why: 'has no conditions yet' }];
-    const why =
-      standing.is === 'blank'
-        ? 'has no status, and its CRD declares no conditions'
-        : 'has a status that cannot be interpreted';
-    return [{ subject, why, isSkipped: true }];
-  });
-}
 
 function definitionTroubles(recording: Recording): Trouble[] {
   return livesOf(recording, definitions)

@@ -1,5 +1,6 @@
 import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import type { Raw } from '../../kube/objects.ts';
+import { storedVersionOf } from '../../readiness/expectation.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
 import { factsOf, keptConditions, type Facts, type KeptCondition } from '../facts.ts';
 import { subjectOf } from '../trouble.ts';
@@ -28,10 +29,9 @@ export const definitions = explainingSource(
 );
 
 function definitionOf(crd: Raw<V1CustomResourceDefinition>, scope: Parameters<typeof keptConditions>[0]): Definition {
-  const { group, names, versions, conversion } = crd.spec;
+  const { group, names, conversion } = crd.spec;
   const conditions = crd.status?.conditions ?? [];
-  const served = versions.filter((each) => each.served);
-  const version = served.find(({ storage }) => storage) ?? served[0];
+  const version = storedVersionOf(crd);
   const isEstablished = conditions.some(({ type, status }) => type === 'Established' && status === 'True');
   const status = version?.schema?.openAPIV3Schema?.properties?.status;
   const service = conversion?.webhook?.clientConfig?.service;

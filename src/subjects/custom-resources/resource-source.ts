@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
 import * as z from 'zod/mini';
 import type { KubeObject } from '../../kube/objects.ts';
+import { neverGetsStatus } from '../../readiness/expectation.ts';
 import { createNotes, type Notes, type Reader, type Scope, type Source } from '../../recording/source.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
 import { factsOf, kept, type Facts, type KeptCondition } from '../facts.ts';
-import { fixedPhrase, quotesValues } from '../flux/failure-phrases.ts';
+import { fixedPhrase, quotesValues } from '../../kube/flux-phrases.ts';
 import { definitions, type Definition } from './definition-source.ts';
 
 /** Of a custom resource the journal keeps no spec, and of its status only this. */
@@ -136,9 +137,7 @@ export function resourceState(
     phase: kept(scope, status.phase ?? status.state),
     hasStatus: Object.keys(status).length > 0,
     isStale: (observed !== 0 && observed < generation) || undefined,
-    // https://fluxcd.io/flux/components/source/helmrepositories/#helm-oci-repository
-    isStatic:
-      (kind === 'HelmRepository' && (object as { spec?: { type?: unknown } }).spec?.type === 'oci') || undefined,
+    isStatic: neverGetsStatus({ ...object, apiVersion: `${group}/`, kind }) || undefined,
     finalizers: deletionTimestamp ? finalizers : undefined,
   };
 }

@@ -1,4 +1,7 @@
 import { listed } from '../../base/text.ts';
+import { explainsFault } from '../../readiness/conditions.ts';
+import { readinessOf } from '../../readiness/readiness.ts';
+import type { Readiness } from '../../readiness/verdict.ts';
 import { livesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { eventEvidence, eventsAbout } from '../events/event-index.ts';
@@ -9,9 +12,17 @@ import { isNamedAfter, partsOf, shortSubject, subjectOf, type Trouble } from '..
 import { controllersOf, errorAbout, seenResources } from './controllers.ts';
 import { definitions } from './definition-source.ts';
 import type { ResourceState } from './resource-source.ts';
-import { standingOf, type Standing } from './standing.ts';
 
-type Fault = Exclude<Standing, { is: 'ready' }>;
+/** It has no status, or one that says why it is not ready. */
+type Fault = 'blank' | Exclude<Readiness, { is: 'ready' }>;
+
+/** Judges as much of the object as the journal has kept. */
+function faultOf({ group, conditions, phase, isStale }: ResourceState): Fault | undefined {
+  const status = { conditions, phase, observedGeneration: isStale ? 0 : 1 };
+  const object = { apiVersion: `${group}/`, metadata: { name: '', generation: 1 }, status };
+  const readiness = readinessOf(object);
+  return readiness.is === 'ready' || readiness.is === 'unknown' ? undefined : readiness;
+}
 
 export function resourceTroubles(recording: Recording): Trouble[] {
   const kindOf = ({ resource, group }: Pick<ResourceState, 'resource' | 'group'>) => `${resource}.${group}`;
@@ -23,16 +34,10 @@ export function resourceTroubles(recording: Recording): Trouble[] {
     const kind = kindOf(life.first.state);
     const { declaresConditions = false, hasStatus = false } = kinds.get(kind) ?? {};
     const expectsStatus = declaresConditions || reported.has(kind);
-    return episodesOf(life, (state) => {
-      const standing = standingOf(state);
-      return (
-        !state.isStatic &&
-        standing.is !== 'ready' &&
-        standing.is !== 'unknown' &&
-        (standing.is !== 'blank' || expectsStatus || hasStatus) &&
-        standing
-      );
-    }).map((episode) => troubleOf(recording, episode, expectsStatus, deletionOf(life)));
+    return episodesOf(
+      life,
+      (state) => !state.isStatic && (state.hasStatus ? faultOf(state) : (expectsStatus || hasStatus) && 'blank'),
+    ).map((episode) => troubleOf(recording, episode, expectsStatus, deletionOf(life)));
   });
 }
 
@@ -48,8 +53,9 @@ function troubleOf(
   // A controller's last error about an object is often just that it has gone.
   const logged = errorAbout(recording, subject, workloads, { since, until: Math.min(until, deletedAt) });
   const warning = eventsAbout(recording, state, episode).findLast(({ isWarning }) => isWarning);
-  const conditions = 'conditions' in fault ? fault.conditions : [];
-  const isExplained = 'isExplained' in fault && fault.isExplained;
+  const isBlank = fault === 'blank';
+  const conditions = isBlank ? [] : (fault.conditions ?? []);
+  const isExplained = conditions.some((each) => each.message && explainsFault(each));
   const repeats = (text: string) => conditions.some(({ message }) => message && text.includes(message));
 
   const unwatched =
@@ -64,19 +70,18 @@ function troubleOf(
       ? `. An Event says ${quoted(`${warning.reason}: ${warning.message}`)}`
       : undefined;
   const more = controllerSays ?? eventSays ?? unwatched ?? '';
-  const why = 'why' in fault ? fault.why : `has no status${logged ? '' : ': no controller has reconciled it'}`;
+  const why = isBlank ? `has no status${logged ? '' : ': no controller has reconciled it'}` : fault.why;
   const { namespace, kind, name } = partsOf(subject);
   return {
     subject,
-    reason: fault.is === 'blank' ? 'not-reconciled' : 'resource-not-ready',
-    isLack: fault.is === 'blank',
+    reason: isBlank ? 'not-reconciled' : 'resource-not-ready',
+    isLack: isBlank,
     message: why + more,
     brief: why,
     since,
     until,
     // Many kinds never get a status, and then only something else can show that this one should.
-    weight:
-      fault.is === 'blank' && !expectsStatus && !more ? 'doubtful' : fault.is === 'degraded' ? 'harmless' : 'blocking',
+    weight: isBlank && !expectsStatus && !more ? 'doubtful' : 'blocking',
     isTransitional: !isExplained,
     isUnexplained: !isExplained && !logged && !warning,
     wasNeverReady: isFirst && until === Infinity && isExplained,

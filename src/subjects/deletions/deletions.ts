@@ -19,10 +19,6 @@ export const deletions: Subject = {
     const objects = [...held, ...lingeringPods(recording, held)];
     return [...objects, ...stuckNamespaces(recording, objects)];
   },
-  awaited: (recording) =>
-    heldObjects(recording).flatMap(({ subject, until }) =>
-      until === Infinity && partsOf(subject).kind !== 'pod' ? { subject, why: 'is being deleted' } : [],
-    ),
   unread: (recording) =>
     livesOf(recording, finalizing).flatMap(({ uid, last: { state }, gone }) =>
       'unreadable' in state && !gone && !recording.clusterDeleted

@@ -1,7 +1,5 @@
-import pLimit from 'p-limit';
-import { messageOf } from '../../base/errors.ts';
-import { ApiError, metadataOnly, type Api } from '../../kube/api.ts';
-import { Discovery, qualifiedPlural, resourcePath, type Resource } from '../../kube/discovery.ts';
+import { qualifiedPlural } from '../../kube/discovery.ts';
+import { listFinalizing } from '../../kube/finalizing.ts';
 import { sampledSource } from '../../recording/sampled-source.ts';
 import { factsOf, type Facts } from '../facts.ts';
 
@@ -15,26 +13,17 @@ export type Finalizing =
 export const finalizing = sampledSource<Finalizing>({
   name: 'finalizers',
   async sample(api, signal) {
-    const { resources } = await new Discovery(api).refresh(signal);
-    // What cannot be watched is computed, not stored. Events are many, and have no finalizers.
-    const stored = resources.filter(({ verbs, kind }) => verbs.includes('watch') && kind !== 'Event');
-    const preferred = new Map(stored.toReversed().map((resource) => [qualifiedPlural(resource), resource]));
-    const found = await pLimit(8).map([...preferred.values()], (resource) => finalizingOf(api, resource, signal));
-    return new Map(found.flat());
+    const { held, unreadable } = await listFinalizing(api, signal);
+    return new Map<string, Finalizing>([
+      ...held.map(({ resource, object }) => {
+        const { finalizers = [], deletionTimestamp: due = '' } = object.metadata;
+        const facts = factsOf(resource.kind, object);
+        return [
+          facts.subject,
+          { ...facts, group: resource.group, resource: resource.plural, finalizers, due },
+        ] as const;
+      }),
+      ...unreadable.map(({ resource, reason }) => [qualifiedPlural(resource), { unreadable: reason }] as const),
+    ]);
   },
 });
-
-async function finalizingOf(api: Api, resource: Resource, signal: AbortSignal): Promise<[string, Finalizing][]> {
-  try {
-    const { items } = await api.list(resourcePath(resource), { signal, headers: metadataOnly, within: 5000 });
-    return items.flatMap((item): [string, Finalizing][] => {
-      const { finalizers, deletionTimestamp: due } = item.metadata;
-      if (!due || !finalizers?.length) return [];
-      const facts = factsOf(resource.kind, item);
-      return [[facts.subject, { ...facts, group: resource.group, resource: resource.plural, finalizers, due }]];
-    });
-  } catch (error) {
-    if (error instanceof ApiError && error.code === 404) return [];
-    return [[qualifiedPlural(resource), { unreadable: messageOf(error) }]];
-  }
-}

@@ -2,7 +2,7 @@ import { countOf, eventsPath, lastTimeOf, type Event } from '../../kube/events.t
 import { whyNoQuotes, type Scope } from '../../recording/source.ts';
 import { explainingSource } from '../../recording/watched-source.ts';
 import { kept } from '../facts.ts';
-import { fixedPhrase, quotesValues } from '../flux/failure-phrases.ts';
+import { fixedPhrase, quotesValues } from '../../kube/flux-phrases.ts';
 import { subjectOf } from '../trouble.ts';
 
 export interface KeptEvent {

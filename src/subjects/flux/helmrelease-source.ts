@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { ApiError, type Api } from '../../kube/api.ts';
 import { qualifiedName, type KubeObject } from '../../kube/objects.ts';
 import { watchedSource } from '../../recording/watched-source.ts';
-import { causeIn } from './failure-phrases.ts';
+import { causeIn } from '../../kube/flux-phrases.ts';
 
 export interface ReleaseCondition {
   type: string;

@@ -1,6 +1,6 @@
 import { countOf, eventsPath, lastTimeOf, type Event } from '../../kube/events.ts';
 import { watchedSource } from '../../recording/watched-source.ts';
-import { causeIn } from './failure-phrases.ts';
+import { causeIn } from '../../kube/flux-phrases.ts';
 import { servedFluxVersion } from './helmrelease-source.ts';
 
 /** An Event about a HelmRelease, without its message, which may quote values. */

@@ -1,4 +1,4 @@
-import { causeIn, isQuotingController } from '../flux/failure-phrases.ts';
+import { causeIn, isQuotingController } from '../../kube/flux-phrases.ts';
 import type { Statement } from './statements.ts';
 
 /** `pod` is `namespace/name`. kustomize-controller counts too, since it applies HelmReleases. */

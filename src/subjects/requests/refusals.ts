@@ -1,5 +1,5 @@
 import { shortened } from '../../base/text.ts';
-import { fixedPhrase, isQuotingController } from '../flux/failure-phrases.ts';
+import { fixedPhrase, isQuotingController } from '../../kube/flux-phrases.ts';
 import type { Request } from './audit-event.ts';
 import { recur } from './recurrence.ts';
 import type { Refusal } from './request-digest.ts';

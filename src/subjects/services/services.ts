@@ -1,6 +1,6 @@
 import { livesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { awaitedOf, episodesOf, thingsOf } from '../facts.ts';
+import { episodesOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
 import type { Trouble } from '../trouble.ts';
 import { serviceLinks } from './service-links.ts';
@@ -11,7 +11,6 @@ export const services: Subject = {
   sources: [source, endpoints],
   things: (recording) => thingsOf(recording, source),
   troubles: withoutAddress,
-  awaited: (recording) => awaitedOf(recording, source, ({ awaitsAddress }) => awaitsAddress && 'has no address'),
   dependencies: serviceLinks,
 };
 

@@ -2,10 +2,9 @@ import { listed } from '../../base/text.ts';
 import { livesOf, statesOf } from '../../recording/lives.ts';
 import { blindSpot, type Recording } from '../../recording/recording.ts';
 import { eventEvidence, eventsAbout } from '../events/event-index.ts';
-import { awaitedOf, episodesOf, thingsOf, type Episode } from '../facts.ts';
+import { episodesOf, thingsOf, type Episode } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import { overlap, partsOf, shortSubject, type Awaited, type Implied, type Trouble } from '../trouble.ts';
-import { podsIn } from '../workloads/workload-index.ts';
+import { overlap, shortSubject, type Implied, type Trouble } from '../trouble.ts';
 import { claims, storageClasses, volumes, type StorageState } from './storage-source.ts';
 
 type Unbound = Episode<StorageState, true>;
@@ -23,7 +22,6 @@ export const storage: Subject = {
         until: claim.until,
         weight: 'blocking',
       })),
-  awaited,
   dependencies: (recording, trouble: Trouble) =>
     trouble.reason !== 'unschedulable'
       ? []
@@ -38,24 +36,6 @@ const unbound = (recording: Recording): Unbound[] =>
 
 const classOf = (recording: Recording, { state }: Pick<Unbound, 'state'>) =>
   livesOf(recording, storageClasses).findLast(({ last }) => last.state.name === state.storageClass)?.last.state;
-
-function awaited(recording: Recording): Awaited[] {
-  const isIdle = (state: StorageState) => {
-    const { namespace, name } = partsOf(state.subject);
-    const isUsed = podsIn(recording, namespace).some(({ gone, spec }) => !gone && spec?.claims.includes(name));
-    return !state.deleting && !isUsed && classOf(recording, { state })?.waitsForPod;
-  };
-  const idle = new Set(
-    statesOf(recording, claims)
-      .filter(isIdle)
-      .map(({ subject }) => subject),
-  );
-  return awaitedOf(recording, claims, ({ phase }) => phase !== 'Bound' && 'is not bound').map((each) =>
-    idle.has(each.subject)
-      ? { ...each, why: 'is bound only when a pod uses it, and none does', isSkipped: true }
-      : each,
-  );
-}
 
 function whyUnbound(recording: Recording, claim: Unbound): Implied {
   const { subject, storageClass: name, size, phase } = claim.state;

@@ -97,7 +97,7 @@ function isSteady({ last, endedAt }: Run, now: number): boolean {
 }
 
 /** Whether the present run, if there is one, is longer than the one before it by the margin. */
-export function hasOutlasted({ exit, runningSince }: ContainerState, now: number, margin: number): boolean {
+function hasOutlasted({ exit, runningSince }: ContainerState, now: number, margin: number): boolean {
   // Running out of memory can take any time, and a long run was no crash loop.
   return !runningSince || now - Date.parse(runningSince) > Math.min(exit?.ranFor ?? 0, 30_000) + margin;
 }

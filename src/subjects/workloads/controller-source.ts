@@ -13,8 +13,6 @@ export interface ControllerState extends Facts {
   wanted: number;
   /** What is not as its spec asks, by its own status. It reads on from "it". */
   lack?: string;
-  /** A CronJob has started it by its schedule. */
-  isScheduled?: boolean;
   /** Those that tell of a failure. */
   conditions: KeptCondition[];
 }
@@ -64,10 +62,6 @@ function jobState(job: Raw<V1Job>, scope: Scope): ControllerState {
   return {
     ...factsOf('Job', job),
     labels: job.spec?.template.metadata?.labels,
-    isScheduled:
-      (job.metadata.ownerReferences?.some(({ kind }) => kind === 'CronJob') &&
-        !job.metadata.annotations?.['cronjob.kubernetes.io/instantiate']) ||
-      undefined,
     wanted: job.spec?.completions ?? 1,
     lack: isComplete ? undefined : failures.length > 0 ? 'has failed' : unfinished,
     conditions: keptConditions(scope, failures),

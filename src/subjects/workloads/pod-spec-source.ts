@@ -18,8 +18,6 @@ export interface ContainerSpec {
   ports?: { name?: string; port: number }[];
   /** What each probe asks, such as `GET /readyz on port 8080`. */
   probes: { Liveness?: string; Readiness?: string; Startup?: string };
-  /** A probe of any sort decides when it is ready. */
-  isProbed?: boolean;
 }
 
 /** What a pod asks for and refers to. It holds no command and no value of a variable. */
@@ -65,7 +63,6 @@ export function podSpec({ metadata, spec }: Pod, { filter }: Pick<Scope, 'filter
         Readiness: probeText(container.readinessProbe),
         Startup: probeText(container.startupProbe),
       },
-      isProbed: Boolean(container.readinessProbe ?? container.startupProbe) || undefined,
     })),
   };
 }

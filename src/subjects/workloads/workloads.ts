@@ -1,19 +1,17 @@
 import type { Mark } from '../../base/cause.ts';
-import { statesOf } from '../../recording/lives.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { awaitedOf, thingOf, thingsOf } from '../facts.ts';
+import { thingOf, thingsOf } from '../facts.ts';
 import type { Subject } from '../subject.ts';
-import type { Awaited, Thing, Trouble } from '../trouble.ts';
-import { hasOutlasted } from './containers.ts';
+import type { Thing, Trouble } from '../trouble.ts';
 import { controllers } from './controller-source.ts';
 import { controllerTroubles } from './controller-troubles.ts';
 import { workloadsGuard } from './guard.ts';
 import { missingObjects } from './missing-objects.ts';
-import { podEpisodes, runsToCompletion } from './pod-episodes.ts';
+import { podEpisodes } from './pod-episodes.ts';
 import { pods } from './pod-source.ts';
 import { podSpecs } from './pod-spec-source.ts';
 import { podTroubles } from './pod-troubles.ts';
-import { isClusterOwn, podsOfWorkload, seenPods, type SeenPod } from './workload-index.ts';
+import { isClusterOwn, podsOfWorkload, seenPods } from './workload-index.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Subject = {
@@ -24,7 +22,6 @@ export const workloads: Subject = {
     const ofPods = podTroubles(recording);
     return [...ofPods, ...controllerTroubles(recording, ofPods)].filter((each) => !isOwnStart(recording, each));
   },
-  awaited: (recording) => [...awaitedControllers(recording), ...awaitedPods(recording)],
   dependencies: (_, trouble) => missingObjects(trouble),
 };
 
@@ -49,43 +46,4 @@ function podThings(recording: Recording): Thing[] {
     }));
     return { ...thingOf(pod), subject: pod.last.state.name.replace('/', '/pod/'), marks };
   });
-}
-
-function awaitedControllers(recording: Recording): Awaited[] {
-  const states = controllers.flatMap((source) => statesOf(recording, source));
-  const scheduled = new Set(states.flatMap(({ subject, isScheduled }) => (isScheduled ? subject : [])));
-  return controllers
-    .flatMap((source) => awaitedOf(recording, source, ({ lack }) => lack))
-    .map((each) =>
-      scheduled.has(each.subject)
-        ? { ...each, why: `${each.why}, but its CronJob has more runs to come`, isSkipped: true }
-        : each,
-    );
-}
-
-/** A workload's status lags behind its pods. Those that it is replacing, or that have failed and been replaced, are its own affair. */
-function awaitedPods(recording: Recording): Awaited[] {
-  return [...seenPods(recording).values()].flatMap((pod) => {
-    const { deleting, phase, ready, owner } = pod.last.state;
-    if (pod.gone || runsToCompletion(pod)) return [];
-    const isReplaced = owner && !pod.controller?.gone && (deleting ?? phase === 'Failed');
-    if (isReplaced || (!deleting && phase === 'Succeeded')) return [];
-    if (ready && !deleting) {
-      const why = 'has only just started, and has no readiness probe to show that it works';
-      return mayHaveCrashed(pod, recording.endedAt) ? { subject: pod.workload, why } : [];
-    }
-    return {
-      subject: pod.workload,
-      why: deleting ? 'is being deleted' : phase === 'Failed' ? 'has failed' : 'is not ready',
-    };
-  });
-}
-
-// A start's time is rounded down to the second, and the kubelet takes up to two more to report an exit.
-const reportDelay = 4000;
-
-/** A container without a probe is Ready as soon as it starts, even if it has exited by the time that is reported. */
-function mayHaveCrashed({ last, spec }: SeenPod, now: number): boolean {
-  const isProbed = (name: string) => spec?.containers.find((each) => each.name === name)?.isProbed;
-  return last.state.containers.some((each) => !isProbed(each.name) && !hasOutlasted(each, now, reportDelay));
 }
