@@ -59,10 +59,12 @@ test('a broken manifest is annotated at its field, once, however it was saved', 
     {
       stage: 'Main',
       level: 'error',
-      title: 'Cause: shop/persistentvolumeclaim/data',
+      title: 'Cause',
       file: 'deploy/shop.yaml',
       line: lineOf(shop, 'gp3'),
-      message: expect.stringMatching(/"gp3" does not exist[^]*so shop\/deployment\/api crashed/),
+      message: expect.stringMatching(
+        /^shop\/persistentvolumeclaim\/data: .*"gp3" does not exist[^]*so shop\/deployment\/api crashed/,
+      ),
     },
   ]);
   expect(run.summary).toMatch(/post annotated[^]*Cause[^]*shop\/persistentvolumeclaim\/data[^]*deploy\/shop\.yaml/);

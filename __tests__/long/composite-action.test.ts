@@ -39,7 +39,7 @@ test("a job that fails after the manual's composite action, nested in another, g
   expect(run.log).toMatch(/condition met[^]*treated as failed/);
   expect(run.steps).toMatchObject({ 'Main outer': 'success', 'Main test': 'failure', 'Post outer': 'success' });
   expect(run.annotations.filter(({ level }) => level === 'error')).toMatchObject([
-    { stage: 'Post', title: 'Cause: app/deployment/api', message: expect.stringContaining('no licence') },
+    { stage: 'Post', title: 'Cause', message: expect.stringMatching(/^app\/deployment\/api: .*no licence/s) },
   ]);
   const [name = ''] = [...service.artifacts.keys()].sort();
   expect(name).toMatch(/^kindguard-e2e-composite-[\da-f]{12}$/);

@@ -7,6 +7,7 @@ import { startArtifactService, uploadSignature, type ArtifactService } from '../
 import { containersOf, ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';
 import { createSandbox } from '../support/sandbox.ts';
+import { activeBlocks } from '../support/summary-text.ts';
 
 const name = 'diagnostics';
 const sandbox = createSandbox();
@@ -88,17 +89,23 @@ describe('a pod that logs workflow commands, HTML and Markdown', () => {
 
   test('adds no annotation, and suppresses none', () => {
     expect(job.annotations).toMatchObject([
-      { stage: 'Main', level: 'error', file: 'checks.yaml', title: 'Cause: default/pod/noisy' },
+      {
+        stage: 'Main',
+        level: 'error',
+        file: 'checks.yaml',
+        title: 'Cause',
+        message: expect.stringMatching(/^default\/pod\/noisy: /),
+      },
       { stage: 'Main', level: 'error', file: 'checks.yaml', message: expect.stringContaining('forged link') },
-      { stage: 'Post', level: 'warning', title: expect.stringMatching(/workloads.*noisy/) },
+      { stage: 'Post', level: 'warning', title: 'workloads', message: expect.stringMatching(/^\S*noisy: /) },
     ]);
   });
 
   test('stays text in the summary, which leads with it and draws it', () => {
-    expect(job.summary).toContain('&#60;img src=x');
-    expect(job.summary).not.toMatch(/<img|^# forged|\[forged link\]|\*\*forged/m);
+    expect(job.summary).toContain('<img src=x');
+    expect(activeBlocks(job.summary)).toEqual([]);
     // One chart for the check, and one for the post step.
-    expect(job.summary.match(/```\w*/g)).toEqual(['```mermaid', '```', '```mermaid', '```']);
+    expect(job.summary.match(/^```mermaid$/gm)).toHaveLength(2);
     expect(job.summary).toMatch(/#### (Possible c|C)ause.*\n\n.*noisy/);
   });
 });

@@ -30,8 +30,10 @@ test('a node that never gets Ready fails main with its reason, and nothing is le
   expect(annotations).toContainEqual(
     expect.objectContaining({
       level: 'error',
-      title: 'ready node unready-worker',
-      message: expect.stringMatching(/after 5s: unready-worker is not Ready: .*cni plugin not initialized/),
+      title: 'ready',
+      message: expect.stringMatching(
+        /^node unready-worker: .*after 5s: unready-worker is not Ready: .*cni plugin not initialized/,
+      ),
     }),
   );
   expect(await remains()).toEqual(nothing);

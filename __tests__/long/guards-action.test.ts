@@ -13,7 +13,7 @@ const play = (recording: string, release: string) => ({
 });
 
 const told = ({ annotations }: JobRun) =>
-  annotations.map(({ stage, level, title }) => `${stage} ${level} ${title ?? ''}`);
+  annotations.map(({ stage, level, message }) => `${stage} ${level} ${message}`);
 
 describe('jobs on one standing cluster', () => {
   const cluster = useCluster('guarded', ['--workers=0', '--registry=false', '--guards=off']);

@@ -1,18 +1,17 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { Cause } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, type Finding, type Location } from '../base/finding.ts';
-import { counted, shortened } from '../base/text.ts';
+import { counted } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
 import { inert } from '../report/inert.ts';
-import { titleOf } from '../report/text.ts';
 
-// The runner's limits, for each step and level.
+// The runner's limit, for each step and level.
 const shownPerLevel = 10;
-const longestMessage = 4000;
 
 const most = { causes: 3, victims: 8 };
 
 interface Annotation extends Location {
+  /** Only our own words: the runner masks an annotation's message, but not its title. */
   title: string;
   text: string;
 }
@@ -32,9 +31,13 @@ export function renderAnnotations(findings: Finding[], env: Environment, causes:
   return ofLevel('error', errors, env) + ofLevel('warning', warnings, env);
 }
 
-const ofFinding = (finding: Finding): Annotation => ({ ...finding, title: titleOf(finding), text: fullText(finding) });
+const ofFinding = (finding: Finding): Annotation => ({
+  ...finding,
+  title: finding.check,
+  text: [finding.subject, fullText(finding)].filter(Boolean).join(': '),
+});
 
-// The evidence is last, since a long text is cut at its end.
+// The evidence is last, since the runner cuts a long text at its end.
 function ofCause(cause: Cause): Annotation {
   const { subject, message, victims, remedy, evidence } = cause;
   const left = victims.length - most.victims;
@@ -45,14 +48,14 @@ function ofCause(cause: Cause): Annotation {
     remedy && `Try: ${remedy}`,
     ...evidence.map(({ source, text }) => `Seen${source ? ` (${source})` : ''}: ${text}`),
   ];
-  return { ...cause, title: `Cause: ${subject}`, text: lines.filter(Boolean).join('\n') };
+  return { ...cause, title: 'Cause', text: lines.filter(Boolean).join('\n') };
 }
 
 function ofLevel(level: string, annotations: Annotation[], env: Environment): string {
   const shown = annotations.length > shownPerLevel ? annotations.slice(0, shownPerLevel - 1) : annotations;
   const commands = shown.map(({ title, text, file, line, column }) => {
     const place = file ? { file: repositoryPath(file, env), line, col: column } : {};
-    return command(level, { title: shortened(title, 200), ...place }, text);
+    return command(level, { title, ...place }, text);
   });
   const left = annotations.length - shown.length;
   if (left > 0)
@@ -69,6 +72,7 @@ function command(level: string, properties: Record<string, string | number | und
   const listed = Object.entries(properties).flatMap(([name, value]) =>
     value === undefined ? [] : `${name}=${inert(String(value)).replaceAll(/[%\n:,]/g, encodeURIComponent)}`,
   );
-  const text = shortened(inert(message), longestMessage).replaceAll(/[%\n]/g, encodeURIComponent);
+  // The runner cuts the message after it has masked it. A cut of ours could leave half of a masked value.
+  const text = inert(message).replaceAll(/[%\n]/g, encodeURIComponent);
   return `::${level} ${listed.join(',')}::${text}\n`;
 }

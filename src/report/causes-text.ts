@@ -1,8 +1,9 @@
 import type { Cause, Explanation } from '../base/cause.ts';
-import { counted, shortened } from '../base/text.ts';
+import { counted } from '../base/text.ts';
 import { clockTime } from '../base/time.ts';
 import { inert } from './inert.ts';
 import { placeOf } from './text.ts';
+import { wholeLines } from './whole-lines.ts';
 
 const screenful = { active: 10, over: 10, victims: 8, evidence: 4 };
 
@@ -40,7 +41,7 @@ function render({ causes, unread, watched }: Explanation, most: typeof screenful
       victims.slice(0, most.victims).map((victim) => `so ${victim.subject} ${victim.message}`),
       more(victims, most.victims, 'object'),
       remedy ? `Try: ${remedy}` : [],
-      news.map(({ source, text }) => `Seen (${source}): ${shortened(text, 300)}`),
+      news.map(({ source, text }) => `Seen (${source}): ${wholeLines(text, 1000)}`),
     ];
     return [
       `Cause: ${subject}: ${message}   ${placeOf(cause)}`.trimEnd(),

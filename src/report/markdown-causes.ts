@@ -1,32 +1,32 @@
 import type { Cause } from '../base/cause.ts';
 import { counted } from '../base/text.ts';
 import { clockTime } from '../base/time.ts';
-import { code, escaped, list, quote, table } from './markup.ts';
+import { code, inline, list, quote, table } from './markup.ts';
 import { placeOf } from './text.ts';
 
-const most = { victims: 8, rows: 10, sentence: 600 };
+const most = { victims: 8, rows: 10, sentence: 2000 };
 
 /** What broke and where, what followed from it, what was seen, and what to try. */
 export function causeInFull(cause: Cause): string {
   const { subject, message, victims, evidence, remedy } = cause;
   const place = placeOf(cause);
-  const chain = victims.slice(0, most.victims).map((each) => `so ${code(each.subject)} ${escaped(each.message)}`);
+  const chain = victims.slice(0, most.victims).map((each) => `so ${code(each.subject)} ${inline(each.message)}`);
   const left = victims.length - chain.length;
   const seen = evidence.map(({ at, source, text }) =>
     [at !== undefined && clockTime(at), source?.padEnd('status'.length), text].filter(Boolean).join('  '),
   );
   return [
-    `<p><b>${code(subject)}: ${escaped(message, most.sentence)}</b>${place && `<br>at ${code(place)}`}</p>`,
+    `<p><b>${code(subject)}: ${inline(message, most.sentence)}</b>${place && `<br>at ${code(place)}`}</p>`,
     list(left > 0 ? [...chain, `and ${counted(left, 'more object')}`] : chain),
     quote(seen.join('\n')),
-    remedy ? `<p><b>Try:</b> ${escaped(remedy, most.sentence)}</p>` : '',
+    remedy ? `<p><b>Try:</b> ${inline(remedy, most.sentence)}</p>` : '',
   ].join('');
 }
 
 export function causesInBrief(causes: Cause[]): string {
   const rows = causes
     .slice(0, most.rows)
-    .map(({ since, subject, message }) => [clockTime(since), code(subject), escaped(message)]);
+    .map(({ since, subject, message }) => [clockTime(since), code(subject), inline(message)]);
   const left = causes.length - rows.length;
   return table(rows) + (left > 0 ? `<p>And ${left} more.</p>` : '');
 }

@@ -1,13 +1,13 @@
 import type { Cause, Explanation } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
-import { counted, firstLine, shortened } from '../base/text.ts';
+import { counted, firstLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
-import { printable } from './inert.ts';
 import { causeInFull, causesInBrief } from './markdown-causes.ts';
-import { code, escaped, folded, list, quote, section, table } from './markup.ts';
+import { code, codeSpan, folded, inline, link, list, quote, section, table } from './markup.ts';
 import type { PhaseTime } from './progress.ts';
 import { placeOf, tally, titleOf } from './text.ts';
-import { mermaidTimeline } from './timeline.ts';
+import { mermaidTimeline, type Chart } from './timeline.ts';
+import { wholeLines } from './whole-lines.ts';
 
 export interface Summary {
   /** What ran, such as `up` or `post step`. */
@@ -23,8 +23,8 @@ export interface Summary {
   reportUrl?: string;
 }
 
-// GitHub drops a whole summary that is over 1 MiB. With these, even text that is all escapes stays under it.
-const most = { causesInFull: 3, findingsInFull: 20, findingLength: 3000, rows: 50, unread: 10 };
+// GitHub drops a whole summary that is over 1 MiB. With these, even the longest texts stay under it.
+const most = { causesInFull: 3, findingsInFull: 20, findingLength: 3000, rows: 50, unread: 10, noteLength: 300 };
 
 const marks: Record<Outcome, string> = { fail: '❌', unknown: '❓', warn: '⚠️', skipped: '⏭️', pass: '✅' };
 
@@ -47,7 +47,7 @@ export function renderSummary(summary: Summary): string {
   const timeline = mermaidTimeline(findings, causes);
 
   const blocks = [
-    `### ${mark} kindguard ${code(title)}: ${tally(findings) || 'nothing to report'}`,
+    `### ${mark} kindguard ${codeSpan(title)}: ${tally(findings) || 'nothing to report'}`,
     ...section('Cause', active.slice(0, 1).map(causeInFull)),
     ...section('Possible cause, though it was over by the end', lastResort ? [causeInFull(lastResort)] : []),
     !checkFailed && noCause,
@@ -59,10 +59,9 @@ export function renderSummary(summary: Summary): string {
     checkFailed && noCause,
     ...section('Also seen', [causesInBrief(over)]),
     ...section('Warnings', inFull.filter((each) => !failsStep(each)).map(findingInFull)),
-    ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline}\n\`\`\``] : []),
+    ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline.chart}\n\`\`\``, notesOf(timeline)] : []),
     ...section('Could not be read', [unreadList(unread)]),
-    reportUrl &&
-      `<p><a href="${escaped(reportUrl, 2000)}"><b>Open the report</b></a> to look through the whole job.</p>`,
+    reportUrl && `<p>${link(reportUrl, '<b>Open the report</b>')} to look through the whole job.</p>`,
     theRest(summary, findings.slice(inFull.length)),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n\n`;
@@ -72,31 +71,34 @@ function noCauseSeen(explanation: Explanation | undefined, someAreOver: boolean)
   const verdict = someAreOver
     ? 'kindguard found no cause in the cluster that lasted to the end.'
     : 'kindguard found no cause in the cluster.';
-  return `<p>${verdict}${explanation ? ` ${escaped(explanation.watched, 1000)}` : ''}</p>`;
+  return `<p>${verdict}${explanation ? ` ${inline(explanation.watched, 1000)}` : ''}</p>`;
 }
 
 function findingInFull(finding: Finding): string {
-  const [headline = '', ...evidence] = shortened(printable(fullText(finding)), most.findingLength).split('\n');
+  const [headline = '', ...evidence] = wholeLines(fullText(finding), most.findingLength).split('\n');
   const place = placeOf(finding);
-  const heading = `${marks[finding.outcome]} <b>${escaped(titleOf(finding))}</b>${place && ` at ${code(place)}`}`;
-  return `<p>${heading}<br>${escaped(headline, most.findingLength)}</p>${quote(evidence.join('\n'))}`;
+  const heading = `${marks[finding.outcome]} <b>${inline(titleOf(finding))}</b>${place && ` at ${code(place)}`}`;
+  return `<p>${heading}<br>${inline(headline, most.findingLength)}</p>${quote(evidence.join('\n'))}`;
 }
 
+const notesOf = ({ notes }: Chart): string =>
+  table([...notes].map(([text, label]) => [label, inline(text, most.noteLength)]));
+
 function unreadList(unread: string[]): string {
-  const items = unread.slice(0, most.unread).map((each) => escaped(each));
+  const items = unread.slice(0, most.unread).map((each) => inline(each));
   return list(unread.length > items.length ? [...items, `and ${unread.length - items.length} more`] : items);
 }
 
 function theRest({ facts = {}, times = [] }: Summary, findings: Finding[]): string {
   const rows = findings
     .slice(0, most.rows)
-    .map((finding) => [marks[finding.outcome], escaped(titleOf(finding)), escaped(firstLine(finding.message))]);
+    .map((finding) => [marks[finding.outcome], inline(titleOf(finding)), inline(firstLine(finding.message))]);
   const left = findings.length - rows.length;
   const parts = [
-    table(Object.entries(facts).map(([label, values]) => [`<b>${escaped(label)}</b>`, values.map(code).join(' ')])),
+    table(Object.entries(facts).map(([label, values]) => [`<b>${inline(label)}</b>`, values.map(code).join(' ')])),
     table(rows),
     left > 0 ? `<p>The log has ${counted(left, 'more finding')}.</p>` : '',
-    table(times.map(({ title, took }) => [escaped(title), formatDuration(took)])),
+    table(times.map(({ title, took }) => [inline(title), formatDuration(took)])),
   ];
   return folded(tally(findings) || 'Details', parts.join(''));
 }

@@ -1,8 +1,10 @@
-// The summary is HTML within Markdown. Each block stays on one line, so that no text can end it.
-import { shortened } from '../base/text.ts';
+// The summary is HTML within Markdown, where Markdown's own signs mean nothing. Foreign text is never escaped: the runner
+// masks the file as it is written, and would not find a value in a spelling of ours. What HTML would act on is set as code.
+// https://github.com/actions/runner/blob/main/src/Sdk/DTLogging/Logging/ValueEncoders.cs
 import { printable } from './inert.ts';
+import { wholeLines } from './whole-lines.ts';
 
-const longest = { cell: 300, quote: 3000 };
+const longest = { cell: 700, quote: 3000 };
 
 export const table = (rows: string[][]): string =>
   rows.length === 0
@@ -18,13 +20,42 @@ export const folded = (label: string, html: string): string =>
 export const section = (heading: string, blocks: string[]): string[] =>
   blocks.some(Boolean) ? [`#### ${heading}`, ...blocks] : [];
 
-export const quote = (text: string): string => text && `<pre>${escaped(text, longest.quote)}</pre>`;
+/** Foreign text of several lines. */
+export function quote(text: string): string {
+  const lines = withoutLongFences(wholeLines(text, longest.quote));
+  const fence = ticksAround(lines, 3);
+  return lines && asMarkdown(`${fence}\n${lines}\n${fence}`);
+}
 
-export const code = (text: string): string => `<code>${escaped(text)}</code>`;
+export const code = (text: string): string => `<code>${inline(text)}</code>`;
 
-/** Foreign text, cut to a length, with every character that Markdown or HTML acts on as a number. */
-export const escaped = (text: string, limit = longest.cell): string =>
-  shortened(printable(text), limit).replaceAll(
-    /[\n&<>"'`*_~[\]\\|#$@!]|:(?=\S)/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
+/** Foreign text within HTML. */
+export function inline(text: string, limit = longest.cell): string {
+  const line = asOneLine(text, limit);
+  return activeInHtml.test(line) ? asMarkdown(codeSpan(line, Infinity)) : line;
+}
+
+/** Foreign text within Markdown. */
+export function codeSpan(text: string, limit = longest.cell): string {
+  const line = withoutLongFences(asOneLine(text, limit));
+  const ticks = ticksAround(line, 1);
+  return `${ticks} ${line} ${ticks}`;
+}
+
+export const link = (url: string, html: string): string =>
+  `<a href="${printable(url).replaceAll(/[\s"<>]/g, encodeURIComponent)}">${html}</a>`;
+
+// A tag, an entity, and what GitHub turns into a mention or a formula.
+const activeInHtml = /<[a-z/!?]|&[a-z#]|\B@\w|\$.*\$/i;
+
+const asOneLine = (text: string, limit: number): string => wholeLines(text, limit).replaceAll('\n', ' ');
+
+const ticksAround = (text: string, least: number): string =>
+  '`'.repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map(({ length }) => length + 1)));
+
+// cmark-gfm counts only so many backticks, so a longer row would end any code.
+const withoutLongFences = (text: string): string =>
+  text.replaceAll(/^.*`{80}.*$/gm, '(a line of backticks is left out)');
+
+// A blank line ends a block of HTML, and the closing tag begins the next.
+const asMarkdown = (markdown: string): string => `<div>\n\n${markdown}\n\n</div>`;

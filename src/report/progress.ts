@@ -35,7 +35,7 @@ export function progressOn(display: Display): Progress {
       }
     },
     async phase(title, work) {
-      const phase: Phase = { title: inert(title.replaceAll(/\s+/g, ' ')), startedAt: performance.now(), lines: [] };
+      const phase: Phase = { title: inert(title).replaceAll('\n', ' '), startedAt: performance.now(), lines: [] };
       let mark = '✗';
       display.started(phase);
       try {

@@ -135,5 +135,5 @@ test('down names the clusters that stay up when $KIND_CLUSTER_NAME is none of th
 
 test('an argument that a usage error quotes is no command to the runner', async () => {
   const { code, stderr } = await kindguard(['down', '--job-status=x\n::error::forged']);
-  expect([code, stderr]).toEqual([2, expect.stringContaining('\n: :error::forged')]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('\n> ::error::forged')]);
 });

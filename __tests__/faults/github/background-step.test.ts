@@ -114,7 +114,7 @@ test.concurrent('what has changed since load_images took it is warned of, unless
 
     const { log } = await succeeds(use.post());
     expect(log.match(/^::warning .*/gm)).toEqual([
-      expect.stringMatching(/app%3Arebuilt::.*may have run the older one/),
+      expect.stringMatching(/::.*app:rebuilt: .*may have run the older one/),
     ]);
   }),
 );

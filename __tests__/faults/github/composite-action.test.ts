@@ -53,7 +53,7 @@ test.concurrent("the post step goes by main's inputs, where the runner gives it 
 
     const lost = { INPUT_CLUSTER_NAME: '', INPUT_REGISTRY_NAME: '', INPUT_KUBECONFIG: '' };
     const { log } = await succeeds(use.post('failure', lost));
-    expect(log.match(/(?<=::warning title=migration\W+)\w+/g)).toEqual(['registry_name']);
+    expect(log.match(/(?<=::warning title=migration\b.*?::)\w+/g)).toEqual(['registry_name']);
     await expectNothingLeft(host, job);
   }),
 );

@@ -25,31 +25,31 @@ const annotations = (findings: Finding[], causes?: Cause[]) =>
 test('failures come first, and what passed or was skipped is not annotated', () => {
   const outcomes: Outcome[] = ['pass', 'warn', 'unknown', 'skipped', 'fail'];
   expect(annotations(outcomes.map((outcome) => finding(outcome)))).toEqual([
-    '::error title=c fail::m',
-    '::error title=c unknown::m',
-    '::warning title=c warn::m',
+    '::error title=c::fail: m',
+    '::error title=c::unknown: m',
+    '::warning title=c::warn: m',
   ]);
 });
 
 test('ten of a level are shown; of more, the tenth counts the rest', () => {
   expect(annotations([...times(20, 'unknown'), ...times(9, 'fail'), ...times(10, 'warn')])).toEqual([
-    ...Array<string>(9).fill('::error title=c fail::m'),
+    ...Array<string>(9).fill('::error title=c::fail: m'),
     '::error title=kindguard::20 more are in the log and the job summary.',
-    ...Array<string>(10).fill('::warning title=c warn::m'),
+    ...Array<string>(10).fill('::warning title=c::warn: m'),
   ]);
 });
 
 test('a cause is annotated first and at its line, with its victims, remedy and evidence', () => {
   const [first = '', ...others] = annotations([finding('fail')], [{ ...unboundClaim, file: '/workspace/db.yaml' }]);
   expect(decodeURIComponent(first).split('\n')).toEqual([
-    '::error title=Cause: shop/persistentvolumeclaim/data,file=db.yaml,line=31::shop/persistentvolumeclaim/data: it cannot be bound: storage class "gp3" does not exist',
+    '::error title=Cause,file=db.yaml,line=31::shop/persistentvolumeclaim/data: it cannot be bound: storage class "gp3" does not exist',
     '  so shop/statefulset/db cannot be scheduled',
     '  so shop/service/db has no endpoints',
     '  so shop/deployment/api crashed 5 times: "cannot connect to db:5432"',
     'Try: leave out storageClassName, or use one that the cluster has: standard.',
     'Seen (event): storageclass.storage.k8s.io "gp3" not found',
   ]);
-  expect(others).toEqual(['::error title=c fail::m']);
+  expect(others).toEqual(['::error title=c::fail: m']);
 });
 
 test('a cause that is over is not annotated', () => {
@@ -59,8 +59,8 @@ test('a cause that is over is not annotated', () => {
 test('of 500 causes, the first three active ones are annotated, and count towards the ten', () => {
   const causes = Array.from({ length: 500 }, (_, n) => cause(`c${n}`, { active: n > 0 }));
   expect(annotations(times(8, 'fail'), causes)).toEqual([
-    ...[1, 2, 3].map((n) => `::error title=Cause%3A c${n}::c${n}: it broke`),
-    ...Array<string>(6).fill('::error title=c fail::m'),
+    ...[1, 2, 3].map((n) => `::error title=Cause::c${n}: it broke`),
+    ...Array<string>(6).fill('::error title=c::fail: m'),
     '::error title=kindguard::2 more are in the log and the job summary.',
   ]);
 });
@@ -70,7 +70,7 @@ test.each([
   ['/elsewhere/kind.yaml', '/elsewhere/kind.yaml'],
 ])('%s is annotated as %s, at its line', (file, shown) => {
   expect(annotations([finding('fail', { file, line: 3, column: 5 })])).toEqual([
-    `::error title=c fail,file=${shown},line=3,col=5::m`,
+    `::error title=c,file=${shown},line=3,col=5::fail: m`,
   ]);
 });
 
@@ -81,15 +81,15 @@ test("a file is found from the step's own folder", () => {
   expect(text).toMatch(/file=[^/]+\/checks\.yaml::/);
 });
 
-test('a long message is cut before the runner cuts it', () => {
-  expect(annotations([finding('fail', { message: 'a'.repeat(9000) })])[0]).toMatch(/::a{3999}…$/);
+test('a long message is left to the runner, which masks it before it cuts it', () => {
+  expect(annotations([finding('fail', { message: 'a'.repeat(9000) })])[0]).toMatch(/::fail: a{9000}$/);
 });
 
 test('any text gives one command, from which the runner reads that text', async () => {
   const property = fc.property(awkwardText, awkwardText, (subject, message) => {
-    const text = renderAnnotations([finding('fail', { subject: `s${subject}`, message })], {});
+    const text = renderAnnotations([finding('fail', { subject: `s${subject}`, message: `m${message}` })], {});
     const [, title = '', body = ''] = /^::error title=([^,:\r\n]*)::([^\r\n]*)\n$/.exec(text) ?? [];
-    expect([title, body].map(decodeURIComponent)).toEqual([inert(`c s${subject}`), inert(message)]);
+    expect([title, body].map(decodeURIComponent)).toEqual(['c', inert(`s${subject}: m${message}`)]);
     expect(text).not.toContain('##[');
   });
   await fc.assert(property, seeded);

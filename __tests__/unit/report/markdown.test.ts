@@ -4,11 +4,11 @@ import type { Finding, Outcome } from '../../../src/base/finding.ts';
 import { renderSummary, type Summary } from '../../../src/report/markdown.ts';
 import { awkwardText, seeded } from '../../support/awkward-text.ts';
 import { cause, explanationOf, explanationSaying, unboundClaim } from '../../support/explanations.ts';
+import { activeBlocks } from '../../support/summary-text.ts';
 
 const finding = (outcome: Outcome): Finding => ({ check: 'guard', subject: outcome, outcome, message: 'seen' });
 const summaryOf = (more: Partial<Summary>) => renderSummary({ title: 'post', findings: [], jobFailed: true, ...more });
 const withoutChart = (markdown: string) => markdown.replace(/```mermaid\n[^`]*```/, '(chart)');
-const decoded = (markdown: string) => markdown.replaceAll(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)));
 const over = cause('shop/job/seed', { active: false });
 
 test('a failed job leads with its cause, and ends with the report and one folded line', () => {
@@ -17,12 +17,18 @@ test('a failed job leads with its cause, and ends with the report and one folded
     explanation: explanationOf([unboundClaim, cause('shop/pod/other'), over], ['the audit log: it is off']),
     reportUrl: 'https://github.com/acme/shop/actions/runs/1/artifacts/2',
   });
-  expect(decoded(withoutChart(markdown))).toMatchInlineSnapshot(`
-   "### ❌ kindguard <code>post</code>: 1 failed, 1 warned, 1 passed
+  expect(withoutChart(markdown)).toMatchInlineSnapshot(`
+   "### ❌ kindguard \` post \`: 1 failed, 1 warned, 1 passed
 
    #### Cause
 
-   <p><b><code>shop/persistentvolumeclaim/data</code>: it cannot be bound: storage class "gp3" does not exist</b><br>at <code>chart/templates/db.yaml:31</code></p><ul><li>so <code>shop/statefulset/db</code> cannot be scheduled</li><li>so <code>shop/service/db</code> has no endpoints</li><li>so <code>shop/deployment/api</code> crashed 5 times: "cannot connect to db:5432"</li></ul><pre>10:00:41 UTC  event   storageclass.storage.k8s.io "gp3" not found</pre><p><b>Try:</b> leave out storageClassName, or use one that the cluster has: standard.</p>
+   <p><b><code>shop/persistentvolumeclaim/data</code>: it cannot be bound: storage class "gp3" does not exist</b><br>at <code>chart/templates/db.yaml:31</code></p><ul><li>so <code>shop/statefulset/db</code> cannot be scheduled</li><li>so <code>shop/service/db</code> has no endpoints</li><li>so <code>shop/deployment/api</code> crashed 5 times: "cannot connect to db:5432"</li></ul><div>
+
+   \`\`\`
+   10:00:41 UTC  event   storageclass.storage.k8s.io "gp3" not found
+   \`\`\`
+
+   </div><p><b>Try:</b> leave out storageClassName, or use one that the cluster has: standard.</p>
 
    #### Other causes
 
@@ -96,24 +102,33 @@ test("a green job's summary is its verdict and one folded line, whatever was see
 });
 
 test("any text in a cause stays text, and the report's address stays in its link", async () => {
-  const ownMarkup = /^#+ |<\/?(p|b|br|pre|code|table|tr|td|ul|li|a)>|<a href="|">(?=<b>Open)|&#\d+;/gm;
-  const saying = (text: string) => withoutChart(summaryOf({ explanation: explanationSaying(text), reportUrl: text }));
   const property = fc.property(awkwardText, (text) => {
-    const markdown = saying(`a${text}`);
-    expect(markdown.replaceAll(ownMarkup, '')).not.toMatch(/[<>&"`*_~[\]|@$\\]/);
-    expect(markdown.split('\n')).toHaveLength(saying('a').split('\n').length);
+    expect(activeBlocks(summaryOf({ explanation: explanationSaying(text), reportUrl: text }))).toEqual([]);
   });
   await fc.assert(property, seeded);
 });
 
-test("500 causes and findings of the worst text stay under GitHub's limit, and what is left out is counted", () => {
-  const text = '|'.repeat(5000);
-  const findings = Array.from({ length: 500 }, (_, n): Finding => {
-    const timeline = Array.from({ length: 9 }, (_, at) => ({ at, what: text }));
-    return { ...finding('fail'), subject: `${n}${text}`, message: text, file: text, timeline };
-  });
-  const markdown = summaryOf({ title: text, findings, explanation: explanationSaying(text, 500), reportUrl: text });
-  expect(Buffer.byteLength(markdown)).toBeLessThan(1024 * 1024);
-  for (const count of ['492 more objects', 'And 487 more.', 'And 490 more.', 'and 490 more<', '430 more findings'])
-    expect(markdown).toContain(count);
+test.each([
+  ['a_b*c | d < e & "f"', 'a_b*c | d < e & "f"'],
+  ['got <nil>', '<div>\n\n` got <nil> `\n\n</div>'],
+  ['`a``&lt;', '<div>\n\n``` `a``&lt; ```\n\n</div>'],
+  ['ask @you', '<div>\n\n` ask @you `\n\n</div>'],
+  [`<b>${'`'.repeat(80)}`, '<div>\n\n` (a line of backticks is left out) `\n\n</div>'],
+])('the message %j keeps its spelling, as code if HTML would act on it', (message, shown) => {
+  expect(summaryOf({ findings: [{ ...finding('fail'), message }] })).toContain(`<br>${shown}</p>`);
 });
+
+test.each([298, 695, 1995, 2995])(
+  "500 causes and findings of the worst text, %i characters long, stay under GitHub's limit, and what is left out is counted",
+  (length) => {
+    const text = '日'.repeat(length);
+    const findings = Array.from({ length: 500 }, (_, n): Finding => {
+      const timeline = Array.from({ length: 9 }, (_, at) => ({ at, what: `${at}${n % 9}${text}` }));
+      return { ...finding('fail'), subject: `${n}${text}`, message: text, file: text, timeline };
+    });
+    const markdown = summaryOf({ title: text, findings, explanation: explanationSaying(text, 500), reportUrl: text });
+    expect(Buffer.byteLength(markdown)).toBeLessThan(1024 * 1024);
+    for (const count of ['492 more objects', 'And 487 more.', 'And 490 more.', 'and 490 more<', '430 more findings'])
+      expect(markdown).toContain(count);
+  },
+);

@@ -8,6 +8,7 @@ import { renderJunit } from '../../../src/report/junit.ts';
 import { renderSummary } from '../../../src/report/markdown.ts';
 import { renderText } from '../../../src/report/text.ts';
 import { awkwardText, runnerCommands, seeded } from '../../support/awkward-text.ts';
+import { activeBlocks } from '../../support/summary-text.ts';
 
 const findings: Finding[] = [
   { check: 'ready', subject: 'node a', outcome: 'pass', message: 'Ready' },
@@ -97,11 +98,17 @@ describe('every outcome', () => {
   test('as a summary, with the verdict first and the rest folded', () => {
     const times = [{ title: 'Start the nodes', took: 4200 }];
     expect(renderSummary({ title: 'up', findings, facts: { Nodes: ['a', 'b'] }, times })).toMatchInlineSnapshot(`
-     "### ❌ kindguard <code>up</code>: 1 failed, 1 unknown, 1 warned, 1 skipped, 1 passed
+     "### ❌ kindguard \` up \`: 1 failed, 1 unknown, 1 warned, 1 skipped, 1 passed
 
      #### Failed checks
 
-     <p>❌ <b>checks labels</b> at <code>e2e.yaml&#58;12&#58;3</code><br>a &#60; b</p><pre>saw: 2</pre>
+     <p>❌ <b>checks labels</b> at <code>e2e.yaml:12:3</code><br>a < b</p><div>
+
+     \`\`\`
+     saw: 2
+     \`\`\`
+
+     </div>
 
      <p>❓ <b>registry</b><br>no answer</p>
 
@@ -151,14 +158,9 @@ describe('any text stays text', () => {
   });
 
   test('in Markdown', async () => {
-    const ownMarkup = /^#+ |<\/?(p|b|br|pre|code|table|tr|td|details|summary)>|&#\d+;/gm;
-    const blocks = (markdown: string) => markdown.split('\n').length;
     await holdsFor((finding) => {
-      const { message: text, outcome } = finding;
-      const markdown = renderSummary({ title: text, findings: [finding], facts: { [text]: [text] } });
-      const plain = renderSummary({ title: 'a', findings: [{ ...findings[0]!, outcome }], facts: { a: ['a'] } });
-      expect(markdown.replaceAll(ownMarkup, '')).not.toMatch(/[<>&`*_~[\]|@$\\]/);
-      expect(blocks(markdown)).toBe(blocks(plain));
+      const text = finding.message;
+      expect(activeBlocks(renderSummary({ title: text, findings: [finding], facts: { [text]: [text] } }))).toEqual([]);
     });
   });
 });

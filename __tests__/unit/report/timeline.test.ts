@@ -12,8 +12,8 @@ const finding = (subject: string, timeline: Moment[], outcome: Outcome = 'fail')
   message: '',
   timeline,
 });
-const decoded = (line: string) => line.replaceAll(/#(\d+);/g, (_, code: string) => String.fromCodePoint(Number(code)));
-const rows = (...findings: Finding[]) => mermaidTimeline(findings)!.split('\n').slice(5);
+const decoded = (line: string) => line.replace('#8203;', '');
+const rows = (...findings: Finding[]) => mermaidTimeline(findings)!.chart.split('\n').slice(5);
 
 test('draws each subject that needs attention, failures first and moments in order', () => {
   const torn = [
@@ -39,7 +39,7 @@ test('draws causes first, as bars unless they were momentary', () => {
     cause('apps/db', { since: at(1), until: at(9) }),
     cause('apps/demo', { since: at(4), until: at(4), active: false }),
   ];
-  const chart = mermaidTimeline([finding('apps/demo', [{ at: at(2), what: 'installed' }])], causes)!;
+  const { chart } = mermaidTimeline([finding('apps/demo', [{ at: at(2), what: 'installed' }])], causes)!;
   expect(chart.split('\n').slice(5).map(decoded)).toEqual([
     'section apps/db',
     'crash :crit, 2026-01-02 10:00:01.000, 2026-01-02 10:00:09.000',
@@ -59,13 +59,23 @@ test('a long history keeps its bad moment and its end', () => {
   expect(steps.map(Number)).toEqual([0, 1, 2, 3, 4, 5, 40, 49]);
 });
 
+test('a text that Mermaid cannot take as it is becomes a note', () => {
+  const long = `apps/${'x'.repeat(60)}`;
+  const moments = [1, 2].map((second) => ({ at: at(second), what: 'failed: 50%' }));
+  expect(rows(finding(long, moments)).map((row) => /note \d/.exec(row)?.[0])).toEqual(['note 1', 'note 2', 'note 2']);
+  expect([...mermaidTimeline([finding(long, moments)])!.notes]).toEqual([
+    [long, 'note 1'],
+    ['failed: 50%', 'note 2'],
+  ]);
+});
+
 test("no text becomes Mermaid's syntax, HTML or the end of the code block", async () => {
   const syntax = fc.constantFrom('\n', '\r', ':', ';', '#', '%%', '```', '<b>', 'click a', 'title ', '"', '\u2028');
   const text = fc.string({ unit: fc.oneof(syntax, fc.string({ unit: 'binary', maxLength: 3 })) });
-  const label = String.raw`#\d+;(?:#\d+;|[\p{L}\p{N} .,/()=_…-])*`;
+  const label = String.raw`#8203;[\p{L}\p{N} .,/()=_…-]*`;
   const property = fc.property(text, text, (subject, what) => {
     expect(rows(finding(`a${subject}`, [{ at: at(0), what }]))).toEqual([
-      expect.stringMatching(new RegExp(`^section ${label}(?:<br>${label})?$`, 'u')),
+      expect.stringMatching(new RegExp(`^section ${label}$`, 'u')),
       expect.stringMatching(new RegExp(`^${label} :done, milestone, [-\\d :.]+, 0s$`, 'u')),
     ]);
   });
