@@ -2,7 +2,7 @@ import Sequencer from '@jest/test-sequencer';
 
 // checks, causes and examples stand apart, so that each finds the shared cluster free: a second one would slow all the rest.
 const slowest = [
-  ...['checks', 'guards', 'webhooks', 'causes', 'action', 'examples'].map((name) => `cluster/${name}`),
+  ...['checks', 'guards', 'webhooks', 'leaks', 'causes', 'action', 'examples'].map((name) => `cluster/${name}`),
   'lifecycle/step-faults',
   'recording/journal',
   'checks/pod-log',
