@@ -11,7 +11,7 @@ import { contentLimit } from '../src/checks/node-files.ts';
 import { bodyLimit } from '../src/checks/pages.ts';
 import { logLimit } from '../src/checks/pod-log.ts';
 import { verbs } from '../src/checks/steps/verbs.ts';
-import { guardsSection } from '../src/subjects/flux/rules-schema.ts';
+import { guardsSection } from '../src/analysers/flux/rules-schema.ts';
 import { counted, inMebibytes, table, yamlLimitRows } from './markdown.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;

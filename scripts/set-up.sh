@@ -40,6 +40,15 @@ need_chart_tools() {
     { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; }
 }
 
+# For the operator of __tests__/fixtures/jobs. Its modules are fetched here, since the lab has no route out.
+need_go() {
+  command -v go >/dev/null || from_conda_forge go go-nocgo=1.26 || return
+  # The tests have a home folder of their own.
+  GOMODCACHE=$(go env GOMODCACHE) GOCACHE=$(go env GOCACHE)
+  export GOMODCACHE GOCACHE
+  go -C __tests__/fixtures/jobs/operator mod download
+}
+
 # __tests__/support/chromium.ts looks in the same places.
 has_chromium() { [[ -n ${CHROMIUM:-} ]] || command -v chromium chromium-browser google-chrome >/dev/null; }
 

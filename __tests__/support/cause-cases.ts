@@ -57,7 +57,14 @@ export function wrongAnswer({ names, reason = '' }: Truth, causes: Told[]): stri
 }
 
 export interface Explained {
-  causes: (Told & { reason: string; victims: string[]; remedy?: string; file?: string; line?: number })[];
+  causes: (Told & {
+    reason: string;
+    victims: string[];
+    isMinor?: boolean;
+    remedy?: string;
+    file?: string;
+    line?: number;
+  })[];
   unread: string[];
 }
 

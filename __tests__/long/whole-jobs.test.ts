@@ -1,0 +1,26 @@
+import { beforeAll, describe, expect, test } from '@jest/globals';
+import { explained, isNamed, loadImages } from '../support/cause-cases.ts';
+import { useCluster } from '../support/cluster.ts';
+import { testImages } from '../support/environment.ts';
+import { buildOperator, playJob } from '../support/job-player.ts';
+import { keepJournal } from '../support/journals.ts';
+import { jobs, journalOf, mistakes } from '../support/whole-jobs.ts';
+
+const cluster = useCluster('jobs', ['--workers=0', '--registry=false']);
+beforeAll(() => loadImages(cluster, testImages.busybox));
+
+describe.each(['operator', 'chart'])('%s jobs', (sort) => {
+  if (sort === 'operator') beforeAll(() => buildOperator(cluster), 900_000);
+
+  test.each(jobs.filter(({ id }) => id.startsWith(`${sort}-`)))('$id', async (job) => {
+    const { failed, output } = await playJob(cluster, job);
+    (await import('node:fs')).writeFileSync(`/tmp/team/job-journals/${job.id}.output.txt`, output); // DEBUG
+    // A job that went another way has another truth, and its journal is not kept.
+    expect(output).toMatch(new RegExp(job.prints));
+    expect(failed).toBe(job.names !== undefined);
+
+    const { causes } = await explained(cluster);
+    if (process.env.KEEP_JOURNALS) keepJournal(cluster.session().folder, journalOf(job));
+    if (isNamed(job)) expect(mistakes(job, causes)).toEqual([]);
+  });
+});
