@@ -5,8 +5,8 @@ import typescript from 'typescript-eslint';
 
 // A folder may import only from the folders after it.
 const layers = [
-  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'guards', 'subjects', 'wait', 'recording'],
-  ...['readiness', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
+  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'failures', 'guards', 'analysers'],
+  ...['history', 'wait', 'recording', 'readiness', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
   ...['github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
 const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
@@ -52,11 +52,14 @@ const tree = [
     },
   },
   ...layers.map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer) })),
-  ...['causes', 'guards', 'readiness'].map((layer) => ({
+  ...['causes', 'failures', 'guards', 'analysers', 'history', 'readiness'].map((layer) => ({
     files: [`src/${layer}/**`],
     rules: rulesOf(layer, ...impurities),
   })),
-  { files: ['src/subjects/**'], ignores: ['**/*source.ts'], rules: rulesOf('subjects', ...impurities) },
+  {
+    files: ['src/analysers/*/**'],
+    rules: rulesOf('analysers', ...impurities, refuseImports(String.raw`^\.\./[\w-]+/|/analysers\.ts$`, 'No analyser imports another. What two need belongs in history/.')),
+  },
   ...['lifecycle', 'inputs'].map((layer) => ({
     files: [`src/${layer}/**`],
     rules: rulesOf(layer, refuseImports(String.raw`/registry/(?!registry\.ts)`, 'Go through registry/registry.ts.')),

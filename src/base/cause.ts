@@ -2,13 +2,21 @@ import type { Evidence, Location } from './finding.ts';
 
 // Subjects are `[namespace/]kind/name`, with the kind in lower case. Times are milliseconds since the epoch.
 
-/** A trouble that no other explains. It quotes what was seen, and changes no exit status. */
+/** A problem that no other explains. It quotes what was seen, and changes no exit status. */
 export interface Cause extends Location {
-  /** The sort of trouble, such as `unbound-claim`. */
+  /** The sort of problem, such as `unbound-claim`. */
   reason: string;
   subject: string;
-  /** It was still so at the end, or until its object was deleted. */
+  /** Of its object. */
+  uid?: string;
+  /** It was still going on at the end, or until its object was deleted. */
   active: boolean;
+  /** It is shown as a cause: it is tied to a failure or, where none is known, it blocks something. The rest is "also seen". */
+  isBlamed: boolean;
+  /** It had not ended when the recording did, though it may be too slight or too new to be active. */
+  isOngoing?: boolean;
+  /** The test of the user's own suite that failed because of it. */
+  test?: { name: string; file?: string; line?: number };
   /** One or two sentences that stand alone. */
   message: string;
   /** Only where the evidence settles it. */
@@ -20,10 +28,8 @@ export interface Cause extends Location {
   until: number;
   /** The Helm release that its object belongs to, as `namespace/name`. */
   release?: string;
-  /** The tests of checks files that failed because of it. Two files may use one name, so each has its time. */
-  failedTests?: { subject: string; until: number }[];
-  /** It harms nothing that can be seen, or was soon cleaned up, as what a negative test breaks is. */
-  isMinor?: boolean;
+  /** The steps and tests that failed because of it. Two files may use one name, so each has its time. */
+  failures?: { name: string; until: number; isGuess?: boolean }[];
   /** An earlier step of the job has annotated it. */
   wasAnnotated?: boolean;
   /** What the evidence blames within the object: a key, a value, or both. */
@@ -34,6 +40,10 @@ export interface Victim {
   subject: string;
   /** Reads on from the subject, such as `has no endpoints`. */
   message: string;
+  /** Why it is taken for a victim, as a sentence. */
+  link?: string;
+  /** When its problem began. */
+  since?: number;
 }
 
 export interface Explanation {
@@ -41,8 +51,8 @@ export interface Explanation {
   causes: Cause[];
   /** Each thing that could not be read, with the reason. */
   unread: string[];
-  /** What was looked at and for how long, as a sentence. It is shown where there is no cause. */
-  watched: string;
+  /** The sentences to show where nothing is blamed: that nothing is, and what was looked at. */
+  withoutCause: string;
 }
 
 /** The whole job, for the report. */
@@ -64,7 +74,7 @@ export interface Lane {
   marks: Mark[];
 }
 
-/** A trouble. */
+/** A problem. */
 export interface Bar {
   since: number;
   until: number;

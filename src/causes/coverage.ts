@@ -1,25 +1,41 @@
+import type { Cause } from '../base/cause.ts';
+import { suggest } from '../base/schema-problems.ts';
 import { counted, listed } from '../base/text.ts';
 import { clockTime, formatDuration } from '../base/time.ts';
+import type { Failure } from '../failures/failure.ts';
+import { allObjects, objectsOf } from '../history/objects.ts';
+import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
 import { gapsOf } from '../recording/lives.ts';
-import { blindSpot, entriesOf, type Recording } from '../recording/recording.ts';
-import { serves, type Source } from '../recording/source.ts';
-import type { Subject } from '../subjects/subject.ts';
-import { partsOf, type Thing } from '../subjects/trouble.ts';
+import { blindSpot, discoveryName, entriesOf, type Recording } from '../recording/recording.ts';
 
-const titleOf = ({ title, name }: Source<unknown>): string => title ?? name;
+const titles: Record<string, string> = {
+  [discoveryName]: 'the list of kinds',
+  logs: "the containers' logs",
+  requests: 'the audit log',
+  runner: "the runner's load",
+  [sourceOfKind('helm-records')]: "Helm's releases",
+  'helm-templates': "the templates of Helm's releases",
+};
 
 /** What could not be read, so that it never passes for health. Sources with one reason share a line. */
-export function unreadIn(recording: Recording, subjects: Subject[]): string[] {
-  const sources = subjects.flatMap((subject) => subject.sources).filter((source) => serves(source, 'causes'));
-  const reasons = sources.flatMap((source) => {
-    const blind = blindSpot({ ...recording, flaw: undefined }, source)
-      ?.replace(/^the recorder never read .*/, 'not recorded')
-      .replace(/^(the API server did not answer) \S+ \S+: .*/, '$1');
-    const gaps = gapsOf(recording, source)
+export function unreadIn(recording: Recording): string[] {
+  const sources = new Set([discoveryName, 'logs', 'requests', ...recording.entries.keys()]);
+  const reasons = [...sources].flatMap((name) => {
+    const title = titles[name] ?? kindOfSource(name);
+    if (title === undefined) return [];
+    const blind = blindSpot({ ...recording, flaw: undefined }, { name })?.replace(
+      /^(the API server did not answer) \S+ \S+: .*/,
+      '$1',
+    );
+    const gaps = gapsOf(recording, { name })
       .slice(0, 3)
       .map(({ since, until }) => `not seen from ${clockTime(since)} to ${clockTime(until)}`);
-    return [blind ?? [], gaps].flat().map((reason) => ({ title: titleOf(source), reason }));
+    const thinned = entriesOf(recording, { name }).findLast(({ type }) => type === 'thinned');
+    const cut = thinned ? `thinned out until ${clockTime(thinned.at)}, since the journal was past its budget` : [];
+    return [blind ?? [], gaps, cut].flat().map((reason) => ({ title, reason }));
   });
+  // The server names the kind in each of its refusals.
+  const alike = Map.groupBy(reasons, ({ reason }) => reason.replace(/.*\b(Forbidden|Unauthorized): .*/, '$1'));
   const { flaw, readDirectlyAt, clusterDeleted } = recording;
   return [
     ...(flaw ? [`part of the history: ${flaw}`] : []),
@@ -27,24 +43,42 @@ export function unreadIn(recording: Recording, subjects: Subject[]): string[] {
       ? ['the history: this cluster is not recorded, so this is one read of how it is now']
       : []),
     ...(clusterDeleted ? ['the last seconds: the job has deleted the cluster'] : []),
-    ...[...Map.groupBy(reasons, ({ reason }) => reason)].map(
-      ([reason, group]) =>
+    ...[...alike.values()].map(
+      (group) =>
         `${listed(
           group.map(({ title }) => title),
           4,
-        )}: ${reason}`,
+        )}: ${group[0]?.reason}`,
     ),
-    ...subjects.flatMap(({ unread }) => unread?.(recording).slice(0, 10) ?? []),
   ];
 }
 
-export const wasAnythingRead = (recording: Recording, subjects: Subject[]): boolean =>
-  subjects.some(({ sources }) =>
-    sources.some((source) => entriesOf(recording, source).some(({ type }) => type === 'seen')),
-  );
+export const wasAnythingRead = (recording: Recording): boolean => allObjects(recording).length > 0;
 
-export function watchedIn({ startedAt, endedAt }: Recording, things: Thing[]): string {
-  const count = (kind: string) => things.filter(({ subject }) => partsOf(subject).kind === kind).length;
-  const objects = `${counted(things.length, 'object')}, ${count('pod')} of them pods, in ${counted(count('namespace'), 'namespace')}`;
-  return `kindguard watched ${objects} for ${formatDuration(endedAt - startedAt)}.`;
+/** Nothing is wrong in a namespace whose name is misspelt. */
+export function unknownNamespaces(recording: Recording, namespaces: string[]): string[] {
+  const known = [...new Set(objectsOf(recording, 'namespaces').map(({ name }) => name))];
+  return namespaces.flatMap((name) =>
+    known.length === 0 || known.includes(name)
+      ? []
+      : `the namespace "${name}": there has been none of that name. ${suggest(name, known)}`,
+  );
+}
+
+export function withoutCause(recording: Recording, namespaces: string[], causes: Cause[], lastWait?: Failure): string {
+  if (namespaces.length > 0 && unknownNamespaces(recording, namespaces).length === namespaces.length)
+    return `There has been no namespace ${listed(namespaces.map((name) => `"${name}"`))}, so nothing was looked at.`;
+  const count = (resource: string) => objectsOf(recording, resource).length;
+  const objects = `${counted(allObjects(recording).length, 'object')}, ${count('pods')} of them pods, in ${counted(count('namespaces'), 'namespace')}`;
+  return [
+    causes.some(({ isOngoing, active }) => isOngoing || active)
+      ? 'No cause is certain, but not all was well at the end.'
+      : 'No cause found.',
+    lastWait
+      ? `The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`
+      : [],
+    `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`,
+  ]
+    .flat()
+    .join(' ');
 }

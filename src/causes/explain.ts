@@ -1,26 +1,31 @@
-import type { Cause, Explanation, Timeline } from '../base/cause.ts';
+import type { Analyser } from '../analysers/analyser.ts';
+import { analysers as allAnalysers } from '../analysers/analysers.ts';
+import type { Problem } from '../analysers/problem.ts';
+import type { Explanation, Timeline } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
+import { isIn, partsOf } from '../base/subject.ts';
+import { linksOf, type Failure } from '../failures/failure.ts';
+import { failedSteps } from '../failures/steps.ts';
+import { givenUpWaits } from '../failures/waits.ts';
+import { absent } from '../history/objects.ts';
+import { hostOf } from '../history/services.ts';
+import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
-import { Lineage } from '../subjects/lineage.ts';
-import type { Subject } from '../subjects/subject.ts';
-import { subjects as allSubjects } from '../subjects/subjects.ts';
-import { isIn } from '../subjects/trouble.ts';
-import { pods } from '../subjects/workloads/pod-source.ts';
-import { unreadIn, wasAnythingRead, watchedIn } from './coverage.ts';
-import { testTroubles } from './failed-tests.ts';
+import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { link } from './links.ts';
-import { orderedRoots } from './order.ts';
-import { settle } from './settle.ts';
+import { impacts, orderedRoots, type Root } from './order.ts';
+import { settle, type Settled } from './settle.ts';
 import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
 
+/** The same for the whole job, a `wait` and a step. */
 export interface Question {
   /** Only causes that have an object in one of these, or a victim. Default: any. */
   namespaces?: string[];
-  /** Only what was so at this time or later. */
+  /** Only problems at this time or later. */
   since?: number;
-  /** Of the job so far. What a failed test was about comes first. */
+  /** Of the job so far. What a failed one was waiting for comes first. */
   findings?: Finding[];
 }
 
@@ -30,55 +35,97 @@ export interface Answer {
   wasAnythingRead: boolean;
 }
 
-/** Troubles in; linked and ordered causes out. */
-export function explain(recording: Recording, question: Question = {}, subjects: Subject[] = allSubjects): Answer {
+/** The parts that a test may replace. */
+export interface Method {
+  analysers?: Analyser[];
+  keys?: ((root: Root) => number)[];
+}
+
+/** Problems in; linked and ordered causes out. */
+export function explain(
+  recording: Recording,
+  question: Question = {},
+  { analysers = allAnalysers, keys }: Method = {},
+): Answer {
   const { namespaces = [], since = 0, findings = [] } = question;
-  const failures = new Set<string>();
-  // A subject that breaks, as on a damaged entry, does not hide the others.
-  const guarded = <T>(subject: Subject, judge: () => T[] | undefined): T[] => {
+  const broken = new Set<string>();
+  // A part that breaks, as on a damaged entry, does not hide the others.
+  function guarded<T>(name: string, judge: () => T[] | undefined): T[] {
     try {
       return judge() ?? [];
     } catch (error) {
-      failures.add(
-        `${subject.sources[0]?.title ?? subject.sources[0]?.name}: could not be judged: ${messageOf(error)}`,
-      );
+      broken.add(`${name}: could not be judged: ${messageOf(error)}`);
       return [];
     }
-  };
-  const linking = subjects.map((subject): Subject => ({
-    ...subject,
-    dependencies: (_, trouble) => guarded(subject, () => subject.dependencies?.(recording, trouble)),
-    unread: () => guarded(subject, () => subject.unread?.(recording)),
-  }));
+  }
+  const fromEach = <T>(judge: (analyser: Analyser) => T[] | undefined) =>
+    analysers.flatMap((each) => guarded(each.name, () => judge(each)));
+  const isAskedFor = ({ objects, until }: Failure) =>
+    until >= since && (objects.length === 0 || objects.some(({ subject }) => isIn(namespaces, subject)));
 
-  const things = subjects.flatMap((subject) => guarded(subject, () => subject.things?.(recording)));
-  const lineage = new Lineage(things);
+  const known = failedSteps(recording, findings).filter(isAskedFor);
+  const waits = known.length > 0 ? [] : guarded("the job's requests", () => givenUpWaits(recording)).filter(isAskedFor);
   const lostAt = lossOfSight(recording);
-  const troubles = subjects
-    .flatMap((subject) => guarded(subject, () => subject.troubles?.(recording)))
-    .flatMap((trouble) => settle(trouble, lineage, trouble.since < lostAt ? lostAt : recording.endedAt) ?? []);
-  const links = link(recording, linking, lineage, [...troubles, ...testTroubles(findings, lineage)]);
-  const causes = orderedRoots(links, lineage)
-    .filter(({ trouble, victims }) => [trouble, ...victims].some(({ until }) => until >= since))
-    .map((root) => causeOf(root, lineage))
-    .filter((cause) => touches(cause, (subject) => isIn(namespaces, subject)));
+  const settled = new Map<Problem, Settled>();
+  for (const problem of fromEach(({ problems }) => problems?.(recording))) {
+    const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
+    if (counted) settled.set(problem, counted);
+  }
+  for (const problem of [...known, ...waits].map((failure) => asProblem(recording, failure)))
+    settled.set(problem, problem);
+
+  const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)));
+  const roots = orderedRoots(recording, graph, keys).filter(({ problem, victims }) => {
+    const chain = [problem, ...victims.keys()].filter(({ failure }) => !failure);
+    return chain.some(({ until }) => until >= since) && chain.some(({ object }) => isIn(namespaces, object.subject));
+  });
+  // A false cause is worse than none.
+  const isFailureKnown = known.length > 0 || roots.some(({ failures }) => failures.length > 0);
+  const causes = roots.map((root) =>
+    causeOf(recording, root, isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks),
+  );
+  const unread = [
+    ...unknownNamespaces(recording, namespaces),
+    ...unreadIn(recording),
+    ...fromEach(({ unread }) => unread?.(recording).slice(0, 10)),
+  ];
   return {
     explanation: {
       causes,
-      unread: [...unreadIn(recording, linking), ...failures],
-      watched: watchedIn(recording, things),
+      unread: [...unread, ...broken],
+      withoutCause: withoutCause(recording, namespaces, causes, waits.at(-1)),
     },
-    timeline: timelineOf(recording, things, [...links.keys()], findings),
-    wasAnythingRead: wasAnythingRead(recording, subjects),
+    timeline: timelineOf(recording, [...graph.keys()], findings),
+    wasAnythingRead: wasAnythingRead(recording),
   };
 }
 
-const touches = ({ subject, victims }: Cause, isWanted: (subject: string) => boolean): boolean =>
-  isWanted(subject) || victims.some((victim) => isWanted(victim.subject));
+function asProblem(recording: Recording, failure: Failure): Settled {
+  const { name, since, until, objects } = failure;
+  const hosts = objects
+    .map(({ subject }) => partsOf(subject))
+    .filter(({ kind }) => kind === 'service')
+    .map(hostOf);
+  const about = {
+    object: absent(`failure/${name.replaceAll('/', ' ')}`),
+    message: 'failed',
+    evidence: [],
+    since,
+    until,
+  };
+  return {
+    ...about,
+    reason: 'failure',
+    ending: 'over',
+    failure,
+    links: linksOf(recording, failure),
+    clues: [{ text: '', hosts: [...new Set(hosts)] }],
+  };
+}
 
-/** Once the cluster is out of reach for good, what was so at that moment stays so: nothing can be seen to be overdue. */
+/** Once the cluster is out of reach for good, what was wrong at that moment stays so: nothing can be seen to be overdue. */
 function lossOfSight(recording: Recording): number {
-  const entries = entriesOf(recording, pods);
+  const entries = entriesOf(recording, { name: sourceOfKind('pods') });
   const lost = entries.slice(entries.findLastIndex(({ type }) => type !== 'unreadable') + 1);
   return lost[0]?.at ?? recording.endedAt;
 }

@@ -1,123 +1,149 @@
+import { linkTypes, type Implied, type Link, type LinkType, type Problem } from '../analysers/problem.ts';
+import { traitsOf } from '../analysers/reasons.ts';
+import { holdersOf, isExpected } from '../history/lineage.ts';
+import { overlap } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
-import type { Lineage } from '../subjects/lineage.ts';
-import type { Subject } from '../subjects/subject.ts';
-import { overlap, type Implied } from '../subjects/trouble.ts';
-import { isYoung, type Settled } from './settle.ts';
+import { isFailure, isYoung, patience, type Settled } from './settle.ts';
 
-/** For each trouble, those that it is the victim of. Troubles that only follow from another's words are among the keys. */
-export type Links = Map<Settled, Settled[]>;
+export interface Edge {
+  cause: Settled;
+  type: LinkType;
+}
 
-export function link(recording: Recording, subjects: Subject[], lineage: Lineage, troubles: Settled[]): Links {
-  const bySubject = Map.groupBy(troubles, ({ subject }) => subject);
-  const needs = new Map(troubles.map((trouble) => [trouble, new Set(trouble.needs)]));
-  const implied = new Map<Settled, Set<Settled>>();
+/** For each problem, those that it is the victim of. Problems that only follow from another's words are among the keys. */
+export type Graph = Map<Settled, Edge[]>;
+
+/** `settled` gives each problem as its analyser reported it, and as it counts. */
+export function link(
+  recording: Recording,
+  settled: Map<Problem, Settled>,
+  linksOf: (problem: Problem) => Link[],
+): Graph {
+  const problems = [...settled.values()];
+  const own = Map.groupBy(problems, ({ object }) => object.uid);
+  const owned = Map.groupBy(
+    [...own.values()].flatMap((all) =>
+      all[0] ? holdersOf(recording, all[0].object).map(({ uid }) => ({ uid, all })) : [],
+    ),
+    ({ uid }) => uid,
+  );
   const followers = new Map<string, Settled[]>();
+  const graph: Graph = new Map(problems.map((problem) => [problem, []]));
 
-  // The map grows as it is walked: a webhook that one trouble names has a Service in turn.
-  for (const [trouble, needed] of needs) {
-    const direct = new Set<Settled>();
-    implied.set(trouble, direct);
-    for (const dependency of subjects.flatMap(({ dependencies }) => dependencies?.(recording, trouble) ?? [])) {
-      if (typeof dependency === 'string') needed.add(dependency);
-      else if (dependency.subject !== trouble.subject && !lineage.isExpected(dependency.subject, trouble.since)) {
-        const follower = follow(dependency, trouble, followers);
-        direct.add(follower);
-        if (!needs.has(follower)) needs.set(follower, new Set(follower.needs));
-      }
+  function edgesOf(problem: Settled, link: Link): Edge[] {
+    const { type } = link;
+    if ('implies' in link) {
+      if (link.implies.object.uid === problem.object.uid || isExpected(recording, link.implies.object, problem.since))
+        return [];
+      const cause = follow(link.implies, problem, followers);
+      if (!graph.has(cause)) graph.set(cause, []);
+      return outlasts(problem, cause) ? [] : [{ cause, type }];
     }
+    const below = 'to' in link && link.withOwned ? (owned.get(link.to.uid)?.flatMap(({ all }) => all) ?? []) : [];
+    const causes =
+      'to' in link
+        ? [...(own.get(link.to.uid) ?? []), ...below].filter((cause) => mayExplain(cause, problem, type))
+        : [settled.get(link.cause) ?? []].flat();
+    return causes
+      .filter((cause) => cause !== problem && isInTime(cause, problem, type))
+      .map((cause) => ({ cause, type }));
   }
 
-  const links: Links = new Map();
-  for (const [trouble, needed] of needs) {
-    const owned = trouble.needsOwned ? lineage.descendants(trouble.subject) : new Set<string>();
-    const suspects = [...needed.union(owned)].flatMap((subject) => bySubject.get(subject) ?? []);
-    const causes = suspects.filter(
-      (cause) => cause !== trouble && canExplain(cause, trouble, owned.has(cause.subject)),
+  const guesses = new Map<Settled, Edge[]>();
+  // The graph grows as it is walked: a webhook that one problem names has a Service in turn.
+  for (const problem of graph.keys()) {
+    const edges = [...(problem.links ?? []), ...linksOf(problem)].flatMap((link) => edgesOf(problem, link));
+    const { certain = [], guessed = [] } = Object.groupBy(edges, ({ type }) =>
+      'isGuess' in linkTypes[type] ? 'guessed' : 'certain',
     );
-    links.set(trouble, [...[...(implied.get(trouble) ?? [])].filter((cause) => !outlasts(trouble, cause)), ...causes]);
+    // What had only just begun is not why something failed, where more was wrong.
+    const lasting = isFailure(problem) ? certain.filter(({ cause }) => !isYoung(cause)) : [];
+    graph.set(problem, lasting.length > 0 ? lasting : certain);
+    guesses.set(
+      problem,
+      guessed.filter(({ cause }) => !isYoung(cause)),
+    );
   }
-  return withMakers(withoutCycles(links));
+
+  // In a cycle, the earliest is no victim of the others. Of two that began together, one that only follows from the other's words says why.
+  const isFollower = (problem: Settled) => Number(traitsOf(problem).impact === 'doubtful');
+  const inOrder = [...graph.keys()].sort((a, b) => a.since - b.since || isFollower(b) - isFollower(a));
+  const setEdges = (problem: Settled, edges: Edge[] = []) =>
+    graph.set(
+      problem,
+      edges.filter(({ cause }) => !leadsTo(graph, cause, problem)),
+    );
+  for (const problem of inOrder) setEdges(problem, graph.get(problem));
+  for (const problem of inOrder) if (graph.get(problem)?.length === 0) setEdges(problem, guesses.get(problem));
+  return graph;
 }
 
-/** A missing object or status is the victim of what should have made it, unless that suffers from its lack too. */
-function withMakers(links: Links): Links {
-  const makers = [...links.keys()].filter((each) => each.mayWithhold && each.ending !== 'over' && !isYoung(each));
-  for (const [missing, causes] of makers.length > 0 ? links : []) {
-    if (!missing.isLack || causes.length > 0) continue;
-    const fitting = makers.filter(
-      (maker) =>
-        maker.subject !== missing.subject && maker.mayWithhold?.(missing.subject) && canExplainLack(maker, missing),
-    );
-    links.set(
-      missing,
-      fitting.filter((maker) => !leadsTo(links, maker, missing)),
-    );
-  }
-  return links;
-}
-
-const canExplainLack = (maker: Settled, missing: Settled): boolean =>
-  overlap(maker, missing) && !outlasts(missing, maker);
-
-function leadsTo(links: Links, from: Settled, goal: Settled): boolean {
+function leadsTo(graph: Graph, from: Settled, goal: Settled): boolean {
   const reached = new Set([from]);
-  for (const each of reached) for (const next of links.get(each) ?? []) reached.add(next);
+  for (const each of reached) for (const { cause } of graph.get(each) ?? []) reached.add(cause);
   return reached.has(goal);
 }
+
+// A pod is reported a little after what it suffers from, and a refusal's first time a little before.
+const slack = 5000;
 
 /** It lasts only while something depends on it. Several that do share one. */
 function follow(implied: Implied, needer: Settled, followers: Map<string, Settled[]>): Settled {
   const since = Math.max(implied.since ?? needer.since, Math.min(needer.since, implied.until ?? Infinity));
   const until = Math.max(since, Math.min(implied.until ?? Infinity, needer.until));
   const ending = until < needer.until ? 'over' : needer.ending;
-  const key = `${implied.subject} ${implied.reason}`;
+  const key = `${implied.object.uid} ${implied.reason}`;
   // What it was wrong for at first need not be what it is wrong for now.
   const known = followers
     .get(key)
-    ?.find((each) => overlap(each, { since, until }, 5000) && (each.ending === 'over') === (ending === 'over'));
-  if (known) {
+    ?.find((each) => overlap(each, { since, until }, slack) && (each.ending === 'over') === (ending === 'over'));
+  if (known)
     return Object.assign(known, { since: Math.min(known.since, since) }, until > known.until && { until, ending });
-  }
-  // Its weight comes from its victims.
-  const follower: Settled = { explains: () => true, ...implied, since, until, ending, weight: 'doubtful' };
+  const follower: Settled = { ...implied, since, until, ending };
   followers.set(key, [...(followers.get(key) ?? []), follower]);
   return follower;
 }
 
+function mayExplain(cause: Settled, problem: Settled, type: LinkType): boolean {
+  const { impact, explains } = traitsOf(cause);
+  if (cause.failure) return false;
+  if (explains?.includes(type)) return true;
+  if (type === 'applied') return impact !== 'doubtful';
+  // An operator's pods may have its custom resource for their workload.
+  const isOther = cause.object.uid !== problem.object.uid || (type === 'owns' && cause.reason !== problem.reason);
+  return impact === 'blocks' && type !== 'suspects' && isOther;
+}
+
 const aftermath = 15_000;
 
-function outlasts({ since, until, lastAt, backOff = aftermath }: Settled, cause: Settled): boolean {
+function outlasts(problem: Settled, cause: Settled): boolean {
+  const { since, until, lastAt } = problem;
+  // What gives up has looked until then, so what had resolved itself by then is not why.
+  if (isFailure(problem)) return until - cause.until > 1000;
   if (lastAt !== undefined) return lastAt - cause.until > aftermath;
-  // A back-off grows only while the cause lasts.
-  return until - cause.until > (since > cause.until ? Math.min(backOff, aftermath) : backOff);
+  // A pause that doubles is about as long as all those before it.
+  const backOff = Math.min(1000 * (traitsOf(problem).backOff ?? 0), cause.until - since);
+  return until - cause.until > aftermath + Math.max(0, backOff);
 }
 
-// A pod is reported a little after what it suffers from, and a refusal's first time a little before.
-const slack = 5000;
-
-function canExplain(cause: Settled, trouble: Settled, isOwned: boolean): boolean {
-  const blocks = cause.weight === 'blocking' || cause.weight === 'cluster';
-  if (!(cause.explains?.(trouble) ?? (blocks && cause.subject !== trouble.subject))) return false;
-  if (!overlap(cause, trouble, slack) || outlasts(trouble, cause)) return false;
-  // An error that a controller logs on finding its object gone does not follow from what was wrong with that.
-  if (trouble.weight === 'doubtful' && cause.ending === 'deleted' && trouble.since > cause.until) return false;
-  // The clean-up after a failure begins at once.
-  if (cause.isOfDeletion && cause.since >= (trouble.failedAt ?? Infinity)) return false;
-  // What came good a while before somebody gave up is not what they were waiting for.
-  if (trouble.failedAt !== undefined) return cause.until >= trouble.failedAt - slack;
-  // Something brief or late, such as a pod that a test kills, does not explain what was wrong long before it.
-  const head = cause.since - trouble.since;
-  if (isYoung(cause) || (cause.ending === 'over' && trouble.ending !== 'over'))
-    return head <= slack || (isOwned && trouble.ending === 'over');
-  return head <= 60_000 || isOwned || Boolean(trouble.isUnexplained);
-}
-
-/** In a cycle, the earliest is no victim of the others. */
-function withoutCycles(links: Links): Links {
-  // Of two that began together, one that only follows from the other's words says why.
-  const isFollower = ({ weight }: Settled) => Number(weight === 'doubtful');
-  for (const trouble of [...links.keys()].sort((a, b) => a.since - b.since || isFollower(b) - isFollower(a))) {
-    links.set(trouble, links.get(trouble)?.filter((cause) => !leadsTo(links, cause, trouble)) ?? []);
+function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {
+  if (!overlap(cause, problem, slack)) return false;
+  if (isFailure(problem)) {
+    if (type === 'request') return cause.until >= problem.until - slack;
+    // The clean-up after a failure begins at once.
+    const hadBegun = cause.since < problem.until + (traitsOf(cause).isOfDeletion ? 0 : 1000);
+    // A passing test may stop looking at what is still on its way.
+    const isDoubtful =
+      problem.failure?.sort === 'wait' && (cause.ending === 'over' || cause.until - cause.since < patience);
+    return hadBegun && cause.until > problem.since && !isDoubtful && !outlasts(problem, cause);
   }
-  return links;
+  if (outlasts(problem, cause)) return false;
+  // An error that a controller logs on finding its object gone does not follow from what was wrong with that.
+  if (traitsOf(problem).impact === 'doubtful' && cause.ending === 'deleted' && problem.since > cause.until)
+    return false;
+  // Something brief or late, such as a pod that a test kills, does not explain what was wrong long before it.
+  const head = cause.since - problem.since;
+  const isBrief = isYoung(cause) || (cause.ending === 'over' && problem.ending !== 'over');
+  if (isBrief) return head <= slack || (type === 'owns' && problem.ending === 'over');
+  return head <= 60_000 || type === 'owns' || Boolean(problem.links?.some((link) => link.type === 'suspects'));
 }

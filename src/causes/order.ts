@@ -1,117 +1,109 @@
-import type { Lineage } from '../subjects/lineage.ts';
-import { overlap } from '../subjects/trouble.ts';
-import { failedTest } from './failed-tests.ts';
-import type { Links } from './links.ts';
-import { isLive, isYoung, waitedInVain, type Settled } from './settle.ts';
+import type { LinkType } from '../analysers/problem.ts';
+import { traitsOf } from '../analysers/reasons.ts';
+import { wasAwaited } from '../failures/waits.ts';
+import { ownerReferenceOf } from '../history/lineage.ts';
+import { allObjects } from '../history/objects.ts';
+import { overlap, skew } from '../history/spans.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import type { Graph } from './links.ts';
+import { isFailure, isLive, isYoung, waitedInVain, type Settled } from './settle.ts';
 
-/** A trouble that is nobody's victim. */
+/** A problem that is nobody's victim. */
 export interface Root {
-  trouble: Settled;
-  /** The nearest first. */
-  victims: Settled[];
+  problem: Settled;
+  /** The nearest first, each with the link through which it is one. */
+  victims: Map<Settled, LinkType>;
+  /** Itself and its victims, as far as they are failures. */
+  failures: Settled[];
+  impact: number;
   isActive: boolean;
-  isMinor: boolean;
-  /** Other troubles of its object at the same time. */
+  /** Other problems of its object at the same time. */
   beside: Settled[];
 }
 
-/** The causes, the likeliest first. */
-export function orderedRoots(links: Links, lineage: Lineage): Root[] {
-  const victimsOf = new Map<Settled, Settled[]>();
-  for (const [victim, causes] of links) {
-    for (const cause of causes) victimsOf.set(cause, victimsOf.get(cause)?.concat(victim) ?? [victim]);
-  }
-  const live = new Set([...links.keys()].filter(isLive));
-  const liveBySubject = Map.groupBy(live, ({ subject }) => subject);
-  for (const trouble of live) if (wasReplaced(trouble, lineage, liveBySubject)) live.delete(trouble);
+/** The worst that it or a victim does. */
+export const impacts = { blocks: 4, passedOver: 3, harmless: 2, over: 1, doubtful: 0 };
 
-  const ranked = [...links].flatMap(([trouble, causes]) => {
-    if (causes.length > 0 || trouble.reason === failedTest) return [];
-    const chain = new Set([trouble]);
-    for (const each of chain) for (const victim of victimsOf.get(each) ?? []) chain.add(victim);
-    const harmed = [...chain].filter((each) => live.has(each));
+/** Compared in this order, the greater first. Each has a whole job among the fixtures that is misjudged without it. */
+export const rankingKeys = {
+  // Of known failures the earliest, since later ones may follow from it. Of waits that may have failed, the last.
+  tied: ({ failures }: Root) =>
+    Math.max(
+      0,
+      ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : Number.MAX_SAFE_INTEGER - until)),
+    ),
+  impact: ({ impact }: Root) => impact,
+  victims: ({ problem, victims }: Root) =>
+    new Set([problem, ...victims.keys()].filter((each) => !each.failure).map(({ object }) => object.uid)).size,
+  earliest: ({ problem }: Root) => -problem.since,
+};
+
+/** The causes, the likeliest first. */
+export function orderedRoots(recording: Recording, graph: Graph, keys = Object.values(rankingKeys)): Root[] {
+  const edges = [...graph].flatMap(([victim, causes]) => causes.map((edge) => ({ ...edge, victim })));
+  const victimsOf = Map.groupBy(edges, ({ cause }) => cause);
+  const roots = [...graph].flatMap(([problem, causes]) => {
+    if (causes.length > 0 || problem.failure) return [];
+    const chain = new Set([problem]);
+    const victims = new Map<Settled, LinkType>();
+    for (const each of chain)
+      for (const { victim, type } of victimsOf.get(each) ?? [])
+        if (!chain.has(victim)) victims.set(victim, type) && chain.add(victim);
+    const failures = [...chain].filter(isFailure);
+    const impact = Math.max(...[...chain].filter((each) => !each.failure).map((each) => impactOf(recording, each)));
     const root = {
-      trouble,
-      victims: [...chain].slice(1),
-      isActive: harmed.length > 0,
-      isMinor: !harmed.some(isGrave),
+      problem,
+      victims,
+      failures,
+      impact,
+      isActive: failures.length > 0 || impact > impacts.over,
       beside: [],
     };
-    return root.isActive || isWorthListing(root) ? { root, rank: rankOf(root, harmed) } : [];
+    return root.isActive || isWorthListing(root) ? { root, rank: keys.map((key) => key(root)) } : [];
   });
-  ranked.sort((a, b) => a.rank.map((value, index) => (b.rank[index] ?? 0) - value).find(Boolean) ?? 0);
-  return oneForEachObject(ranked.map(({ root }) => root));
+  roots.sort((a, b) => a.rank.map((value, index) => (b.rank[index] ?? 0) - value).find(Boolean) ?? 0);
+  return oneForEachObject(roots.map(({ root }) => root));
 }
 
-/** Deleting an object and making it again, as an operator does with a pod that failed, is one way to come good. */
-function wasReplaced(
-  { subject, ending, failedAt, until }: Settled,
-  lineage: Lineage,
-  live: Map<string, Settled[]>,
-): boolean {
-  if (ending !== 'deleted' || failedAt !== undefined) return false;
-  const successor = lineage
-    .namesakesOf(subject)
-    .findLast(({ since, subject: other }) => since >= until - (other === subject ? 0 : 2000));
-  return successor !== undefined && !live.get(successor.subject)?.some(({ since }) => since >= successor.since - 1000);
+const lastCreation = perRecording((recording) =>
+  allObjects(recording).reduce(
+    (last, { since, first }) => (ownerReferenceOf(first.state) ? last : Math.max(last, since)),
+    0,
+  ),
+);
+
+function impactOf(recording: Recording, problem: Settled): number {
+  const { object, since, until, ending } = problem;
+  const { impact } = traitsOf(problem);
+  if (!isLive(problem) || isFailure(problem)) return impact === 'doubtful' ? impacts.doubtful : impacts.over;
+  if (impact === 'harmless') return impacts.harmless;
+  // As with a negative test: the job waited for just this, or soon deleted it and went on.
+  const wasCleanedUp = ending === 'deleted' && until - since < waitedInVain && lastCreation(recording) > until;
+  return wasCleanedUp || wasAwaited(recording, object.uid, since) ? impacts.passedOver : impacts.blocks;
 }
 
-/** What came good is no news, nor is what followed from it. A crash, or a refusal that never went through, is. */
-function isWorthListing({ trouble, victims }: Root): boolean {
-  const isStillSo = (each: Settled) => each.ending === 'open' || (each.ending === 'deleted' && !isYoung(each));
-  // A kind that may never get a status says nothing by lacking one.
-  if (trouble.reason === 'not-reconciled' && trouble.weight === 'doubtful') return false;
-  const lastsAsLong = ({ isNotable, until }: Settled) =>
-    Boolean(isNotable) && trouble.weight === 'doubtful' && trouble.since >= until - 1000 && trouble.until >= until;
-  return Boolean(trouble.isNotable) || isStillSo(trouble) || victims.some(lastsAsLong);
-}
-
-const isGrave = ({ failedAt, weight, ending, since, until }: Settled): boolean =>
-  failedAt !== undefined || (weight !== 'harmless' && (ending === 'open' || until - since >= waitedInVain));
-
-/** Compared in order, the greater first. */
-function rankOf({ trouble, victims, isActive }: Root, harmed: Settled[]): number[] {
-  const chain = [trouble, ...victims];
-  const lasted = Math.max(...(isActive ? harmed : chain).map(({ since, until }) => until - since));
-  const isBlamed = victims.some(({ failedAt }) => failedAt !== undefined);
-  const failedATest = victims.some(({ reason }) => reason === failedTest);
-  const blocks = harmed.some(({ weight }) => weight !== 'harmless');
-  const others = new Set(victims.map(({ subject }) => subject)).difference(new Set([trouble.subject]));
-  return [
-    isActive,
-    trouble.weight === 'cluster' && harmed.some((each) => each !== trouble),
-    failedATest,
-    // Of all that a failed step touched, a crash says more than a refusal that its program lives with.
-    failedATest && trouble.weight !== 'harmless' && !trouble.isTransitional && !trouble.isUnexplained,
-    isBlamed,
-    blocks,
-    isActive
-      ? !(trouble.isUnexplained && (trouble.needsOwned ?? trouble.weight === 'harmless'))
-      : chain.some(({ weight }) => weight !== 'doubtful'),
-    lasted >= waitedInVain,
-    chain.some(({ ending }) => ending === 'open'),
-    harmed.some(({ wasNeverReady }) => wasNeverReady),
-    others.size,
-    // What the server said is surer than what a program made of it.
-    trouble.evidence.some(({ source }) => source !== 'log'),
-    victims.length > 0,
-    lasted,
-    trouble.until,
-  ].map(Number);
+/** What resolved itself is no news, nor is what followed from it. A crash, or a refusal that never went through, is. */
+function isWorthListing({ problem, victims }: Root): boolean {
+  const { ending, since, until } = problem;
+  if (traitsOf(problem).isNews || ending === 'open' || (ending === 'deleted' && !isYoung(problem))) return true;
+  // What follows from a victim's own words, such as a webhook that failed, is that victim's news.
+  const tellsOf = (victim: Settled) => traitsOf(victim).isNews && since >= victim.until - skew && until >= victim.until;
+  return traitsOf(problem).impact === 'doubtful' && victims.keys().some(tellsOf);
 }
 
 /** What else was wrong with an object at the same time is more evidence, and no second cause. */
 function oneForEachObject(roots: Root[]): Root[] {
-  const bySubject = new Map<string, Root[]>();
+  const byObject = new Map<string, Root[]>();
   return roots.filter((root) => {
-    const earlier = bySubject.get(root.trouble.subject) ?? [];
+    const earlier = byObject.get(root.problem.object.uid) ?? [];
     const first = earlier.find(
-      ({ trouble, isActive }) =>
-        overlap(trouble, root.trouble, 5000) || (!isActive && trouble.reason === root.trouble.reason),
+      ({ problem, isActive }) =>
+        overlap(problem, root.problem, 5000) || (!isActive && problem.reason === root.problem.reason),
     );
-    if (!first) return bySubject.set(root.trouble.subject, [...earlier, root]);
-    first.beside.push(root.trouble);
-    if (root.isActive) first.victims.push(...root.victims.filter((each) => !first.victims.includes(each)));
+    if (!first) return byObject.set(root.problem.object.uid, [...earlier, root]);
+    first.beside.push(root.problem);
+    if (root.isActive) first.victims = new Map([...first.victims, ...root.victims]);
+    first.failures = [...new Set([...first.failures, ...root.failures])];
     return false;
   });
 }

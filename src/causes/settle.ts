@@ -1,45 +1,46 @@
-import type { Lineage } from '../subjects/lineage.ts';
-import type { Trouble } from '../subjects/trouble.ts';
+import type { Problem } from '../analysers/problem.ts';
+import { traitsOf } from '../analysers/reasons.ts';
+import type { Failure } from '../failures/failure.ts';
+import { deletionOf, isExpected, objectWith, wasReplaced } from '../history/lineage.ts';
+import { skew } from '../history/spans.ts';
+import type { Recording } from '../recording/recording.ts';
 
-/** A trouble that counts, with an end. */
-export interface Settled extends Trouble {
-  /** `open`: still so at the end. `deleted`: so until its object was deleted. `over`: it ended by itself. */
+/** A problem that counts, with an end. */
+export interface Settled extends Problem {
+  /** `open`: still going on at the end. `deleted`: until its object was deleted. `over`: it resolved itself. */
   ending: 'open' | 'deleted' | 'over';
+  /** It stands for this, and so is linked like any problem, but is never a cause. */
+  failure?: Failure;
 }
 
-// A deletion and what it ends are seen by different watches.
-const slack = 2000;
-
-/** Ends the trouble where its object, an owner or its namespace began to be deleted. Undefined if it is no trouble. */
-export function settle(trouble: Trouble, lineage: Lineage, endedAt: number): Settled | undefined {
-  const { subject, since, until } = trouble;
-  if (lineage.isExpected(subject, since)) return undefined;
-  const ancestry = lineage.ancestry(subject, since);
-  const releases = ancestry.flatMap((thing) => lineage.at(lineage.releaseOf(thing) ?? '', since) ?? []);
-  // A hook of the deletion runs after that has begun.
-  const owners = ancestry.some(({ hook }) => hook?.includes('delete')) ? ancestry : [...ancestry, ...releases];
-  const deletions = owners.flatMap(({ deletedAt, until }) => (until < since - 60_000 ? [] : (deletedAt ?? [])));
-  const deletedAt = trouble.isOfDeletion ? Infinity : Math.min(...deletions);
+/** Ends the problem where its object, an owner or its namespace began to be deleted. Undefined if it is no problem. */
+export function settle(recording: Recording, problem: Problem, endedAt: number): Settled | undefined {
+  const { object, since, until } = problem;
+  if (isExpected(recording, object, since)) return undefined;
+  const deletedAt = traitsOf(problem).isOfDeletion ? Infinity : deletionOf(recording, object, since);
   if (since > deletedAt) return undefined;
   const end = Math.max(since, Math.min(deletedAt, endedAt));
-  if (until < end - (deletedAt <= endedAt ? slack : 0)) return { ...trouble, ending: 'over' };
-  return { ...trouble, until: end, ending: deletedAt <= endedAt ? 'deleted' : 'open' };
+  const isDeleted = deletedAt <= endedAt;
+  if (until < end - (isDeleted ? skew : 0)) return { ...problem, ending: 'over' };
+  // To delete an object and make it again, as an operator does with a pod that failed, is one way to resolve it.
+  const own = objectWith(recording, object.uid);
+  const ending = !isDeleted ? 'open' : own && wasReplaced(recording, own) ? 'over' : 'deleted';
+  return { ...problem, until: traitsOf(problem).isFailure ? Math.min(until, end) : end, ending };
 }
 
 // Most pods start, most volumes are bound and most finalizers are removed in less.
 export const patience = 10_000;
 
-export const isYoung = ({ isTransitional, since, until }: Settled): boolean =>
-  Boolean(isTransitional) && until - since < patience;
-
 // A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
 export const waitedInVain = 30_000;
 
-/** A test that is done deletes what is still on its way. */
-const wasNotWaitedFor = ({ isTransitional, ending, since, until }: Settled): boolean =>
-  Boolean(isTransitional) && ending === 'deleted' && until - since < waitedInVain;
+/** It is no more than a start. A test that is done deletes what is still on its way. */
+export const isYoung = (problem: Settled): boolean =>
+  Boolean(traitsOf(problem).isTransitional) &&
+  problem.until - problem.since < (problem.ending === 'deleted' ? waitedInVain : patience);
 
-/** Whether it is a fault in its own right, and has not gone away. */
-export const isLive = (trouble: Settled): boolean =>
-  trouble.failedAt !== undefined ||
-  (trouble.ending !== 'over' && trouble.weight !== 'doubtful' && !isYoung(trouble) && !wasNotWaitedFor(trouble));
+/** Whether it is a fault in its own right, and has not resolved itself. */
+export const isLive = (problem: Settled): boolean =>
+  problem.ending !== 'over' && traitsOf(problem).impact !== 'doubtful' && !isYoung(problem);
+
+export const isFailure = (problem: Problem): boolean => Boolean(traitsOf(problem).isFailure);

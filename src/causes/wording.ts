@@ -1,70 +1,78 @@
+import { linkTypes } from '../analysers/problem.ts';
+import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import type { Cause } from '../base/cause.ts';
-import { shortened } from '../base/text.ts';
-import type { Lineage } from '../subjects/lineage.ts';
-import { partsOf } from '../subjects/trouble.ts';
-import { failedTest } from './failed-tests.ts';
+import { oneLine } from '../base/text.ts';
+import { ancestry, hookOf, objectWith, releaseOf } from '../history/lineage.ts';
+import type { Ref, Tracked } from '../history/objects.ts';
+import type { Recording } from '../recording/recording.ts';
 import type { Root } from './order.ts';
-import { isLive } from './settle.ts';
+import { isFailure, isLive, type Settled } from './settle.ts';
 
-const most = { evidence: 12, message: 700, victimMessage: 200 };
+const most = { evidence: 12, message: 700, victimMessage: 200, evidenceText: 1000 };
 
-export function causeOf({ trouble, victims, isActive, isMinor, beside }: Root, lineage: Lineage): Cause {
-  const { subject, reason, remedy, field, since, until } = trouble;
-  // Of an active cause, what has since come good is no victim any more.
-  const tests = victims.filter((each) => each.reason === failedTest);
-  const lasting = victims
-    .filter((each) => !tests.includes(each))
-    .filter((each) => !isActive || each.ending !== 'over' || each.until >= until - 5000);
-  const gravestFirst = (a: typeof trouble, b: typeof trouble) =>
-    Number(b.weight === 'blocking') - Number(a.weight === 'blocking');
-  const bySubject = Map.groupBy(lasting, (each) => each.subject);
-  const own = bySubject.get(subject)?.sort(gravestFirst) ?? [];
-  bySubject.delete(subject);
+const blocks = (problem: Settled): boolean => traitsOf(problem).impact === 'blocks';
 
-  const ancestry = lineage.ancestry(subject, since);
-  const blamed = lasting.find(({ failedAt }) => failedAt !== undefined)?.subject;
-  const releaseOf = (each: string) =>
-    lineage
-      .ancestry(each, since + 2000)
-      .flatMap((thing) =>
-        partsOf(thing.subject).kind === 'namespace' && thing.subject !== each ? [] : (lineage.releaseOf(thing) ?? []),
-      )[0];
+export function causeOf(
+  recording: Recording,
+  { problem, victims, failures, isActive, beside }: Root,
+  isBlamed: boolean,
+): Cause {
+  const { object, remedy, field, since, until } = problem;
+  // Of an active cause, what has since resolved itself is no victim any more.
+  const lasting = [...victims.keys()].filter(
+    (each) => !each.failure && (!isActive || isFailure(each) || each.ending !== 'over' || each.until >= until - 5000),
+  );
+  const bySubject = Map.groupBy(lasting, (each) => each.object.subject);
+  const own = bySubject.get(object.subject) ?? [];
+  bySubject.delete(object.subject);
+
+  const holders = (ref: Ref) =>
+    ancestry(recording, ref, since).filter(({ kind, uid }) => kind !== 'Namespace' || uid === ref.uid);
+  const releaseAround = (ref?: Ref): Tracked | undefined =>
+    ref && holders(ref).flatMap((each) => releaseOf(recording, each) ?? [])[0];
   // What was never made belongs to the release that needs it.
-  const release = ancestry.some((thing) => thing.subject === subject)
-    ? releaseOf(subject)
-    : (releaseOf(lasting[0]?.subject ?? '') ?? blamed);
-  const hook = ancestry.find((thing) => thing.hook)?.hook;
-  const releaseName = release && `${partsOf(release).namespace}/${partsOf(release).name}`;
-  const ofHelm =
-    releaseName && release !== subject
-      ? ` (${hook ? `a ${hook} hook of the` : 'in the'} Helm release ${releaseName})`
-      : '';
-  const effect = own.find((each) => each.weight === 'blocking' && isLive(each));
+  const release = objectWith(recording, object.uid)
+    ? releaseAround(object)
+    : (releaseAround(lasting[0]?.object) ?? objectWith(recording, lasting.find(isFailure)?.object.uid));
+  const hook = holders(object).map(hookOf).find(Boolean);
+  const releaseName = release && `${release.namespace}/${release.name}`;
+  // Its namespace has been named already.
+  const shownRelease = release && object.subject.startsWith(`${release.namespace}/`) ? release.name : releaseName;
+  const ofHelm = release ? ` (${hook ? `a ${hook} hook of the` : 'in the'} Helm release ${shownRelease})` : '';
+  const effect = own.find((each) => blocks(each) && isLive(each));
 
-  const evidence = [trouble, ...own, ...beside, ...lasting.slice(0, 1)].flatMap((each) => each.evidence);
+  const evidence = [problem, ...own, ...beside, ...lasting.slice(0, 1)]
+    .flatMap((each) => each.evidence)
+    .map((each) => ({ ...each, text: oneLine(each.text, most.evidenceText), at: each.at ?? since }));
+  const failed = failures.flatMap((each) =>
+    each.failure && each.failure.sort !== 'wait' ? { ...each.failure, link: victims.get(each) } : [],
+  );
   return {
-    reason,
-    subject,
+    reason: publishedReason(problem),
+    subject: object.subject,
+    uid: object.uid,
     active: isActive,
+    isBlamed,
+    isOngoing: problem.ending === 'open',
     message:
-      shortened(`it ${trouble.message}${effect ? `. So it ${effect.brief ?? effect.message}` : ''}`, most.message) +
+      oneLine(`it ${problem.message}${effect ? `. So it ${effect.brief ?? effect.message}` : ''}`, most.message) +
       ofHelm,
     remedy,
-    victims: [...bySubject].flatMap(([subject, troubles]) =>
-      troubles
-        .sort(gravestFirst)
-        .slice(0, 1)
-        .map(({ brief, message }) => ({ subject, message: shortened(brief ?? message, most.victimMessage) })),
-    ),
-    evidence: [...new Map(evidence.map((each) => [each.text, { ...each, at: each.at ?? since }])).values()].slice(
-      0,
-      most.evidence,
-    ),
+    victims: [...bySubject].flatMap(([subject, all]) => {
+      const victim = all.find(blocks) ?? all[0];
+      const type = victim && victims.get(victim);
+      if (!victim || !type) return [];
+      const message = oneLine(victim.brief ?? victim.message, most.victimMessage);
+      return { subject, message, link: linkTypes[type].sentence, since: victim.since };
+    }),
+    evidence: [...new Map(evidence.map((each) => [each.text, each])).values()].slice(0, most.evidence),
     since,
     until,
     release: releaseName,
     field,
-    isMinor,
-    failedTests: tests.length > 0 ? tests.map(({ subject, until }) => ({ subject, until })) : undefined,
+    failures:
+      failed.length > 0
+        ? failed.map(({ name, until, link }) => ({ name, until, isGuess: link === 'applied' }))
+        : undefined,
   };
 }

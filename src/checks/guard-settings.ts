@@ -1,6 +1,6 @@
 import { InputError } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
-import type { GuardSettings } from '../subjects/flux/rules.ts';
+import type { GuardSettings } from '../analysers/flux/rules.ts';
 import { loadChecksFile } from './file/load.ts';
 
 /** The `guards` of a checks file. Its tests do not run, so the files and variables that they need may be missing. */

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readJson, writeJson } from '../base/files.ts';
 import type { Session } from '../session/session.ts';
-import { guardSettings, mergeSettings, type GuardSettings } from '../subjects/flux/rules.ts';
+import { guardSettings, mergeSettings, type GuardSettings } from '../analysers/flux/rules.ts';
 
 const handedFolder = (session: Session): string => join(session.folder, 'guard-settings');
 

@@ -1,10 +1,25 @@
 import { suggest } from '../base/schema-problems.ts';
 import type { World } from '../base/world.ts';
+import { objectsOf } from '../history/objects.ts';
 import { ApiError } from '../kube/api.ts';
+import type { KubeObject } from '../kube/objects.ts';
 import type { Target } from '../kube/target.ts';
 import { openReaders } from '../recording/readers.ts';
-import { namespaces, recordedNamespaces, type NamespaceState } from '../subjects/cluster/namespace-source.ts';
-import { partsOf } from '../subjects/trouble.ts';
+import { sourceOfKind } from '../recording/entry.ts';
+import { recordingReader } from '../recording/read-recording.ts';
+import { watchedSource } from '../recording/watched-source.ts';
+
+const namespaces = watchedSource({
+  name: sourceOfKind('namespaces'),
+  path: '/api/v1/namespaces',
+  complete: (each: KubeObject) => each,
+});
+
+/** The names of all that there have been, as far as the cluster was recorded. */
+async function recordedNamespaces(world: World, target: Target): Promise<string[]> {
+  if (!target.session || target.session.guards === 'off') return [];
+  return objectsOf(await recordingReader(target)(world), 'namespaces').map(({ name }) => name);
+}
 
 /** The namespaces that have been there. Everything is absent from one that is misspelt. */
 export class KnownNamespaces {
@@ -18,7 +33,7 @@ export class KnownNamespaces {
     this.#world = world;
     this.#target = target;
     const readers = openReaders(target.api, [namespaces], (entry) => {
-      if (entry.type === 'seen') this.#seen.add(partsOf((entry.data as NamespaceState).subject).name);
+      if (entry.type === 'seen') this.#seen.add((entry.data as KubeObject).metadata.name);
     });
     void readers.follow(world.signal);
   }

@@ -1,7 +1,7 @@
 import { ApiError } from '../kube/api.ts';
 import { resourcePath, type KindName } from '../kube/discovery.ts';
 import { isUnauthorised, refOf, type ObjectRef } from '../kube/object-ref.ts';
-import { subjectOf } from '../subjects/trouble.ts';
+import { subjectOf } from '../base/subject.ts';
 import type { Manifest } from './file/manifest-files.ts';
 import { Failure, type Step } from './step.ts';
 

@@ -2,10 +2,10 @@ import { InputError } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
 import { judgeGuards } from '../lifecycle/judge-guards.ts';
-import { guardsSection } from '../subjects/flux/rules-schema.ts';
-import { guardSettings, type GuardSettings } from '../subjects/flux/rules.ts';
-import type { Guard } from '../subjects/subject.ts';
-import { guards } from '../subjects/subjects.ts';
+import { guardsSection } from '../analysers/flux/rules-schema.ts';
+import { guardSettings, type GuardSettings } from '../analysers/flux/rules.ts';
+import type { Guard } from '../analysers/analyser.ts';
+import { guards } from '../analysers/analysers.ts';
 import type { Command } from './command.ts';
 
 interface Options {

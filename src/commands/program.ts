@@ -109,7 +109,7 @@ export function defineProgram(): Commander {
     '--logs',
     "also read its pods' logs to find causes, and its Secrets to keep them out of what is quoted",
   );
-  for (const name of ['helmreleases', 'guards', 'diagnostics'] as const) addInputFlag(record, name);
+  for (const name of ['helmreleases', 'guards', 'diagnostics', 'reveal'] as const) addInputFlag(record, name);
 
   withContext(
     command(

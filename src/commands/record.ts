@@ -8,16 +8,17 @@ interface Options {
   guards?: string;
   helmreleases?: string;
   diagnostics?: string;
+  reveal?: string;
   logs?: boolean;
 }
 
 export const run: Command<Options> = async (world, _, options) => {
-  const { context, guards, helmreleases, diagnostics } = options;
+  const { context, guards, helmreleases, diagnostics, reveal } = options;
   const clusterName = options.clusterName || context;
   const session = await recordContext(
     world,
     { context, clusterName, withoutLogs: !options.logs },
-    parseSettings({ guards, helmreleases, diagnostics }),
+    parseSettings({ guards, helmreleases, diagnostics, reveal }),
   );
   world.log.info(`To judge the guards and stop: kindguard down --cluster-name ${shellQuote(clusterName)}`);
   return { findings: [], session };

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../base/world.ts';
 import { secretEnv } from './known-secrets.ts';
 import { Literals, removed, removeLiterals, shortestLiteral } from './literal-remover.ts';
+import type { OutsideValues } from './outside-values.ts';
 import { removeShapes } from './redaction.ts';
 import { spellingsOf } from './spellings.ts';
 
@@ -9,8 +10,11 @@ export type HiddenValue = [value: string, standIn: string];
 
 /** Removes the values that it was told of, in every spelling, and whatever else has the shape of a credential. */
 export class CredentialFilter {
+  /** Absent with `reveal`, and until the cluster's objects have been read. */
+  outside: OutsideValues | undefined;
   readonly #values = new Map<string, string>();
-  readonly #literals = new Literals();
+  readonly #literals = new Literals((literal) => this.#isSpared(literal));
+  #isSpared: (value: string) => boolean = () => false;
 
   /** The first stand-in that a value is given stays. */
   hide(value: string, standIn = removed): void {
@@ -24,6 +28,11 @@ export class CredentialFilter {
     return this;
   }
 
+  /** For values that turn out to be no secret. It is asked each time that one is found. */
+  spare(isSpared: (value: string) => boolean): void {
+    this.#isSpared = isSpared;
+  }
+
   get values(): HiddenValue[] {
     return [...this.#values];
   }
@@ -34,9 +43,13 @@ export class CredentialFilter {
   }
 
   /** Two filters in a row could each take half of a value, so another one's values are removed in the same pass. */
-  apply(text: string, other?: CredentialFilter): string {
-    const sets = other ? [this.#literals, other.#literals] : [this.#literals];
-    const filter = (raw: string) => removeShapes(removeLiterals(raw, sets));
+  apply(text: string, { other, isDescription }: { other?: CredentialFilter; isDescription?: boolean } = {}): string {
+    const outside = this.outside ?? other?.outside;
+    const sets = [this.#literals, other && other.#literals, outside?.literals].filter((each) => each !== undefined);
+    const filter = (raw: string) => {
+      const shown = removeShapes(removeLiterals(raw, sets));
+      return outside ? outside.hideRefused(isDescription ? outside.hideAgain(shown) : shown) : shown;
+    };
     if (!invisible.test(text)) return filter(text);
     // Colours can stand inside a value, or between it and its name, and are taken out before text is shown.
     return filter(stripVTControlCharacters(removeLiterals(text, sets)).replaceAll(new RegExp(invisible, 'gu'), ''));

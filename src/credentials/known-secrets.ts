@@ -6,11 +6,14 @@ import { looksSecret } from './redaction.ts';
 // Secrets also hold words such as "true" and "admin", whose removal would make every log unreadable.
 const shortestOtherValue = 8;
 
+export const isPublicKey = (key: string): boolean => key === 'namespace' || key.endsWith('.crt');
+
 export function secretValuesOf({ data = {} }: Pick<V1Secret, 'data'>): string[] {
   return Object.entries(data).flatMap(([key, encoded]) => {
     const value = Buffer.from(encoded, 'base64').toString();
-    const isPublic = key === 'namespace' || key.endsWith('.crt');
-    return !isPublic && value.trim().length >= (looksSecret(key) ? shortestLiteral : shortestOtherValue) ? [value] : [];
+    return !isPublicKey(key) && value.trim().length >= (looksSecret(key) ? shortestLiteral : shortestOtherValue)
+      ? [value]
+      : [];
   });
 }
 

@@ -23,6 +23,11 @@ export class Literals {
   size = 0;
   readonly #standIns = new Map<string, string>();
   readonly #byStart = new Map<number, string[]>();
+  readonly #isSpared: (literal: string) => boolean;
+
+  constructor(isSpared: (literal: string) => boolean = () => false) {
+    this.#isSpared = isSpared;
+  }
 
   add(literal: string, standIn = removed): void {
     if (literal.length < shortestLiteral || this.#standIns.has(literal)) return;
@@ -47,7 +52,8 @@ export class Literals {
       for (const literal of alike) {
         const isClipped = literal.startsWith(beforeClip) && isTelling(beforeClip);
         const end = text.startsWith(literal, at) ? at + literal.length : isClipped ? clip : 0;
-        if (end > (longest?.end ?? 0)) longest = { at, end, standIn: this.#standIns.get(literal) ?? removed };
+        if (end > (longest?.end ?? 0) && !this.#isSpared(literal))
+          longest = { at, end, standIn: this.#standIns.get(literal) ?? removed };
       }
       if (longest) yield longest;
     }

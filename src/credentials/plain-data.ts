@@ -6,31 +6,10 @@ import { linesWithinKeys } from './private-keys.ts';
  * that also names a StatefulSet, and objects are linked by their names.
  */
 const nameKeys = new Set([
-  ...['key', 'source', 'type', 'subject', 'name', 'names', 'namespace', 'kind', 'uid', 'podUid', 'node', 'workload'],
-  ...['owner', 'release', 'container', 'group', 'resource', 'user', 'file', 'victims', 'image', 'finalizers'],
-  ...[
-    'podName',
-    'generateName',
-    'subresource',
-    'serviceAccount',
-    'claims',
-    'storageClass',
-    'installer',
-    'backend',
-    'converter',
-  ],
+  ...['key', 'source', 'type', 'subject', 'name', 'namespace', 'kind', 'uid', 'podUid', 'podName', 'owner', 'release'],
+  ...['container', 'group', 'version', 'resource', 'subresource', 'user', 'file', 'victims', 'mutatedBy'],
   // Our own words.
-  ...[
-    'check',
-    'outcome',
-    'by',
-    'requests',
-    'reportUrl',
-    'lastAction',
-    'installStrategy',
-    'upgradeStrategy',
-    'upgradeRemediation',
-  ],
+  ...['check', 'outcome', 'by', 'decision', 'link', 'reportUrl'],
 ]);
 
 /** Keys that verdicts depend on. They hold one word, such as `Failed`; anything else there is free text. */
@@ -74,8 +53,8 @@ function withoutKeys(items: unknown[]): unknown[] {
 }
 
 /** Each different text of the data, once. */
-export function textsOf(data: unknown): string[] {
+export function textsOf<T>(data: T, map: (data: T, change: (text: string) => string) => T = mapTexts): string[] {
   const texts = new Set<string>();
-  mapTexts(data, (text) => (texts.add(text), text));
+  map(data, (text) => (texts.add(text), text));
   return [...texts];
 }

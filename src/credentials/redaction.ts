@@ -48,6 +48,18 @@ const patterns = [
   new RegExp(String.raw`((?<![\w-])--[\w-]{0,40}(?:${secretWord})\s{1,40})(?!-)${plainValue}`, 'gi'),
 ];
 
+/** Each pattern needs one of these, and most lines of a log have none. */
+const mayHaveShape =
+  /pass|pwd|secret|token|credential|auth|key|dsn|bearer|@|LS0tLS1|eyJ|\.[a-z0-9]{16}|gh[opsur]_|github_pat|A[KS]IA|xox|glpat|npm_/i;
+
 /** Removes what has the shape of a credential, or follows the name of one. */
-export const removeShapes = (text: string): string =>
-  patterns.reduce((rest, pattern) => rest.replace(pattern, `$1${removed}`), removePrivateKeys(text));
+export function removeShapes(text: string): string {
+  const keyless = removePrivateKeys(text);
+  return mayHaveShape.test(keyless)
+    ? patterns.reduce((rest, each) => rest.replace(each, `$1${removed}`), keyless)
+    : keyless;
+}
+
+/** What `removeShapes` would remove, but for private keys. */
+export const shapesIn = (text: string): string[] =>
+  patterns.flatMap((pattern) => [...text.matchAll(pattern)].map(([all, kept = '']) => all.slice(kept.length)));

@@ -14,6 +14,8 @@ export interface FilterRequest {
   values: HiddenValue[];
   /** How long to try to learn of the newest Secrets first. With 0, those that are known will do. */
   within: number;
+  /** The texts describe objects, so their hidden values go even where they are ordinary words. */
+  isDescription?: boolean;
 }
 
 export interface FilterAnswer {

@@ -4,8 +4,10 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
 import { mebibyte } from '../base/user-file.ts';
-import type { Filtered } from '../recording/cluster-filter.ts';
-import { refilteredJournal } from './journal-copy.ts';
+import type { Filtered, Filtering } from '../recording/cluster-filter.ts';
+import { mapEntryTexts } from '../recording/entry-texts.ts';
+import type { Entry } from '../recording/entry.ts';
+import { rewrittenJournal } from '../recording/journal.ts';
 
 export interface Limits {
   /** In bytes. Of a longer text, the end is kept. */
@@ -15,7 +17,7 @@ export interface Limits {
 
 export const sizeLimits: Limits = { file: 8 * mebibyte, total: 200 * mebibyte };
 
-export type Filter = <T>(data: T) => Promise<Filtered<T>>;
+export type Filter = <T>(data: T, filtering?: Filtering<T>) => Promise<Filtered<T>>;
 
 type Prepare = (text: string, hasStart: boolean) => string;
 
@@ -39,8 +41,20 @@ export class Bundle {
   }
 
   /** The file is there once `written` resolves. */
-  add(path: string[], text: string): void {
-    void this.#addEnd(path, Buffer.from(text));
+  add(path: string[], text: string, filtering?: Filtering<string>): void {
+    void this.#addEnd(path, Buffer.from(text), undefined, filtering);
+  }
+
+  /** For data that is rendered into several files, with `addFiltered`. */
+  async filtered<T>(data: T, map?: Filtering<T>['map']): Promise<T> {
+    const filtered = await this.#filter(data, { map });
+    if (filtered.incomplete) throw new Error(filtered.incomplete);
+    return filtered.data;
+  }
+
+  addFiltered(path: string[], text: string): void {
+    const [name, size] = [nameOf(path), Buffer.byteLength(text)];
+    if (!this.#closed && this.#hasRoomFor(name, size)) this.#write(name, text);
   }
 
   /** `prepare` gets the text that is kept, before the filter does. */
@@ -62,10 +76,13 @@ export class Bundle {
     if (!this.#closed) this.#write(nameOf(path), text);
   }
 
-  /** Whole, since `kindguard explain --from` reads it. The journal has a limit of its own. */
+  /** Whole, since `kindguard explain --from` reads it, and filtered again: a value may have become known after a line was written. */
   async copyJournal(name: string, source: string): Promise<void> {
     this.#write(name, '');
-    for await (const piece of refilteredJournal(source, async (data) => (await this.#filter(data)).data)) {
+    const map = (entries: Entry[], change: (text: string) => string) =>
+      entries.map((entry) => mapEntryTexts(entry, change));
+    const refiltered = async (entries: Entry[]) => (await this.#filter(entries, { map })).data.map((entry) => [entry]);
+    for await (const piece of rewrittenJournal(source, refiltered)) {
       if (this.#closed) return;
       appendFileSync(join(this.#folder, name), piece);
     }
@@ -84,32 +101,43 @@ export class Bundle {
       ...section('Not collected:', missing),
       ...section('Cut or left out:', this.notes),
     ]);
-    const files = section('Collected, with credentials replaced by [redacted]:', this.files.toSorted());
+    const files = section(
+      'Collected, with credentials replaced by [redacted], and values from outside the repository by [hidden N]:',
+      this.files.toSorted(),
+    );
     this.#write('index.txt', [...data, ...files].join('\n'));
   }
 
   /** Never rejects. */
-  async #addEnd(path: string[], bytes: Buffer, prepare: Prepare = (text) => text): Promise<void> {
+  async #addEnd(
+    path: string[],
+    bytes: Buffer,
+    prepare: Prepare = (text) => text,
+    filtering?: Filtering<string>,
+  ): Promise<void> {
     if (this.#closed) return;
     const name = nameOf(path);
     const kept = bytes.length > this.#limits.file ? wholeLines(bytes.subarray(-this.#limits.file)) : bytes;
-    if (this.#size + kept.length > this.#limits.total) {
-      this.notes.push(`${name}: left out, at the limit of ${this.#limits.total / mebibyte} MiB in all`);
-      return;
-    }
+    if (!this.#hasRoomFor(name, kept.length)) return;
     if (kept !== bytes) this.notes.push(`${name}: only its last ${this.#limits.file / mebibyte} MiB`);
-    this.#size += kept.length;
     this.#unwritten.add(name);
-    await this.#inTurn(() => this.#filterAndWrite(name, () => prepare(kept.toString(), kept === bytes)))
+    await this.#inTurn(() => this.#filterAndWrite(name, () => prepare(kept.toString(), kept === bytes), filtering))
       .catch((error: unknown) => this.notes.push(`${name}: left out: ${messageOf(error)}`))
       .finally(() => this.#unwritten.delete(name));
   }
 
-  async #filterAndWrite(name: string, text: () => string): Promise<void> {
-    const filtered = this.#closed ? undefined : await this.#filter(text());
+  async #filterAndWrite(name: string, text: () => string, filtering?: Filtering<string>): Promise<void> {
+    const filtered = this.#closed ? undefined : await this.#filter(text(), filtering);
     if (!filtered || this.#closed) return;
     if (filtered.incomplete) throw new Error(filtered.incomplete);
     this.#write(name, filtered.data);
+  }
+
+  #hasRoomFor(name: string, size: number): boolean {
+    const hasRoom = this.#size + size <= this.#limits.total;
+    if (hasRoom) this.#size += size;
+    else this.notes.push(`${name}: left out, at the limit of ${this.#limits.total / mebibyte} MiB in all`);
+    return hasRoom;
   }
 
   #write(name: string, text: string): void {

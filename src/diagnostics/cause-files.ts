@@ -1,8 +1,8 @@
 import { renderAllCauses } from '../report/causes-text.ts';
 import { renderHtml } from '../report/html/html.ts';
-import { resourceConditions } from '../subjects/custom-resources/custom-resources.ts';
 import type { Bundle } from './bundle.ts';
 import type { Found } from './find-causes.ts';
+import { resourceConditions } from './recorded-files.ts';
 
 export const htmlFile = 'report.html';
 

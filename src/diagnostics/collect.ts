@@ -19,6 +19,7 @@ import { collectEvents } from './events.ts';
 import type { Found } from './find-causes.ts';
 import { collectKindLogs, isClustersOwn } from './kind-logs.ts';
 import { collectPodLogs } from './pod-logs.ts';
+import { addObjects, addRecordedLogs } from './recorded-files.ts';
 
 export interface DiagnosticsRequest {
   folder: string;
@@ -61,6 +62,11 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
   const title = session?.clusterName ?? target?.context ?? '';
   const parts: Promise<unknown>[] = [part('the causes and the report', () => addCauseFiles(found, title, bundle))];
   if (session) parts.push(part('the journal and the results', () => copySessionFiles(session, bundle)));
+  const { recording } = found;
+  if (recording) {
+    parts.push(part('the objects', () => addObjects(recording, bundle)));
+    addRecordedLogs(recording, bundle, !withWorkloads);
+  }
   if (session?.tools && !deleted) {
     const { clusterName, tools } = session;
     // The rest of the time is for filtering what kind has written.
@@ -91,8 +97,8 @@ const lastFiles = 1000;
 /** Where values were missing from the start, the parts are chosen to suit. Where they go missing later, files stay out. */
 function bundleFilter(filter: ClusterFilter, own: CredentialFilter, incomplete: string | undefined): Filter {
   let current = filter;
-  return async (data) => {
-    const filtered = await current.apply(data, 0);
+  return async (data, filtering) => {
+    const filtered = await current.apply(data, 0, filtering);
     if (!incomplete) return filtered;
     // A recorder that does not answer is not waited for with every file.
     if (filtered.incomplete) current = new ClusterFilter(own, {});

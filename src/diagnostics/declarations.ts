@@ -1,6 +1,6 @@
 import type { Cause } from '../base/cause.ts';
 import type { KeyPath, YamlSource } from '../base/yaml-source.ts';
-import { partsOf } from '../subjects/trouble.ts';
+import { partsOf } from '../base/subject.ts';
 
 // Where in a file an object is declared. A line is given only where no other could be meant.
 

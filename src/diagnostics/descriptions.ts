@@ -2,7 +2,7 @@ import type { World } from '../base/world.ts';
 import { kubectl, type Target } from '../kube/target.ts';
 import type { Bundle } from './bundle.ts';
 
-/** By file name. No ConfigMaps or custom resources: their content, such as Helm values, can be secret in any shape. */
+/** By file name. All other kinds are in `objects/`. */
 export const describedKinds = {
   nodes: 'nodes',
   pods: 'pods',
@@ -20,7 +20,9 @@ export async function collectDescription(
 ): Promise<void> {
   // Events are in a file of their own, and would cost a request for each object.
   const text = await kubectl(world, target, ['describe', kinds, '--all-namespaces', '--show-events=false']);
-  bundle.add(['describe', `${name}.txt`], withLogs ? text : text.replace(terminationMessage, '$1(left out)'));
+  bundle.add(['describe', `${name}.txt`], withLogs ? text : text.replace(terminationMessage, '$1(left out)'), {
+    isDescription: true,
+  });
 }
 
 // It is often the end of the container's log.

@@ -8,7 +8,6 @@ import { recordingReader } from '../recording/read-recording.ts';
 import type { Recording } from '../recording/recording.ts';
 import { storedFindings, withAnnotatedMarked } from '../report/results.ts';
 import { readApplied, type Applied } from '../session/applied.ts';
-import { sources } from '../subjects/subjects.ts';
 import { locateCauses } from './locate-causes.ts';
 
 /** `lookBack`, in milliseconds, counts from the end of the recording. */
@@ -21,7 +20,7 @@ export interface Found extends Answer {
 /** The causes so far. With `findings`, they are for those, and not for earlier failures of the job. */
 export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Found> {
   const { session } = target;
-  const recording = await recordingReader(target, sources, 'causes')(world);
+  const recording = await recordingReader(target, 'causes')(world);
   if (!session) return answer(world, recording, asking, []);
   const findings = asking.findings ?? storedFindings(session.folder);
   const found = await answer(world, recording, { ...asking, findings }, readApplied(session));

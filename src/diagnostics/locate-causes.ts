@@ -6,11 +6,11 @@ import { runToExit } from '../base/process.ts';
 import { mebibyte, readUserFile } from '../base/user-file.ts';
 import type { World } from '../base/world.ts';
 import { parseYaml, type YamlSource } from '../base/yaml-source.ts';
-import { livesOf } from '../recording/lives.ts';
-import type { Recording } from '../recording/recording.ts';
+import { helmReleasesOf } from '../history/releases.ts';
+import { entriesOf, type Recording } from '../recording/recording.ts';
+import { templates } from '../recording/sources/helm-releases.ts';
 import type { Applied } from '../session/applied.ts';
-import { templates } from '../subjects/helm/template-source.ts';
-import { partsOf } from '../subjects/trouble.ts';
+import { partsOf } from '../base/subject.ts';
 import { declares, lineInManifest, lineInTemplate } from './declarations.ts';
 
 const most = { causes: 10, candidates: 50, fileSize: 8 * mebibyte };
@@ -41,8 +41,13 @@ async function placeOf(
   const { subject, field, release } = cause;
   const { namespace, kind, name } = partsOf(subject);
   if (release) {
-    const fromChart = livesOf(recording, templates)
-      .flatMap(({ last: { state } }) => (state.subject === release.replace('/', '/release/') ? state.objects : []))
+    const records = helmReleasesOf(recording).flatMap((each) =>
+      `${each.namespace}/${each.name}` === release ? each.records : [],
+    );
+    const fromChart = entriesOf(recording, templates)
+      .flatMap((entry) =>
+        entry.type === 'added' && records.some(({ uid }) => uid === entry.key) ? entry.data.objects : [],
+      )
       .findLast((each) => each.kind.toLowerCase() === kind && each.name === name);
     const file = fromChart && (await templateFile(world, fromChart.file));
     return file === undefined ? undefined : { file, line: lineInTemplate(read(file), subject, field) };

@@ -4,7 +4,7 @@ import type { Environment } from '../base/world.ts';
 import { shell } from './docker.ts';
 
 /** Of what one file has gained since the last round, so many bytes are read from the start and from the end. */
-const limits = { head: 64 * 1024, tail: 256 * 1024 };
+const limits = { head: 64 * 1024, tail: 1024 * 1024 };
 
 // One round for each line of input, so it ends when its reader does. It starts no program unless a log floods.
 // A file stays open, so its end can still be read after the kubelet has rotated it or deleted it with its pod.

@@ -16,10 +16,10 @@ interface Annotation extends Location {
   text: string;
 }
 
-/** Those of the causes, in their order, that get an annotation. What is over never does, and a minor one only as the first. */
+/** Those of the causes, in their order, that get an annotation. */
 export const causesToAnnotate = (causes: Cause[]): Cause[] =>
   causes
-    .filter(({ active, isMinor }, index) => active && (index === 0 || !isMinor))
+    .filter(({ isBlamed }) => isBlamed)
     .slice(0, most.causes)
     .filter(({ wasAnnotated }) => !wasAnnotated);
 

@@ -2,7 +2,7 @@ import { messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { GuardMode } from '../session/session.ts';
-import type { Guard, GuardContext } from '../subjects/subject.ts';
+import type { Guard, GuardContext } from '../analysers/analyser.ts';
 
 /** The guards' findings in the mode that the user chose. */
 export function judgeRecording(

@@ -89,6 +89,7 @@ const schema = z.object({
   guards: oneOf('fail', 'strict', 'warn', 'off'),
   audit: boolean,
   diagnostics: oneOf('failure', 'always', 'never'),
+  reveal: boolean,
 } satisfies Record<Exclude<InputName, 'job_status'>, z.ZodType>);
 
 /** The inputs, typed, under their own names. */

@@ -7,8 +7,6 @@ const systemAccounts = [
   ...['node-controller', 'kube-proxy', 'coredns', 'kindnet'],
 ].map((name) => `system:serviceaccount:kube-system:${name}`);
 
-const podStreams = ['log', 'exec', 'attach', 'portforward', 'proxy'].map((name) => `pods/${name}`);
-
 /**
  * Level Metadata has no bodies, and has a refusal's text. A policy cannot tell success from failure, so all of a kind
  * of request is kept or none. The first rule that matches decides.
@@ -33,9 +31,6 @@ export const auditPolicy = {
         { group: '', resources: ['events', 'serviceaccounts/token'] },
       ],
     },
-    // The recorder reads every pod's log as this user.
-    { level: 'None', users: ['kubernetes-admin'], resources: [{ group: '', resources: podStreams }] },
-    { level: 'Metadata', verbs: ['watch'], omitStages: ['ResponseComplete'] },
     { level: 'Metadata' },
   ],
 };

@@ -94,6 +94,18 @@ export function resourcePath(resource: Resource, { namespace, name }: { namespac
 /** Such as `deployments.apps` or `pods`: one name for all versions of a kind. */
 export const qualifiedPlural = ({ plural, group }: Resource): string => (group ? `${plural}.${group}` : plural);
 
+// Not all of *.k8s.io: the Gateway API and volume snapshots are custom resources.
+const builtInGroups = new Set(
+  [
+    ...['admissionregistration', 'apiextensions', 'apiregistration', 'authentication', 'authorization'],
+    ...['certificates', 'coordination', 'discovery', 'events', 'flowcontrol.apiserver', 'internal.apiserver'],
+    ...['networking', 'node', 'rbac.authorization', 'resource', 'scheduling', 'storage', 'storagemigration'],
+  ].map((name) => `${name}.k8s.io`),
+);
+
+/** Whether the API server itself defines it. The group of a CRD must have a dot. */
+export const isBuiltInGroup = (group: string): boolean => !group.includes('.') || builtInGroups.has(group);
+
 export function findResource(resources: Resource[], name: KindName): Resource | undefined {
   if (typeof name !== 'string') {
     return resources.find(({ apiVersion, kind }) => apiVersion === name.apiVersion && kind === name.kind);

@@ -20,10 +20,16 @@ export const quotesValues = (apiVersion = ''): boolean => /^(helm|kustomize)\.to
 /** The same for the name of a pod or a program. A shard, or a chart's release name, adds to either end of it. */
 export const isQuotingController = (name: string): boolean => /(helm|kustomize)-controller/.test(name);
 
-/** All that may be kept of such a message. */
+/** All that is recorded of such a message: its phrase, and the controller's own words that the guard looks for. */
+export const keptFluxMessage = (message: string): string =>
+  [/^Running 'install' action|uninstall remediation/.exec(message)?.[0], fixedPhrase(message)]
+    .filter(Boolean)
+    .join(': ');
+
+/** All that may be quoted of such a message. A phrase is its own. */
 export function fixedPhrase(message = ''): string | undefined {
   const [error = ''] = message.split('Last Helm logs:', 1);
-  return causes.find(([sign]) => sign.test(error))?.[1];
+  return causes.find(([sign, phrase]) => sign.test(error) || error.endsWith(phrase))?.[1];
 }
 
 /** Why an action failed, if the message is of a known sort. */

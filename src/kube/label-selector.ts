@@ -25,6 +25,18 @@ export function selects(selector: LabelSelector | undefined, labels: Labels = {}
   });
 }
 
+/** The same for the `labelSelector` parameter of a request. */
+export function fitsSelector(text: string, labels?: Labels): boolean {
+  const matchExpressions = (text.match(/(?:\([^)]*\)|[^,])+/g) ?? []).map((term) => {
+    const [, not, key = '', operator, values = ''] =
+      /^\s*(!?)\s*([^\s=!]*)\s*(==?|!=|in\b|notin\b)?(.*)/s.exec(term) ?? [];
+    if (!operator) return { key, operator: not ? 'DoesNotExist' : 'Exists' };
+    const listed = values.replaceAll(/[\s()]/g, '').split(',');
+    return { key, operator: operator === '!=' || operator === 'notin' ? 'NotIn' : 'In', values: listed };
+  });
+  return selects({ matchExpressions }, labels);
+}
+
 export function requirementsOf(selector: LabelSelector = {}): Json<V1LabelSelectorRequirement>[] {
   const equalities = Object.entries(selector.matchLabels ?? {});
   return [

@@ -9,10 +9,11 @@ export interface ContainerState {
   runningSince?: string;
   /** The reason, such as CrashLoopBackOff. */
   waiting?: string;
+  waitingMessage?: string;
   /** Present while the image cannot be had. */
   pull?: { image: string; error: string };
   /** The latest run that has ended. */
-  exit?: { code: number; reason?: string; ranFor: number; at?: number };
+  exit?: { code: number; reason?: string; ranFor: number; at?: number; message?: string };
 }
 
 export interface ContainerFault {
@@ -32,10 +33,14 @@ export function whyUnwell(pod: Pod): string | undefined {
   return [cause?.reason, cause?.message].filter(Boolean).join(': ');
 }
 
-export function containerState(
-  { name, image, ready, restartCount, state, lastState }: ContainerStatus,
-  filter: (text: string) => string,
-): ContainerState {
+export function containerState({
+  name,
+  image,
+  ready,
+  restartCount,
+  state,
+  lastState,
+}: ContainerStatus): ContainerState {
   const { reason: waiting, message = '' } = state?.waiting ?? {};
   const ended = state?.terminated ?? lastState?.terminated;
   return {
@@ -44,18 +49,18 @@ export function containerState(
     healthy: ready || state?.terminated?.exitCode === 0,
     runningSince: state?.running?.startedAt,
     waiting,
+    waitingMessage: message || undefined,
     // A registry's redirect is signed in its query.
     pull: pullFailure.test(waiting ?? '')
       ? {
           image,
-          error: filter(message)
-            .replaceAll(/\?[^\s"]+/g, '')
-            .slice(0, 1000),
+          error: message.replaceAll(/\?[^\s"]+/g, ''),
         }
       : undefined,
     exit: ended && {
       code: ended.exitCode,
       reason: ended.reason,
+      message: ended.message,
       at: Date.parse(ended.finishedAt ?? '') || undefined,
       // A container that could not start has the epoch as its start.
       ranFor:

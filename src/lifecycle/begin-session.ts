@@ -49,6 +49,7 @@ export async function beginSession(
       guards: settings.guards,
       helmreleases: settings.helmreleases,
       diagnostics: settings.diagnostics,
+      reveal: settings.reveal,
       ignoreFailedClean: settings.ignore_failed_clean,
     },
     id,

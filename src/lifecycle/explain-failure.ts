@@ -19,7 +19,13 @@ export async function explainFailure(world: World, target: Target, asking: Askin
       withDeadline(world, deadline, (world) => findCauses(world, target, asking)),
     );
   } catch (error) {
-    return { explanation: { causes: [], unread: [`the recording: ${messageOf(error)}`], watched: '' } };
+    return {
+      explanation: {
+        causes: [],
+        unread: [`the recording: ${messageOf(error)}`],
+        withoutCause: 'No cause could be looked for.',
+      },
+    };
   }
 }
 
@@ -40,7 +46,7 @@ export async function withCauses(
   if (!findings.some(failsStep) || target.session?.guards === 'off') return { findings };
   const { explanation, recording } = await explainFailure(world, target, { findings, namespaces });
   if (!explanation) return { findings };
-  const { whyStepFailed } = await import('../causes/step-causes.ts');
+  const { whyStepFailed } = await import('../causes/step-evidence.ts');
   const led = findings.map((finding): Finding => {
     const { check, subject, test, evidence = [] } = finding;
     if (check !== 'checks' || !test || !failsStep(finding)) return finding;

@@ -5,15 +5,14 @@ import { inPhase, withDeadline, type World } from '../base/world.ts';
 import { sessionSettings } from '../checks/handed-settings.ts';
 import { judgeRecording } from '../guards/judge.ts';
 import { sessionTarget, type Target } from '../kube/target.ts';
-import { emptyRecording } from '../recording/journal.ts';
 import { recordingReader, type RecordingReader } from '../recording/read-recording.ts';
 import { wasRecorderStarted } from '../recording/recorder-process.ts';
-import type { Recording } from '../recording/recording.ts';
+import { emptyRecording, type Recording } from '../recording/recording.ts';
 import type { Session } from '../session/session.ts';
-import { mergeSettings, type GuardSettings } from '../subjects/flux/rules.ts';
-import { settlingTime, type Guard } from '../subjects/subject.ts';
-import { guards, sources } from '../subjects/subjects.ts';
-import { workloadsGuard } from '../subjects/workloads/guard.ts';
+import { mergeSettings, type GuardSettings } from '../analysers/flux/rules.ts';
+import { settlingTime, type Guard } from '../analysers/analyser.ts';
+import { guards } from '../analysers/analysers.ts';
+import { workloadsGuard } from '../analysers/workloads/guard.ts';
 import { readOwnFailures } from '../webhooks/own-calls.ts';
 
 // Leaves time to judge within the 90 s that a report may take.
@@ -30,16 +29,7 @@ export interface Judging {
 export async function judgeGuards(world: World, target: Target, { chosen = guards, settings }: Judging = {}) {
   const { session } = target;
   const all = [settings, session && sessionSettings(session)].filter((each) => each !== undefined);
-  const recording = await readInTime(
-    world,
-    recordingReader(
-      target,
-      sources,
-      'guards',
-      chosen.flatMap(({ consults = [] }) => consults),
-    ),
-    chosen,
-  );
+  const recording = await readInTime(world, recordingReader(target), chosen);
   const context = {
     settings: mergeSettings(...all),
     ownFailures: session && readOwnFailures(session),

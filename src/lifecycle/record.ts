@@ -12,10 +12,10 @@ import { tearDown } from './down.ts';
 export async function recordContext(
   world: World,
   names: Pick<Session, 'context' | 'clusterName' | 'withoutLogs'>,
-  { guards, helmreleases, diagnostics }: Settings,
+  { guards, helmreleases, diagnostics, reveal }: Settings,
 ): Promise<Session> {
   const kubeconfig = withContextAlone(loadUserContext(world.env, names.context));
-  const settings = { guards, helmreleases, diagnostics, ignoreFailedClean: false };
+  const settings = { guards, helmreleases, diagnostics, reveal, ignoreFailedClean: false };
   const session = createSession(world.env, { ...names, ...settings, ownership: 'borrowed' });
   try {
     updateSession(session, { state: 'starting' });

@@ -33,7 +33,7 @@ import {
   unpackFetched,
 } from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
-import { guardSettings } from '../subjects/flux/rules.ts';
+import { guardSettings } from '../analysers/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
 import { launchKind } from './create-nodes.ts';

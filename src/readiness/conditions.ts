@@ -1,11 +1,7 @@
+import { isFields, type Fields } from '../base/fields.ts';
 import type { Condition } from '../kube/objects.ts';
 import { conventions } from './conventions.ts';
 import { hasWord, namesFault, toneOf, wordsOf } from './words.ts';
-
-export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Some write it as a string. One that is no number is a hash, and says nothing. */
 export const generationIn = ({ observedGeneration: given }: Fields): number | undefined =>

@@ -1,13 +1,12 @@
+import { isFields, type Fields } from '../base/fields.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import {
   conditionsIn,
   generationIn,
-  isFields,
   objectionsAmong,
   raisesDoubt,
   speaksFor,
   summaryOf,
-  type Fields,
   type ReadCondition,
 } from './conditions.ts';
 import { conventions } from './conventions.ts';

@@ -1,6 +1,7 @@
 import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
+import { isFields, type Fields } from '../base/fields.ts';
 import type { KubeObject, Raw } from '../kube/objects.ts';
-import { conditionsIn, isFields, type Fields } from './conditions.ts';
+import { conditionsIn } from './conditions.ts';
 import { conventions } from './conventions.ts';
 import { isPhaseField } from './status-fields.ts';
 

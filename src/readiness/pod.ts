@@ -37,6 +37,6 @@ function lastExit({ name, ready, state, lastState }: ContainerStatus): string | 
 
 /** A container is Ready between any two crashes, with a probe or without. So this run must outlast the one before. */
 function hasProvenItself(status: ContainerStatus, now: number): boolean {
-  const { runningSince, exit } = containerState(status, (text) => text);
+  const { runningSince, exit } = containerState(status);
   return !runningSince || now - Date.parse(runningSince) > Math.min(exit?.ranFor ?? 0, longestCrashLoop) + provingTime;
 }

@@ -1,4 +1,4 @@
-import { isFields, type Fields } from './conditions.ts';
+import { isFields, type Fields } from '../base/fields.ts';
 import { conventions } from './conventions.ts';
 import { hasWord, toneOf, wordsOf, type Tone } from './words.ts';
 

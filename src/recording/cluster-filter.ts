@@ -4,14 +4,19 @@ import { codeOf, messageOf } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
 import { filterFor, type CredentialFilter } from '../credentials/filter.ts';
 import { mapTexts, textsOf } from '../credentials/plain-data.ts';
-import { askFilter, type FilterAnswer } from '../credentials/socket.ts';
+import { askFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
 import type { Api } from '../kube/api.ts';
 import { listSecretValues } from '../kube/secrets.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 
-/** A recorder that watches the Secrets listens here. The file outlasts it, and so shows that values were lost. */
+/** The recorder listens here. The file outlasts it, and so shows that values were lost. */
 export const filterSocket = ({ folder }: Session): string => join(folder, 'filter.sock');
+
+export interface Filtering<T> extends Pick<FilterRequest, 'isDescription'> {
+  /** Finds the texts in the data. Default: every string that is no name. */
+  map?: (data: T, change: (text: string) => string) => T;
+}
 
 export interface Filtered<T> {
   data: T;
@@ -19,7 +24,7 @@ export interface Filtered<T> {
   incomplete?: string;
 }
 
-/** Removes a cluster's credentials: the recorder does, and where none watches the Secrets, they are listed. */
+/** Removes a cluster's credentials and hidden values: the recorder does, and where there is none, the cluster is read. */
 export class ClusterFilter {
   readonly #own: CredentialFilter;
   readonly #cluster: { session?: Session; api?: Api };
@@ -34,33 +39,46 @@ export class ClusterFilter {
    * Filters every string of plain data that is no name, in one round trip, and never rejects. It first takes up to
    * `within` to learn of the newest Secrets; with 0, those that are known will do.
    */
-  async apply<T>(data: T, within: number): Promise<Filtered<T>> {
-    const texts = textsOf(data);
-    const { incomplete, ...answer } = await this.#filter(texts, Math.ceil(within));
+  async apply<T>(data: T, within: number, { map = mapTexts, isDescription }: Filtering<T> = {}): Promise<Filtered<T>> {
+    const texts = textsOf(data, map);
+    const { incomplete, ...answer } = await this.#filter(texts, Math.ceil(within), isDescription);
     const filtered = new Map(texts.map((text, index) => [text, answer.texts[index]]));
-    return { data: mapTexts(data, (text) => filtered.get(text) ?? ''), incomplete };
+    return { data: map(data, (text) => filtered.get(text) ?? ''), incomplete };
   }
 
-  async #filter(texts: string[], within: number): Promise<FilterAnswer> {
+  async #filter(texts: string[], within: number, isDescription?: boolean): Promise<FilterAnswer> {
     const { session, api } = this.#cluster;
+    const hasRecorder = session !== undefined && existsSync(filterSocket(session));
     let incomplete: string | undefined;
-    if (session && existsSync(filterSocket(session))) {
+    const attempt = (learn: (api: Api, signal: AbortSignal) => Promise<unknown>) =>
+      api && within > 0
+        ? learn(api, AbortSignal.timeout(within)).catch((error: unknown) => (incomplete ??= messageOf(error)))
+        : undefined;
+    const listSecrets = () => attempt(async (api, signal) => this.#own.hideAll(await listSecretValues(api, signal)));
+    if (hasRecorder) {
+      // This recorder reads no Secret.
+      if (session.withoutLogs) await listSecrets();
       const patience = AbortSignal.timeout(within + answerDeadline(texts));
       try {
-        return await askFilter(filterSocket(session), { texts, values: this.#own.values, within }, patience);
+        const asked = { texts, values: this.#own.values, within, isDescription };
+        const answer = await askFilter(filterSocket(session), asked, patience);
+        return { ...answer, incomplete: incomplete ?? answer.incomplete };
       } catch (error) {
         const state = codeOf(error) === 'ECONNREFUSED' ? 'is not running' : 'does not answer';
-        incomplete = `the recorder, which knows the values of deleted Secrets, ${state}`;
+        incomplete ??= `the recorder, which knows the values of deleted Secrets, ${state}`;
       }
     }
-    try {
-      if (api && within > 0) this.#own.hideAll(await listSecretValues(api, AbortSignal.timeout(within)));
-    } catch (error) {
-      incomplete ??= messageOf(error);
-    }
-    return { texts: texts.map((text) => this.#own.apply(text)), incomplete };
+    // Reading every kind takes too long for a line of progress, which may not wait.
+    if (within < timeToReadObjects) await listSecrets();
+    else
+      await attempt(async (api, signal) =>
+        (await import('./learn-values.ts')).learnValues(api, session, this.#own, signal),
+      );
+    return { texts: texts.map((text) => this.#own.apply(text, { isDescription })), incomplete };
   }
 }
+
+const timeToReadObjects = 3000;
 
 /** The recorder may be busy, and gets two more seconds for each megabyte. */
 const answerDeadline = (texts: string[]): number =>

@@ -1,133 +1,149 @@
-import { appendFileSync, createReadStream, existsSync, openSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { open, stat, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { crc32 } from 'node:zlib';
 import { mebibyte } from '../base/user-file.ts';
-import type { Entry, SourceEntry } from './entry.ts';
-import type { Recording } from './recording.ts';
-import type { Source } from './source.ts';
+import { journalVersion, type Entry } from './entry.ts';
+import { emptyRecording, entryAdder, type Recording } from './recording.ts';
 
-/** In bytes, for what the guards judge and for what only explains. Reading takes about four times this in memory. */
-export const journalLimits = { guards: 100 * mebibyte, causes: 50 * mebibyte };
-
-/** Above both, with room for the answers to requests. */
-export const journalLimit = journalLimits.guards + journalLimits.causes + 10 * mebibyte;
+/** In bytes. No more of a journal is read. */
+export const journalLimit = 160 * mebibyte;
 
 // Far above any entry: a longer line is damage, and is not worth holding in memory.
-const lineLimit = 1024 * 1024;
+const lineLimit = 8 * mebibyte;
 
 export const journalPath = (folder: string): string => join(folder, 'journal.jsonl');
 
-export interface JournalWriter {
-  add(entry: SourceEntry): void;
-  caughtUp(requests: string[]): void;
-}
-
-/** Each entry is written at once, so that a recorder that is killed loses nothing that it had seen. */
-export function createJournal(path: string, sources: Source<unknown>[] = [], limits = journalLimits): JournalWriter {
-  const file = openSync(path, 'wx', 0o600);
-  const explaining = new Set(sources.flatMap(({ name, onlyExplains }) => (onlyExplains ? name : [])));
-  const used = { guards: 0, causes: 0 };
-  const cutOff = new Set<string>();
-  let checksum = 0;
-  function write(entry: Entry): number {
-    const line = Buffer.from(`${JSON.stringify(entry)}\n`);
-    appendFileSync(file, line);
-    checksum = crc32(line, checksum);
-    return line.length;
-  }
-  write({ at: Date.now(), type: 'started' });
-  return {
-    add(entry) {
-      const { at, source } = entry;
-      const part = explaining.has(source) ? 'causes' : 'guards';
-      if (used[part] < limits[part]) used[part] += write(entry);
-      else if (!cutOff.has(source)) {
-        // What it has noted until now still counts.
-        cutOff.add(source);
-        write({ at, source, type: 'unreadable', reason: pastLimit(limits[part]), denied: true });
-      }
-    },
-    caughtUp: (requests) => void write({ at: Date.now(), type: 'caught-up', requests, checksum }),
-  };
-}
-
-const pastLimit = (limit: number): string =>
+export const pastLimit = (limit: number): string =>
   `the journal has reached its limit of ${limit / mebibyte} MiB. Record a shorter run, or stop what keeps changing`;
 
-export const emptyRecording = (at: number): Recording => ({ startedAt: at, endedAt: at, entries: new Map() });
+export interface Reading {
+  /** Reads up to the recorder's answer to this request. Default: to the end. */
+  request?: string;
+  /** What is there already is read while the recorder is still answering. */
+  answering?: Promise<unknown>;
+  /** The names of sources that are not needed. */
+  without?: string[];
+}
 
-export function addEntry(recording: Recording, entry: SourceEntry): void {
-  const entries = recording.entries.get(entry.source);
-  if (entries) entries.push(entry);
-  else recording.entries.set(entry.source, [entry]);
-  recording.endedAt = entry.at;
+/** A journal without the answer that was asked for, or with a line lost or changed, has a flaw. */
+export async function readJournal(path: string, reading: Reading = {}): Promise<Recording> {
+  if (!existsSync(path)) await reading.answering;
+  if (!existsSync(path)) return { ...emptyRecording(Date.now()), flaw: 'the journal is missing' };
+  const file = await open(path);
+  try {
+    const { recording, version, isWhole } = await readEntries(file, reading);
+    if (version > journalVersion)
+      throw new Error(`${path} has format ${version}, from a newer kindguard. Use that release on it.`);
+    const [read, present] = await Promise.all([file.stat(), stat(path).catch(() => undefined)]);
+    // The recorder has thinned it meanwhile, and answered in the new file.
+    if (!isWhole && present && present.ino !== read.ino) return await readJournal(path, reading);
+    if (!isWhole) recording.flaw = read.size > journalLimit ? pastLimit(journalLimit) : 'the journal ends early';
+    return version === journalVersion ? recording : (await import('./migration/migrate.ts')).migrated(recording);
+  } finally {
+    await file.close();
+  }
+}
+
+async function readEntries(file: FileHandle, { request, answering, without = [] }: Reading) {
+  const recording = emptyRecording(0);
+  const add = entryAdder(recording);
+  let [checksum, isWhole, isOld] = [0, false, false];
+  let version: number | undefined;
+  const result = () => {
+    recording.startedAt ||= recording.endedAt ||= Date.now();
+    return { recording, isWhole, version: version ?? (isOld ? 2 : journalVersion) };
+  };
+  for await (const lines of linesOf(file, answering)) {
+    for (const line of lines) {
+      const entry = without.includes(sourceOfLine(line) ?? '') ? undefined : parseEntry(line);
+      recording.startedAt ||= entry?.at ?? 0;
+      if (entry?.type === 'caught-up') {
+        recording.endedAt = Math.max(recording.endedAt, entry.at);
+        recording.flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
+        isWhole = request === undefined || entry.requests.includes(request);
+        if (isWhole && request !== undefined) return result();
+      } else if (entry?.type === 'started') version = entry.version ?? 2;
+      else if (entry) {
+        add(entry);
+        // For a journal that has lost its first line.
+        isOld ||= entry.source === 'pods';
+      }
+      checksum = crc32('\n', crc32(line, checksum));
+    }
+  }
+  return result();
+}
+
+export const sourceOfLine = (line: string): string | undefined => /^\{"at":\d+,"source":"([^"]+)"/.exec(line)?.[1];
+
+/** The whole lines of the file as it is now, and then those that have been added by the time of the answer. */
+export async function* linesOf(file: FileHandle, answering?: Promise<unknown>): AsyncGenerator<string[]> {
+  const decoder = new StringDecoder();
+  const piece = Buffer.alloc(mebibyte / 4);
+  let [position, unfinished] = [0, ''];
+  for (const turn of [undefined, answering]) {
+    await turn;
+    for (let size; position <= journalLimit && (size = (await file.read(piece, { position })).bytesRead) > 0;) {
+      position += size;
+      const [first = '', ...lines] = decoder.write(piece.subarray(0, size)).split('\n');
+      if (unfinished.length < lineLimit) unfinished += first;
+      if (lines.length === 0) continue;
+      lines.unshift(unfinished);
+      unfinished = lines.pop() ?? '';
+      yield lines;
+    }
+  }
+}
+
+/** Undefined for a damaged line, which the checksum reports. */
+export function parseEntry(line: string): Entry | undefined {
+  try {
+    const entry = JSON.parse(line) as Entry;
+    const hasShape =
+      entry.type === 'caught-up'
+        ? Array.isArray(entry.requests)
+        : entry.type === 'started' || typeof entry.source === 'string';
+    return hasShape && typeof entry.at === 'number' ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The checksums of all lines that have been read, and of all that have been given in their place. */
+export interface Checksums {
+  read: number;
+  written: number;
 }
 
 /**
- * Reads up to the answer to the request or, with none, to the end. A journal without that answer, or with a line lost
- * or changed, has a flaw. What is there already is read while the recorder is still `answering`.
+ * The journal in pieces, with each entry replaced by any number of others. A damaged line is dropped. The checksums are
+ * made to fit the new lines, and one that did not fit before still does not.
  */
-export async function readJournal(
+export async function* rewrittenJournal(
   path: string,
-  request?: string,
-  answering?: Promise<unknown>,
-  sources?: Source<unknown>[],
-): Promise<Recording> {
-  const recording = emptyRecording(Date.now());
-  const wanted = sources && new Set(sources.map(({ name }) => name));
-  let checksum = 0;
-  let unfinished = '';
-  let isWhole = false;
-  for await (const chunk of textOf(path, answering)) {
-    const lines = (unfinished + chunk).split('\n');
-    unfinished = (lines.pop() ?? '').slice(0, lineLimit);
-    for (const line of lines) {
-      const source = /^\{"at":\d+,"source":"([\w-]+)"/.exec(line)?.[1];
-      const entry = source === undefined || (wanted?.has(source) ?? true) ? parseEntry(line) : undefined;
-      if (entry?.type === 'caught-up') {
-        recording.endedAt = entry.at;
-        recording.flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
-        if (request !== undefined && entry.requests.includes(request)) return recording;
-        isWhole = request === undefined;
-      }
-      checksum = crc32(`${line}\n`, checksum);
-      if (entry?.type === 'started') recording.startedAt = recording.endedAt = entry.at;
-      else if (entry && 'source' in entry) addEntry(recording, entry);
-    }
-  }
-  return isWhole ? recording : { ...recording, flaw: whyUnfinished(path) };
-}
-
-/** The file as it is now, and then what has been added to it by the time of the answer. */
-async function* textOf(path: string, answering?: Promise<unknown>): AsyncGenerator<string> {
-  // One for both parts, which may meet within a character.
-  const decoder = new StringDecoder();
-  let start = 0;
-  for (const turn of [undefined, answering]) {
-    await turn;
-    if (!existsSync(path) || start > journalLimit) continue;
-    // An unfinished line is copied with each piece, so the pieces are as large as a line can be.
-    const pieces = createReadStream(path, { start, end: journalLimit, highWaterMark: lineLimit });
-    for await (const bytes of pieces as AsyncIterable<Buffer>) {
-      start += bytes.length;
-      yield decoder.write(bytes);
-    }
-  }
-}
-
-function whyUnfinished(path: string): string {
-  if (!existsSync(path)) return 'the journal is missing';
-  return statSync(path).size > journalLimit ? pastLimit(journalLimit) : 'the journal ends early';
-}
-
-/** The checksum reports a line that is left out. */
-function parseEntry(line: string): Entry | undefined {
+  change: (entries: Entry[]) => Promise<Entry[][]> | Entry[][],
+  sums: Checksums = { read: 0, written: 0 },
+): AsyncGenerator<string> {
+  const file = await open(path);
   try {
-    const entry = JSON.parse(line) as Entry;
-    const isWhole = entry.type === 'caught-up' ? Array.isArray(entry.requests) : typeof entry.at === 'number';
-    return isWhole ? entry : undefined;
-  } catch {
-    return undefined;
+    for await (const lines of linesOf(file)) {
+      const entries = lines.map(parseEntry);
+      const changed = (await change(entries.filter((each) => each !== undefined))).values();
+      let text = '';
+      for (const [index, line] of lines.entries()) {
+        for (const entry of (entries[index] && changed.next().value) ?? []) {
+          if (entry.type === 'caught-up') entry.checksum = entry.checksum === sums.read ? sums.written : -1;
+          const written = `${JSON.stringify(entry)}\n`;
+          sums.written = crc32(written, sums.written);
+          text += written;
+        }
+        sums.read = crc32('\n', crc32(line, sums.read));
+      }
+      yield text;
+    }
+  } finally {
+    await file.close();
   }
 }

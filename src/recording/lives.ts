@@ -1,6 +1,5 @@
 import type { Listing } from './entry.ts';
-import { entriesOf, perRecording, type Recording } from './recording.ts';
-import type { Source } from './source.ts';
+import { entriesOf, perRecording, type Recording, type Stream } from './recording.ts';
 
 export interface Gap {
   since: number;
@@ -12,6 +11,8 @@ export interface Sighting<State> {
   at: number;
   state: State;
   by?: Listing;
+  /** The field manager that made this version of an object. */
+  writer?: string;
   /** The gap in the watch that came just before. */
   gap?: Gap;
 }
@@ -28,25 +29,21 @@ export interface Life<State> {
 const known = perRecording(() => new Map<string, Life<unknown>[]>());
 
 /** What a source noted, by key, in the order in which the keys appeared. */
-export function livesOf<State>(recording: Recording, source: Source<State>): Life<State>[] {
+export function livesOf<State>(recording: Recording, source: Stream<State>): Life<State>[] {
   const lives = known(recording).get(source.name) ?? gather(recording, source);
   known(recording).set(source.name, lives);
   return lives as Life<State>[];
 }
 
-/** The states of what was there at that time. Default: at the end. */
-export const statesOf = <State>(recording: Recording, source: Source<State>, at = Infinity): State[] =>
-  livesOf(recording, source).flatMap((life) => stateAt(life, at) ?? []);
-
 export const stateAt = <State>({ sightings, gone }: Life<State>, at: number): State | undefined =>
   gone && gone.at <= at ? undefined : sightings.findLast((each) => each.at <= at)?.state;
 
-export const gapsOf = (recording: Recording, source: Source<unknown>): Gap[] =>
+export const gapsOf = (recording: Recording, source: Stream<unknown>): Gap[] =>
   entriesOf(recording, source).flatMap((entry) =>
     entry.type === 'gap' ? { since: entry.since, until: entry.at, reason: entry.reason } : [],
   );
 
-function gather<State>(recording: Recording, source: Source<State>): Life<State>[] {
+function gather<State>(recording: Recording, source: Stream<State>): Life<State>[] {
   const lives = new Map<string, Life<State>>();
   const { readDirectlyAt = Infinity } = recording;
   let latestGap: Gap | undefined;
@@ -62,7 +59,7 @@ function gather<State>(recording: Recording, source: Source<State>): Life<State>
       if (life) life.gone = { at, gap };
       continue;
     }
-    const sighting = { at, state: entry.data, by, gap };
+    const sighting = { at, state: entry.data, by, gap, writer: entry.writer };
     if (life) Object.assign(life, { last: sighting, gone: undefined }).sightings.push(sighting);
     else lives.set(uid, { uid, sightings: [sighting], first: sighting, last: sighting });
   }

@@ -1,48 +1,56 @@
 import type { World } from '../base/world.ts';
 import type { Target } from '../kube/target.ts';
 import { wasClusterDeleted } from './cluster-deletion.ts';
-import { addEntry, emptyRecording, journalPath, readJournal } from './journal.ts';
-import { openReaders, type Readers } from './readers.ts';
+import { filterSocket } from './cluster-filter.ts';
+import { discoveryName, emptyRecording, entryAdder, type Recording } from './recording.ts';
+import { journalPath, readJournal } from './journal.ts';
 import { askRecorder } from './recorder-process.ts';
-import type { Recording } from './recording.ts';
-import { serves, type Purpose, type Source } from './source.ts';
+import type { Purpose } from './source.ts';
 
 /** Each call gives all that is known to have happened until then. */
 export type RecordingReader = (world: World) => Promise<Recording>;
 
-export function recordingReader(
-  target: Target,
-  all: Source<unknown>[],
-  purpose: Purpose = 'guards',
-  consulted: Source<unknown>[] = [],
-): RecordingReader {
-  const { api, session } = target;
-  const sources = all.filter((source) => serves(source, purpose));
+/** They are most of a journal, and no guard judges them. */
+const onlyForCauses = ['logs', 'requests', 'runner'];
 
-  /** Where no recorder can say what happened, the cluster itself may still show some of it. */
-  function directReader(recording: Recording): RecordingReader {
-    let readers: Readers | undefined;
-    const readDirectlyAt = Date.now();
-    return async ({ env, signal }) => {
-      readers ??= openReaders(api, sources, (entry) => addEntry(recording, entry), { env, session });
-      await readers.catchUp(signal, purpose);
-      signal.throwIfAborted();
-      return { ...recording, readDirectlyAt, endedAt: Date.now() };
-    };
-  }
-
-  if (!session || session.guards === 'off') return directReader(emptyRecording(Date.now()));
+export function recordingReader(target: Target, purpose: Purpose = 'guards'): RecordingReader {
+  const { session } = target;
+  if (!session || session.guards === 'off') return directReader(target, purpose, emptyRecording(Date.now()));
   return async (world) => {
     const { request, answering } = askRecorder(world, session, purpose);
-    const reading = readJournal(journalPath(session.folder), request, answering, [...sources, ...consulted]);
+    const without = purpose === 'guards' ? onlyForCauses : [];
+    const reading = readJournal(journalPath(session.folder), { request, answering, without });
     const [recording, failure] = await Promise.all([reading, answering]);
-    if (recording.flaw) return directReader({ ...recording, flaw: failure ?? recording.flaw })(world);
-    return {
-      ...recording,
-      clusterDeleted: endsOutOfReach(recording, sources) && (await wasClusterDeleted(world, session)),
-    };
+    if (recording.flaw) return directReader(target, purpose, { ...recording, flaw: failure ?? recording.flaw })(world);
+    const isOutOfReach = recording.entries.get(discoveryName)?.at(-1)?.type === 'unreadable';
+    return { ...recording, clusterDeleted: isOutOfReach && (await wasClusterDeleted(world, session)) };
   };
 }
 
-const endsOutOfReach = ({ entries }: Recording, sources: Source<unknown>[]): boolean =>
-  sources.some(({ name, onlyExplains }) => !onlyExplains && entries.get(name)?.at(-1)?.type === 'unreadable');
+/** Where no recorder can say what happened, the cluster itself may still show some of it. */
+function directReader({ api, session }: Target, purpose: Purpose, recording: Recording): RecordingReader {
+  const readDirectlyAt = Date.now();
+  const add = entryAdder(recording);
+  async function open({ env }: World) {
+    const [{ Censor }, { Intake }, { sourcesFor }] = await Promise.all([
+      import('./censor.ts'),
+      import('./intake.ts'),
+      import('./sources/sources.ts'),
+    ]);
+    return new Intake(api, {
+      env,
+      session,
+      censor: new Censor(env, session),
+      // What the journal has of the audit log would be counted twice.
+      sources: sourcesFor({ session }).filter(({ name }) => name !== 'requests' || !recording.entries.has(name)),
+      keep: (entries) => entries.forEach(add),
+      lostValues: session && filterSocket(session),
+    });
+  }
+  let opened: ReturnType<typeof open> | undefined;
+  return async (world) => {
+    await (await (opened ??= open(world))).catchUp(world.signal, [purpose]);
+    world.signal.throwIfAborted();
+    return { ...recording, readDirectlyAt, endedAt: Date.now() };
+  };
+}

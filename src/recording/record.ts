@@ -3,50 +3,48 @@ import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
 import { NotYet, poll } from '../base/poll.ts';
 import type { Environment } from '../base/world.ts';
-import { CredentialFilter, filterFor } from '../credentials/filter.ts';
+import { CredentialFilter } from '../credentials/filter.ts';
 import { serveFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { openSession, type Session } from '../session/session.ts';
+import { closeRequest, openRequests, purposeOf, requestSignal } from './catch-up-requests.ts';
+import { Censor } from './censor.ts';
 import { filterSocket } from './cluster-filter.ts';
-import { filteredJournal } from './filtered-journal.ts';
-import { createJournal, journalPath } from './journal.ts';
-import { openReaders } from './readers.ts';
-import { closeRequest, openRequests, purposeOf, requestSignal } from './requests.ts';
-import { watchSecrets, type SecretMemory } from './secret-memory.ts';
-import type { Source } from './source.ts';
+import { Intake } from './intake.ts';
+import { JournalWriter } from './journal-writer.ts';
+import { journalPath } from './journal.ts';
+import { sourcesFor } from './sources/sources.ts';
 
-/** The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone. */
-export async function record(env: Environment, session: Session, sources: Source<unknown>[]): Promise<void> {
+/**
+ * The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone.
+ * `keptWhole` names the sources that are never thinned.
+ */
+export async function record(env: Environment, session: Session, keptWhole: string[]): Promise<void> {
   const { folder } = session;
   const over = new AbortController();
-  const { api } = sessionTarget(session);
-  const known = filterFor(env);
-  const secrets = session.withoutLogs ? undefined : watchSecrets(api, known);
-  const scope = {
+  const censor = new Censor(env, session);
+  const intake = new Intake(sessionTarget(session).api, {
     env,
     session,
-    isRecorder: true,
-    filter: (text: string) => known.apply(text),
-    hide: (values: string[]) => void known.hideAll(values),
-    learnSecrets: secrets?.learn ?? (() => Promise.reject(new Error('Secrets are read only with "record --logs"'))),
-  };
-  const watchingSecrets = secrets?.follow(over.signal);
-  // Before the journal, which tells others that the recorder has started. Without the socket, they list the Secrets.
-  if (secrets) await serveFilter(filterSocket(session), answerWith(known, secrets)).catch(console.warn);
-
-  const journal = createJournal(journalPath(folder), sources);
-  const filtered = filteredJournal(journal, scope);
-  const readers = openReaders(api, sources, (entry) => filtered.add(entry), scope);
-  const following = Promise.all([readers.follow(over.signal, startIsOver(session, over.signal)), watchingSecrets]);
+    censor,
+    sources: sourcesFor({ session }),
+    started: startIsOver(session, over.signal),
+    async keep(entries) {
+      journal.add(entries);
+      await journal.thin(keptWhole).catch(console.warn);
+    },
+  });
+  // Before the journal, which tells others that the recorder has started. Without the socket, they read the cluster.
+  await serveFilter(filterSocket(session), answerWith(censor.filter, intake)).catch(console.warn);
+  const journal = new JournalWriter(journalPath(folder));
+  const following = intake.follow(over.signal);
 
   // Requests that arrive during one catch-up share the next.
   const inTurn = pLimit(1);
   async function answer(): Promise<void> {
     const requests = openRequests(folder);
     if (requests.length === 0) return;
-    await readers.catchUp(over.signal, ...requests.map(purposeOf));
-    await filtered.flush();
-    journal.caughtUp(requests);
+    await intake.catchUp(over.signal, requests.map(purposeOf), () => journal.caughtUp(requests));
     for (const request of requests) closeRequest(folder, request);
   }
   process.on(requestSignal, () => void inTurn(answer));
@@ -59,17 +57,17 @@ export async function record(env: Environment, session: Session, sources: Source
 /** A start has no processor to spare, and its objects, Events and logs will still be there. */
 async function startIsOver({ folder, ownership }: Session, signal: AbortSignal): Promise<void> {
   if (ownership !== 'made') return;
-  await poll({ within: 60_000, every: 250, signal }, () =>
+  await poll({ within: 60_000, every: 100, signal }, () =>
     openSession(folder).state === 'ready' ? Promise.resolve() : Promise.reject(new NotYet()),
   ).catch(() => undefined);
 }
 
 const answerWith =
-  (known: CredentialFilter, secrets: SecretMemory) =>
-  async ({ texts, values, within }: FilterRequest): Promise<FilterAnswer> => {
-    const learning = within > 0 ? secrets.learn(AbortSignal.timeout(within)) : Promise.resolve();
+  (known: CredentialFilter, intake: Intake) =>
+  async ({ texts, values, within, isDescription }: FilterRequest): Promise<FilterAnswer> => {
+    const learning = within > 0 ? intake.learn(AbortSignal.timeout(within)) : Promise.resolve();
     const incomplete = await learning.then(() => undefined, messageOf);
     const askers = new CredentialFilter();
     for (const [value, standIn] of values) askers.hide(value, standIn);
-    return { texts: texts.map((text) => askers.apply(text, known)), incomplete };
+    return { texts: texts.map((text) => askers.apply(text, { other: known, isDescription })), incomplete };
   };

@@ -7,7 +7,7 @@ import { backgroundLog, isBackgroundRunning, signalBackground, startBackground }
 import type { Session } from '../session/session.ts';
 import { journalPath } from './journal.ts';
 import { catchUpDeadline } from './readers.ts';
-import { addRequest, closeRequest, openRequests, requestSignal } from './requests.ts';
+import { addRequest, closeRequest, openRequests, requestSignal } from './catch-up-requests.ts';
 import type { Purpose } from './source.ts';
 
 export const recorderName = 'recorder';

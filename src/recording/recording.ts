@@ -1,5 +1,5 @@
-import type { SourceEntry } from './entry.ts';
-import type { Source } from './source.ts';
+import { withChanges } from '../base/fields.ts';
+import { kindOfSource, type SourceEntry } from './entry.ts';
 
 /** All that is known about the cluster, up to the moment when it was asked for. */
 export interface Recording {
@@ -15,22 +15,53 @@ export interface Recording {
   clusterDeleted?: boolean;
 }
 
-export function entriesOf<Data>(recording: Recording, source: Source<Data>): SourceEntry<Data>[] {
-  return (recording.entries.get(source.name) ?? []) as SourceEntry<Data>[];
+/** The name of a source, with the type of its data. */
+export interface Stream<Data> {
+  name: string;
+  /** Never set. */
+  data?: Data;
 }
 
+/** Its entries are the kinds that the server serves. */
+export const discoveryName = 'discovery';
+
+export const emptyRecording = (at: number): Recording => ({ startedAt: at, endedAt: at, entries: new Map() });
+
+/** Gives a function that adds entries in order, and makes whole objects of their changes. */
+export function entryAdder(recording: Recording): (entry: SourceEntry) => void {
+  const versions = new Map<string, unknown>();
+  return (given) => {
+    let entry = given;
+    if (entry.type === 'changed') {
+      // The line that had the object is damaged.
+      if (!versions.has(entry.key)) return;
+      entry = { ...entry, type: 'seen', data: withChanges(versions.get(entry.key), entry.data) };
+    }
+    if (entry.type === 'seen' && kindOfSource(entry.source)) versions.set(entry.key, entry.data);
+    const entries = recording.entries.get(entry.source);
+    if (entries) entries.push(entry);
+    else recording.entries.set(entry.source, [entry]);
+    recording.endedAt = Math.max(recording.endedAt, entry.at);
+  };
+}
+
+export const entriesOf = <Data>(recording: Recording, { name }: Stream<Data>): SourceEntry<Data>[] =>
+  (recording.entries.get(name) ?? []) as SourceEntry<Data>[];
+
 /** Why a guard may not pass on what this source recorded, if there is a reason. */
-export function blindSpot(recording: Recording, source: Source<unknown>): string | undefined {
+export function blindSpot(recording: Recording, source: Stream<unknown>): string | undefined {
   if (recording.flaw) return recording.flaw;
   const accesses = entriesOf(recording, source).filter(({ type }) => type === 'readable' || type === 'unreadable');
   const lostWithCluster = (entry: SourceEntry) =>
     recording.clusterDeleted && entry.type === 'unreadable' && !entry.denied;
   const last = accesses.findLast((entry) => !lostWithCluster(entry));
   if (last?.type === 'unreadable') return last.reason;
-  return last || recording.clusterDeleted ? undefined : `the recorder never read ${source.name}`;
+  if (last ?? recording.clusterDeleted) return undefined;
+  // A kind that the server never served has no objects.
+  return kindOfSource(source.name) ? blindSpot(recording, { name: discoveryName }) : 'not recorded';
 }
 
-/** For an index that many judges ask for: it is built once for each recording. */
+/** For an index that many analysers ask for: it is built once for each recording. */
 export function perRecording<T>(build: (recording: Recording) => T): (recording: Recording) => T {
   const built = new WeakMap<Recording, T>();
   return (recording) => built.get(recording) ?? (built.set(recording, build(recording)).get(recording) as T);

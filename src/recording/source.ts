@@ -3,16 +3,11 @@ import type { Environment } from '../base/world.ts';
 import { ApiError, type Api } from '../kube/api.ts';
 import type { Session } from '../session/session.ts';
 import type { Listing, Note, SourceEntry } from './entry.ts';
+import type { Stream } from './recording.ts';
 
-/**
- * One thing that the recorder follows. `Data` goes into the journal, which is uploaded with the diagnostics: it holds
- * only what a guard or a cause needs, and nothing that may be secret.
- */
-export interface Source<Data> {
-  name: string;
-  /** What it reads, for the list of what could not be read. Default: its name. */
-  title?: string;
-  /** No guard judges it. So the guards do not wait for it, and it cannot use up their part of the journal. */
+/** One thing that the recorder follows. It notes what it reads as it is, and the censor decides what may be kept. */
+export interface Source<Data> extends Stream<Data> {
+  /** No guard judges it. So the guards do not wait for it, and it begins once the cluster's start is over. */
   onlyExplains?: true;
   /** No cause comes from it, so explaining does not wait for it. */
   onlyForGuards?: true;
@@ -32,29 +27,26 @@ export interface Scope {
   env: Environment;
   /** Absent for one read of a cluster that is not recorded. */
   session?: Session;
-  /** Removes credentials. The journal does that to every entry, so this is for text that is about to be clipped. */
-  filter: (text: string) => string;
+  /** Resolves once the cluster's start, which has no processor to spare, is over. */
+  started: Promise<unknown>;
   /**
-   * Resolves once `filter` knows every Secret that there is by now: await it between reading logs and filtering them.
+   * Resolves once every Secret that there is by now has been read: await it between reading logs and noting them.
    * Calls share their requests. It rejects with the reason where the values cannot be had, and then no log may be kept.
    */
-  learnSecrets: (signal: AbortSignal) => Promise<void>;
-  /** It is the recorder's, where no verdict rests on a source that only explains. */
-  isRecorder?: boolean;
-  /** Tells the recorder's filter of credentials that are in no Secret. */
-  hide?: (values: string[]) => void;
+  readSecrets: (signal: AbortSignal) => Promise<void>;
+  /** For a source that stands for several. */
+  notesOf<Data>(stream: Stream<Data>): Notes<Data>;
   /** Calls back with each entry that another source adds from now on. */
-  listen<Data>(source: Source<Data>, listener: (entry: SourceEntry<Data>) => void): void;
+  listen<Data>(stream: Stream<Data>, listener: (entry: SourceEntry<Data>) => void): void;
 }
 
 /** Why no log, termination message or refusal may be kept, if there is a reason. */
 export const whyNoQuotes = ({ session }: Pick<Scope, 'session'>): string | undefined =>
   session?.diagnostics === 'never' ? 'diagnostics is "never"' : undefined;
 
-/** Why no log may be read, if there is a reason. */
-export const whyNoLogs = ({ session }: Pick<Scope, 'session'>): string | undefined =>
-  whyNoQuotes({ session }) ??
-  (session && !session.withoutLogs ? undefined : 'on a cluster of your own, they are read only with "record --logs"');
+/** Why neither logs nor the data of Secrets may be read, if there is a reason. */
+export const whyNoSecrets = ({ session }: Pick<Scope, 'session'>): string | undefined =>
+  session && !session.withoutLogs ? undefined : 'on a cluster of your own, they are read only with "record --logs"';
 
 export interface Reader {
   /** Keeps the journal current until the signal aborts. It notes its own failures, and never rejects. */
@@ -63,25 +55,35 @@ export interface Reader {
   catchUp(signal: AbortSignal): Promise<void>;
 }
 
+/** For a source that may not read. */
+export const refusingReader = (notes: Notes<never>, reason: string): Reader => ({
+  follow: () => Promise.try(() => notes.unreadable(new Error(reason))),
+  catchUp: () => Promise.reject(new Error(reason)),
+});
+
 /** A source's part of the journal. What changes nothing is not written. */
 export interface Notes<Data> {
   seen(key: string, data: Data, by?: Listing): void;
   gone(key: string, by?: Listing): void;
   /** These are all that there are now: each is seen, and the rest are gone. */
   all(things: Map<string, Data>, by?: Listing): void;
+  added(key: string, data: Data): void;
   gap(since: number, reason: string): void;
   readable(): void;
   unreadable(error: unknown): void;
 }
+
+const versionOf = (data: unknown): string =>
+  (data as { metadata?: { resourceVersion?: string } }).metadata?.resourceVersion ?? JSON.stringify(data);
 
 export function createNotes<Data>(write: (note: Note<Data>) => void): Notes<Data> {
   const written = new Map<string, string>();
   let access: 'readable' | 'denied' | 'unreachable' | undefined;
   const notes: Notes<Data> = {
     seen(key, data, by) {
-      const text = JSON.stringify(data);
-      if (written.get(key) !== text) write({ type: 'seen', key, data, by });
-      written.set(key, text);
+      const version = versionOf(data);
+      if (written.get(key) !== version) write({ type: 'seen', key, data, by });
+      written.set(key, version);
     },
     gone(key, by) {
       if (written.delete(key)) write({ type: 'gone', key, by });
@@ -90,6 +92,7 @@ export function createNotes<Data>(write: (note: Note<Data>) => void): Notes<Data
       for (const key of written.keys()) if (!things.has(key)) notes.gone(key, by);
       for (const [key, data] of things) notes.seen(key, data, by);
     },
+    added: (key, data) => write({ type: 'added', key, data }),
     gap: (since, reason) => write({ type: 'gap', since, reason }),
     readable() {
       if (access !== 'readable') write({ type: 'readable' });

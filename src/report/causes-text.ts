@@ -5,31 +5,30 @@ import { inert } from './inert.ts';
 import { placeOf } from './text.ts';
 import { wholeLines } from './whole-lines.ts';
 
-const screenful = { active: 10, over: 10, victims: 8, evidence: 4 };
+const screenful = { blamed: 10, others: 10, victims: 8, evidence: 4 };
 
 /** For a terminal or a job's log. */
 export const renderCauses = (explanation: Explanation): string => render(explanation, screenful);
 
 /** For a file, which is where one looks for those that the log left out. */
 export const renderAllCauses = (explanation: Explanation): string =>
-  render(explanation, { ...screenful, active: Infinity, over: Infinity, victims: Infinity });
+  render(explanation, { ...screenful, blamed: Infinity, others: Infinity, victims: Infinity });
 
-function render({ causes, unread, watched }: Explanation, most: typeof screenful): string {
-  const [active, over] = [causes.filter((each) => each.active), causes.filter((each) => !each.active)];
+function render({ causes, unread, withoutCause }: Explanation, most: typeof screenful): string {
+  const [blamed, others] = [causes.filter((each) => each.isBlamed), causes.filter((each) => !each.isBlamed)];
   const more = (all: unknown[], shown: number, noun: string) =>
     all.length > shown ? `and ${counted(all.length - shown, `more ${noun}`)}` : [];
   const lines = [
-    active.length === 0 ? `No cause was found that is still so. ${watched}` : [],
-    active
-      .slice(0, most.active)
-      .flatMap((cause, index) =>
-        index > 0 && cause.isMinor ? `Lesser cause: ${cause.subject}: ${cause.message}` : inFull(cause, index === 0),
-      ),
-    more(active, most.active, 'cause'),
-    over
-      .slice(0, most.over)
-      .map(({ subject, message, until }) => `Also seen: ${subject}: ${message} (${clockTime(until)})`),
-    more(over, most.over, 'thing'),
+    blamed.length === 0 ? withoutCause : [],
+    blamed.slice(0, most.blamed).flatMap((cause, index) => inFull(cause, index === 0)),
+    more(blamed, most.blamed, 'cause'),
+    others
+      .slice(0, most.others)
+      .flatMap(({ subject, message, until, isOngoing, remedy, active }) => [
+        `Also seen: ${subject}: ${message} (${isOngoing ? 'still going on' : `until ${clockTime(until)}`})`,
+        ...(remedy && active && blamed.length === 0 ? [`  Try: ${remedy}`] : []),
+      ]),
+    more(others, most.others, 'problem'),
     unread.map((each) => `Not read: ${each}`),
   ];
   return inert(`${lines.flat().join('\n')}\n`);

@@ -20,10 +20,24 @@ export function renderJson(findings: Finding[], explanation?: Explanation): stri
   return `${JSON.stringify(json, undefined, 2).replaceAll('##[', String.raw`##\u005b`)}\n`;
 }
 
-const publishedCause = ({ reason, subject, active, message, remedy, victims, evidence, file, line }: Cause) => ({
+const publishedCause = ({
   reason,
   subject,
   active,
+  isBlamed,
+  test,
+  message,
+  remedy,
+  victims,
+  evidence,
+  file,
+  line,
+}: Cause) => ({
+  reason,
+  subject,
+  active,
+  blamed: isBlamed,
+  test,
   message,
   remedy,
   victims: victims.map((victim) => victim.subject),

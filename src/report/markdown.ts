@@ -38,26 +38,22 @@ export function renderSummary(summary: Summary): string {
   // Where nothing failed, there is nothing to explain.
   const shown = jobFailed || checkFailed ? explanation : undefined;
   const { causes = [], unread = [] } = shown ?? {};
-  const active = causes.filter((cause) => cause.active);
-  const over = causes.filter((cause) => !cause.active);
-  const isInFull = ({ isMinor }: Cause, index: number) => !isMinor && index + 1 < most.causesInFull;
-  const lastResort = active.length === 0 && !checkFailed ? over.shift() : undefined;
-  const saysNoCause = shown ? active.length === 0 : jobFailed && inFull.length === 0;
-  const noCause = saysNoCause ? noCauseSeen(shown, over.length > 0 || lastResort !== undefined) : '';
+  const blamed = causes.filter(({ isBlamed }) => isBlamed);
+  const saysNoCause = shown ? blamed.length === 0 : jobFailed && inFull.length === 0;
+  const noCause = saysNoCause ? `<p>${inline(shown?.withoutCause || 'No cause found.', 1000)}</p>` : '';
   const timeline = mermaidTimeline(findings, causes);
 
   const blocks = [
     `### ${mark} kindguard ${codeSpan(title)}: ${tally(findings) || 'nothing to report'}`,
-    ...section('Cause', active.slice(0, 1).map(causeInFull)),
-    ...section('Possible cause, though it was over by the end', lastResort ? [causeInFull(lastResort)] : []),
+    ...section('Cause', blamed.slice(0, 1).map(causeInFull)),
     !checkFailed && noCause,
     ...section('Other causes', [
-      ...active.slice(1).filter(isInFull).map(causeInFull),
-      causesInBrief(active.slice(1).filter((cause, index) => !isInFull(cause, index))),
+      ...blamed.slice(1, most.causesInFull).map(causeInFull),
+      causesInBrief(blamed.slice(most.causesInFull)),
     ]),
     ...section('Failed checks', inFull.filter(failsStep).map(findingInFull)),
     checkFailed && noCause,
-    ...section('Also seen', [causesInBrief(over)]),
+    ...section('Also seen', [causesInBrief(causes.filter(({ isBlamed }) => !isBlamed))]),
     ...section('Warnings', inFull.filter((each) => !failsStep(each)).map(findingInFull)),
     ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline.chart}\n\`\`\``, notesOf(timeline)] : []),
     ...section('Could not be read', [unreadList(unread)]),
@@ -65,13 +61,6 @@ export function renderSummary(summary: Summary): string {
     theRest(summary, findings.slice(inFull.length)),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n\n`;
-}
-
-function noCauseSeen(explanation: Explanation | undefined, someAreOver: boolean): string {
-  const verdict = someAreOver
-    ? 'kindguard found no cause in the cluster that lasted to the end.'
-    : 'kindguard found no cause in the cluster.';
-  return `<p>${verdict}${explanation ? ` ${inline(explanation.watched, 1000)}` : ''}</p>`;
 }
 
 function findingInFull(finding: Finding): string {

@@ -77,7 +77,11 @@ export interface Session {
   diagnostics: DiagnosticsMode;
   /** The cluster is somebody else's, so the recorder reads neither its logs nor its Secrets. */
   withoutLogs?: boolean;
-  /** Of a cluster that was made. Absent if an earlier release made it. */
+  /** The `reveal` input: values from outside the repository are not hidden. */
+  reveal?: boolean;
+  /** Where the job's repository is, or will be, checked out. */
+  workspace?: string;
+  /** Of a cluster that was made. */
   auditLog?: { leftOut?: string };
   ignoreFailedClean: boolean;
 }
@@ -94,6 +98,7 @@ export type SessionStart = Pick<
   | 'runnerPid'
   | 'endNotice'
   | 'withoutLogs'
+  | 'reveal'
 >;
 
 /** On a runner it is inside the job's own temporary folder, so jobs never see each other's sessions. */
@@ -137,6 +142,7 @@ export function createSession(env: Environment, start: SessionStart, id = newSes
     folder,
     id,
     startedAt: Date.now(),
+    workspace: resolve(env.GITHUB_WORKSPACE ?? '.'),
     starter: identify(process.pid),
     nodes: [],
   };

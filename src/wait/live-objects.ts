@@ -7,7 +7,7 @@ import { storedVersionOf } from '../readiness/expectation.ts';
 import { definitionKind, groupKindOf, readinessOf } from '../readiness/readiness.ts';
 import type { SourceEntry } from '../recording/entry.ts';
 import { openReaders, type Readers } from '../recording/readers.ts';
-import { explainingSource } from '../recording/watched-source.ts';
+import { watchedSource } from '../recording/watched-source.ts';
 
 interface Kind {
   apiVersion: string;
@@ -108,7 +108,7 @@ export class LiveObjects {
       kind,
       metadata: { ...object.metadata, managedFields: undefined },
     });
-    const source = explainingSource(plural, path, whole, options);
+    const source = watchedSource({ name: plural, path, complete: whole, backsOff: true, ...options });
     const watch: Watch = {
       path,
       kind: groupKindOf({ apiVersion, kind }),

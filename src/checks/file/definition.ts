@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { guardsSection } from '../../subjects/flux/rules-schema.ts';
+import { guardsSection } from '../../analysers/flux/rules-schema.ts';
 import { verbs } from '../steps/verbs.ts';
 import { duration, namespaceName, text } from './fields.ts';
 

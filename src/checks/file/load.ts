@@ -5,7 +5,7 @@ import { counted } from '../../base/text.ts';
 import { readUserFile } from '../../base/user-file.ts';
 import type { Environment } from '../../base/world.ts';
 import type { KeyPath, YamlSource } from '../../base/yaml-source.ts';
-import { guardSettings, type GuardSettings } from '../../subjects/flux/rules.ts';
+import { guardSettings, type GuardSettings } from '../../analysers/flux/rules.ts';
 import { builtInNames } from '../language/scope.ts';
 import { fill } from '../language/template.ts';
 import { fieldOf, valueAt, type Fields } from '../language/values.ts';

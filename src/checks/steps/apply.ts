@@ -4,7 +4,7 @@ import { ExitError } from '../../base/process.ts';
 import { isUnauthorised } from '../../kube/object-ref.ts';
 import { kubectl } from '../../kube/target.ts';
 import { noteApplied } from '../../session/applied.ts';
-import { subjectOf } from '../../subjects/trouble.ts';
+import { subjectOf } from '../../base/subject.ts';
 import { manifests } from '../file/fields.ts';
 import type { Manifest } from '../file/manifest-files.ts';
 import { toJson } from '../language/values.ts';

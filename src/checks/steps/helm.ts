@@ -5,7 +5,7 @@ import { codeOf } from '../../base/errors.ts';
 import { runToExit } from '../../base/process.ts';
 import { CredentialFilter } from '../../credentials/filter.ts';
 import { isUnauthorised } from '../../kube/object-ref.ts';
-import { subjectOf } from '../../subjects/trouble.ts';
+import { subjectOf } from '../../base/subject.ts';
 import { anyMap, excludes, oneOrMore, text, textMeaning, webAddress } from '../file/fields.ts';
 import { readKubernetesYaml } from '../file/kubernetes-yaml.ts';
 import { besideFile } from '../file/manifest-files.ts';
@@ -176,7 +176,7 @@ async function runHelm(
     .slice(Math.max(stderr.search(/^Error: /m), 0))
     .replace(/^Error: /, '')
     .trim();
-  const message = `helm ${command} failed: ${step.mask.apply(complaint, filter).split('\n').slice(0, 15).join('\n')}`;
+  const message = `helm ${command} failed: ${step.mask.apply(complaint, { other: filter }).split('\n').slice(0, 15).join('\n')}`;
   const isUnknown =
     isUnauthorised(complaint) || (unreachable.test(complaint) && !complaint.includes('failed calling webhook'));
   throw isUnknown ? new Error(message) : new Failure(message);

@@ -3,7 +3,7 @@ import { NotYet } from '../../base/poll.ts';
 import type { Resource } from '../../kube/discovery.ts';
 import { inNamespace, isSecret, refOf, whyStillThere } from '../../kube/object-ref.ts';
 import type { Condition, KubeObject } from '../../kube/objects.ts';
-import { subjectOf } from '../../subjects/trouble.ts';
+import { subjectOf } from '../../base/subject.ts';
 import { requirePossibleName } from '../absence.ts';
 import { anyMap, excludes, needs, objectName, oneOf, text, textMeaning } from '../file/fields.ts';
 import { celCondition } from '../language/cel.ts';

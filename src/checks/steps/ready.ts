@@ -1,7 +1,7 @@
 import { failsStep, fullText } from '../../base/finding.ts';
 import type { Log } from '../../base/world.ts';
 import type { ObjectRef } from '../../kube/object-ref.ts';
-import { partsOf } from '../../subjects/trouble.ts';
+import { partsOf } from '../../base/subject.ts';
 import { waitUntilReady, type Waiting } from '../../wait/wait-until-ready.ts';
 import { namespaceName, oneOrMore } from '../file/fields.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';

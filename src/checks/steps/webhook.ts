@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { failsStep, fullText } from '../../base/finding.ts';
 import { NotYet } from '../../base/poll.ts';
 import { isSecret } from '../../kube/object-ref.ts';
-import { subjectOf } from '../../subjects/trouble.ts';
+import { subjectOf } from '../../base/subject.ts';
 import { listWebhooks } from '../../webhooks/configurations.ts';
 import { waitForWebhooks, type ProbeReply } from '../../webhooks/wait.ts';
 import { needs, oneOf, text, textMeaning } from '../file/fields.ts';

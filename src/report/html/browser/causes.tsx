@@ -9,7 +9,7 @@ interface Props {
   onFocus: (focus: Focus) => void;
 }
 
-export function Causes({ explanation: { causes, unread, watched }, chosen, onFocus }: Props) {
+export function Causes({ explanation: { causes, unread, withoutCause }, chosen, onFocus }: Props) {
   const choices = (heading: string, some: Cause[]) =>
     some.length > 0 && (
       <>
@@ -17,7 +17,7 @@ export function Causes({ explanation: { causes, unread, watched }, chosen, onFoc
           {heading} <span class="count">{some.length}</span>
         </h2>
         {some.map((cause, index) => (
-          <label key={index} class={cause.active ? 'choice active' : 'choice'}>
+          <label key={index} class={cause.isBlamed ? 'choice active' : 'choice'}>
             <input
               type="radio"
               name="cause"
@@ -38,11 +38,11 @@ export function Causes({ explanation: { causes, unread, watched }, chosen, onFoc
           <div class="choices" role="radiogroup" aria-label="Causes, the likeliest first">
             {choices(
               'Causes',
-              causes.filter(({ active }) => active),
+              causes.filter(({ isBlamed }) => isBlamed),
             )}
             {choices(
               'Also seen',
-              causes.filter(({ active }) => !active),
+              causes.filter(({ isBlamed }) => !isBlamed),
             )}
           </div>
         )}
@@ -51,7 +51,7 @@ export function Causes({ explanation: { causes, unread, watched }, chosen, onFoc
         ) : (
           <article>
             <h2>kindguard found no cause in the cluster</h2>
-            <p>{watched}</p>
+            <p>{withoutCause}</p>
           </article>
         )}
       </div>
@@ -72,7 +72,7 @@ export function Causes({ explanation: { causes, unread, watched }, chosen, onFoc
 }
 
 function CauseInFull({ cause, onFocus }: { cause: Cause; onFocus: Props['onFocus'] }) {
-  const { active, subject, message, victims, remedy, evidence, file, line, release, since, until } = cause;
+  const { isBlamed, subject, message, victims, remedy, evidence, file, line, release, since, until } = cause;
   const link = (subject: string) => (
     <button class="link" title="Show in the timeline" onClick={() => onFocus({ cause, subject, opens: true })}>
       {subject}
@@ -81,7 +81,7 @@ function CauseInFull({ cause, onFocus }: { cause: Cause; onFocus: Props['onFocus
   return (
     <article tabIndex={0} aria-label="The chosen cause">
       <p class="about">
-        <span class={active ? 'badge cause' : 'badge other'}>{active ? 'cause' : 'over by the end'}</span>
+        <span class={isBlamed ? 'badge cause' : 'badge other'}>{isBlamed ? 'cause' : 'also seen'}</span>
         {link(subject)}
         {file && <code>{line ? `${file}:${line}` : file}</code>}
         {release && <span class="quiet">Helm release {release}</span>}

@@ -12,9 +12,9 @@ export const overlap = (a: Bar | Cause, b: Bar | Cause): boolean => a.since <= b
 
 export function rolesIn(causes: Cause[], chosen: Cause | undefined): Roles {
   const lit = new Map<string, Role>(chosen?.victims.map(({ subject }) => [subject, 'victim']));
-  if (chosen) lit.set(chosen.subject, chosen.active ? 'cause' : 'other');
+  if (chosen) lit.set(chosen.subject, chosen.isBlamed ? 'cause' : 'other');
   const active = Map.groupBy(
-    causes.filter((cause) => cause.active),
+    causes.filter((cause) => cause.isBlamed),
     ({ subject }) => subject,
   );
   const harms = Map.groupBy(

@@ -1,0 +1,113 @@
+import type { V1APIService, V1Node } from '@kubernetes/client-node';
+import { formatDuration } from '../../base/time.ts';
+import { absent, episodesOf, objectsOf } from '../../history/objects.ts';
+import { podsIn } from '../../history/pods.ts';
+import { hostOf } from '../../history/services.ts';
+import type { Raw } from '../../kube/objects.ts';
+import { conditionText } from '../../readiness/verdict.ts';
+import { sourceOfKind } from '../../recording/entry.ts';
+import { entriesOf, type Recording } from '../../recording/recording.ts';
+import type { Analyser } from '../analyser.ts';
+import { linksTo, type Link, type Problem } from '../problem.ts';
+
+/** The cluster itself: its nodes, its API server and its aggregated APIs. */
+export const cluster: Analyser = {
+  name: 'the nodes and the API server',
+  problems: (recording) => [...nodeProblems(recording), ...outages(recording), ...apiServiceProblems(recording)],
+  links,
+};
+
+const apiServer = absent('apiserver/kubernetes');
+
+/** Operators add conditions of their own to a node, and `True` in one of those need not keep any pod from running. */
+const badConditionsOf = ({ status }: Raw<V1Node>) =>
+  (status?.conditions ?? []).filter(({ type, status }) =>
+    type === 'Ready'
+      ? status !== 'True'
+      : status === 'True' && /^(Memory|Disk|PID)Pressure$|^NetworkUnavailable$/.test(type),
+  );
+
+function nodeProblems(recording: Recording): Problem[] {
+  return objectsOf<Raw<V1Node>>(recording, 'nodes')
+    .flatMap((node) =>
+      episodesOf(
+        node,
+        (version) => badConditionsOf(version).find(({ type }) => type === 'Ready') ?? badConditionsOf(version)[0],
+      ),
+    )
+    .map(({ object, version, fault, since, until, isFirst }) => ({
+      object: object.ref,
+      reason: fault.type !== 'Ready' ? 'node-pressure' : isFirst ? 'node-not-ready:at-start' : 'node-not-ready',
+      message: `${until === Infinity ? 'has' : 'had'} ${conditionText(fault)}`,
+      // A node that has gone silent is given this long before anything shows.
+      since: fault.status === 'Unknown' ? since - 50_000 : since,
+      until,
+      evidence: badConditionsOf(version).map((each) => ({ source: 'status', at: since, text: conditionText(each) })),
+    }));
+}
+
+/** The times in which the recorder itself could not reach the API server. */
+function outages(recording: Recording): Problem[] {
+  const accesses = entriesOf(recording, { name: sourceOfKind('pods') }).filter(
+    ({ type }) => type === 'readable' || type === 'unreadable',
+  );
+  return accesses.flatMap((entry, index): Problem | [] => {
+    if (entry.type !== 'unreadable' || entry.denied || accesses[index - 1]?.type !== 'readable') return [];
+    const until = accesses.slice(index).find(({ type }) => type === 'readable')?.at ?? Infinity;
+    if (until - entry.at < 3000 || (until === Infinity && recording.clusterDeleted)) return [];
+    const lasting =
+      until === Infinity ? 'has stopped answering' : `did not answer for ${formatDuration(until - entry.at)}`;
+    return {
+      object: apiServer,
+      reason: 'api-server-down',
+      message: `${lasting}: ${entry.reason.replace(/^the API server did not answer \S+ \S+ /, '')}`,
+      since: entry.at,
+      until,
+      evidence: [{ source: 'status', at: entry.at, text: entry.reason }],
+    };
+  });
+}
+
+/** Those that a pod serves. */
+const apiServices = (recording: Recording) =>
+  objectsOf<Raw<V1APIService>>(recording, 'apiservices.apiregistration.k8s.io').filter(
+    ({ last }) => last.state.spec?.service,
+  );
+
+function apiServiceProblems(recording: Recording): Problem[] {
+  return apiServices(recording)
+    .flatMap((each) => episodesOf(each, ({ status }) => status?.conditions?.find(({ status }) => status !== 'True')))
+    .map(({ object, version, fault, since, until }) => ({
+      object: object.ref,
+      reason: 'api-service-unavailable',
+      message: `is not available: ${fault.message ?? fault.reason}`,
+      since,
+      until,
+      evidence: [{ source: 'status', at: since, text: conditionText(fault) }],
+      clues: [{ text: '', hosts: [hostOf({ ...version.spec?.service, port: undefined })], isCertain: true }],
+    }));
+}
+
+function links(recording: Recording, { object, message, clues = [] }: Problem): Link[] {
+  const text = [message, ...clues.map((each) => each.text)].join('\n');
+  const controlPlane = (component: string) =>
+    podsIn(recording, 'kube-system').flatMap(({ name, workload }) =>
+      name.startsWith(`${component}-`) ? workload : [],
+    );
+  const isNamed = ({ name }: { name: string }) => {
+    const [version, ...group] = name.split('.');
+    return text.includes(`${group.join('.')}/${version}`) || text.includes(`.${group.join('.')})`);
+  };
+  const usesApi =
+    /leader ?election|kubernetes\.default|\.0\.1:443\b|:6443\b/i.test(text) || object.subject.includes('/pod/kube-');
+  return [
+    ...linksTo('calls', [
+      usesApi ? apiServer : undefined,
+      ...apiServices(recording)
+        .filter(isNamed)
+        .map(({ ref }) => ref),
+    ]),
+    ...linksTo('controller', text.includes('"default-scheduler" has not') ? controlPlane('kube-scheduler') : []),
+    ...linksTo('controller', text.includes('seen by its controller') ? controlPlane('kube-controller-manager') : []),
+  ];
+}

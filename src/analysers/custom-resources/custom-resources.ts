@@ -1,0 +1,106 @@
+import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
+import { isNamedAfter, partsOf } from '../../base/subject.ts';
+import { episodesOf, objectsOf } from '../../history/objects.ts';
+import { hostOf } from '../../history/services.ts';
+import type { Raw } from '../../kube/objects.ts';
+import { conditionText } from '../../readiness/verdict.ts';
+import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Analyser } from '../analyser.ts';
+import { isLack, linksTo, type Link, type Problem } from '../problem.ts';
+import { customResourcesOf, resourceProblems } from './resource-problems.ts';
+
+/** CRDs, and the objects of each. */
+export const customResources: Analyser = {
+  name: 'custom resources',
+  problems: (recording) => [...resourceProblems(recording), ...definitionProblems(recording)],
+  links: (recording, problem) => [
+    ...namedResources(recording, problem),
+    ...failedConversions(recording, problem),
+    ...makers(recording, problem),
+  ],
+};
+
+const definitionsOf = (recording: Recording) =>
+  objectsOf<Raw<V1CustomResourceDefinition>>(recording, 'customresourcedefinitions.apiextensions.k8s.io');
+
+function definitionProblems(recording: Recording): Problem[] {
+  return definitionsOf(recording)
+    .flatMap((each) =>
+      episodesOf(each, ({ status }) =>
+        status?.conditions?.find(({ type, status }) => type === 'NamesAccepted' && status === 'False'),
+      ),
+    )
+    .map(({ object, fault, since, until }) => ({
+      object: object.ref,
+      reason: 'crd-not-established',
+      message: `is not served: ${conditionText(fault)}`,
+      since,
+      until,
+      evidence: [{ source: 'status', at: since, text: conditionText(fault) }],
+    }));
+}
+
+const byName = perRecording((recording) => Map.groupBy(customResourcesOf(recording), ({ name }) => name));
+const byNamespace = perRecording((recording) =>
+  Map.groupBy(customResourcesOf(recording), ({ namespace }) => namespace),
+);
+
+/** An error that a controller logs about an object is told with that object. One that waits for another names it too. */
+function namedResources(recording: Recording, { object, reason, clues = [] }: Problem): Link[] {
+  const home = partsOf(object.subject).namespace;
+  return clues.flatMap(({ text, names = [] }) => {
+    const reconciled = names.flatMap((each) => {
+      const [name = '', namespace] = each.split('/').reverse();
+      return (
+        byName(recording)
+          .get(name)
+          ?.filter((other) => [undefined, other.namespace].includes(namespace)) ?? []
+      );
+    });
+    const words = reason.startsWith('resource-not-ready') ? (text.match(/[a-z\d][a-z\d.-]*[a-z\d]/g) ?? []) : [];
+    const mentioned = words
+      .flatMap((word) => byName(recording).get(word) ?? [])
+      .filter(
+        ({ uid, namespace = home, kind }) =>
+          uid !== object.uid && namespace === home && text.toLowerCase().includes(kind.toLowerCase()),
+      );
+    return linksTo(
+      'about',
+      [...reconciled, ...mentioned].map(({ ref }) => ref),
+    );
+  });
+}
+
+function makers(recording: Recording, problem: Problem): Link[] {
+  const { subject } = problem.object;
+  const neighbours = (isLack(problem) && byNamespace(recording).get(partsOf(subject).namespace)) || [];
+  return linksTo(
+    'makes',
+    neighbours.flatMap(({ ref }) => (isNamedAfter(subject, ref.subject) ? ref : [])),
+  );
+}
+
+function failedConversions(recording: Recording, { clues = [], evidence }: Problem): Link[] {
+  return clues.flatMap(({ text }): Link | [] => {
+    const [, group, kind, why = ''] = /conversion webhook for ([\w.-]+)\/\w+, Kind=(\w+) (.*)/.exec(text) ?? [];
+    const definition =
+      group &&
+      definitionsOf(recording).findLast(
+        ({ last: { state } }) => state.spec.group === group && state.spec.names.kind === kind,
+      );
+    if (!definition) return [];
+    const converter = definition.last.state.spec.conversion?.webhook?.clientConfig?.service;
+    return {
+      type: 'calls',
+      implies: {
+        object: definition.ref,
+        reason: 'conversion-fails',
+        message: `cannot be read or written in every version: its conversion webhook ${why}`,
+        brief: 'has a conversion webhook that fails',
+        field: { key: 'conversion' },
+        evidence: evidence.filter((each) => each.text.includes(why)),
+        clues: converter ? [{ text: `conversion webhook ${why}`, hosts: [hostOf(converter)], isCertain: true }] : [],
+      },
+    };
+  });
+}

@@ -1,0 +1,139 @@
+import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
+import { shortSubject } from '../../base/subject.ts';
+import { listed } from '../../base/text.ts';
+import { formatDuration } from '../../base/time.ts';
+import { controllersOf, errorsAbout, linesAbout, writersOf } from '../../history/controllers.ts';
+import { eventEvidence, eventsAbout } from '../../history/events.ts';
+import { ownerReferenceOf } from '../../history/lineage.ts';
+import { hostsIn } from '../../history/logs/hosts.ts';
+import { logEvidence, quoted } from '../../history/logs/logs.ts';
+import { allObjects, episodesOf, namesakes, type Episode, type Tracked } from '../../history/objects.ts';
+import type { KubeObject, Raw } from '../../kube/objects.ts';
+import { explainsFault } from '../../readiness/conditions.ts';
+import { expectationOf, statusOf, storedVersionOf } from '../../readiness/expectation.ts';
+import { readinessOf } from '../../readiness/readiness.ts';
+import { conditionText, type Readiness } from '../../readiness/verdict.ts';
+import { isCustomKind } from '../../recording/entry-texts.ts';
+import { perRecording, type Recording } from '../../recording/recording.ts';
+import { linksTo, type Problem } from '../problem.ts';
+
+type Fault = Exclude<Readiness, { is: 'ready' }>;
+
+export const customResourcesOf = perRecording((recording) =>
+  allObjects(recording).filter(({ resource }) => isCustomKind(resource)),
+);
+
+export function resourceProblems(recording: Recording): Problem[] {
+  return [...Map.groupBy(customResourcesOf(recording), ({ resource }) => resource)].flatMap(([resource, objects]) => {
+    const definitions = namesakes<Raw<V1CustomResourceDefinition>>(
+      recording,
+      'customresourcedefinitions.apiextensions.k8s.io',
+      undefined,
+      resource,
+    );
+    const definition = definitions.at(-1)?.last.state;
+    const expected = expectationOf(
+      definition,
+      objects.map(({ last }) => last.state),
+    );
+    const stored = definition && storedVersionOf(definition);
+    const mayGetStatus =
+      Boolean(expected.status) ||
+      Boolean(stored?.subresources?.status ?? stored?.schema?.openAPIV3Schema?.properties?.status);
+    const faultIn = (version: KubeObject): Fault | undefined => {
+      const readiness = readinessOf(version, { expected: { ...expected, status: mayGetStatus } });
+      return readiness.is === 'ready' || readiness.is === 'unknown' ? undefined : readiness;
+    };
+    return objects
+      .flatMap((object) => episodesOf(object, faultIn))
+      .flatMap((episode) => problemOf(recording, episode, Boolean(expected.status)) ?? []);
+  });
+}
+
+const isBlank = (version: KubeObject): boolean => Object.keys(statusOf(version)).length === 0;
+
+const owners = perRecording(
+  (recording) => new Set(allObjects(recording).map(({ last }) => ownerReferenceOf(last.state)?.uid)),
+);
+
+/** A controller has been at it, whatever its status says. */
+const wasReconciled = (recording: Recording, object: Tracked): boolean =>
+  owners(recording).has(object.uid) ||
+  writersOf(recording, object).some(() => object.sightings.length > 1) ||
+  linesAbout(recording, object, object).length > 0 ||
+  eventsAbout(recording, object, object).length > 0;
+
+function problemOf(
+  recording: Recording,
+  episode: Episode<KubeObject, Fault>,
+  expectsStatus: boolean,
+): Problem | undefined {
+  const { object, version, fault, since, until } = episode;
+  const { workloads, elsewhere } = controllersOf(recording, object);
+  // A controller's last error about an object is often just that it has gone.
+  const logged = errorsAbout(recording, object, { since, until: Math.min(until, object.deletedAt ?? Infinity) }).at(-1);
+  const warning = eventsAbout(recording, object, episode).findLast(({ isWarning, message }) => isWarning && message);
+  const conditions = fault.conditions ?? [];
+  const isExplained = conditions.some((each) => each.message && explainsFault(each));
+  const repeats = (text: string) => conditions.some(({ message }) => message && text.includes(message));
+  const hasNoStatus = isBlank(version);
+  // Its controller may write no status for such an object.
+  const isOnlySilent = hasNoStatus && until === Infinity && !logged && !warning && wasReconciled(recording, object);
+
+  const namespaces = [...new Set(elsewhere.flatMap(({ namespace }) => namespace ?? []))];
+  const more = [
+    logged &&
+      !repeats(logged.line.text) &&
+      `. Its controller ${shortSubject(logged.workload.subject)} logs ${quoted(logged.line.text)}`,
+    warning &&
+      !isExplained &&
+      !repeats(warning.message) &&
+      `. An Event says ${quoted(`${warning.reason}: ${warning.message}`)}`,
+    elsewhere[0] &&
+      `. ${shortSubject(elsewhere[0].workload.subject)} watches that kind only in the namespace ${listed(namespaces)}`,
+  ].find(Boolean);
+  // Many kinds never get a status, and then only something else can show that this one should.
+  if (hasNoStatus && !expectsStatus && !more) return undefined;
+  const sequel =
+    logged || warning
+      ? ''
+      : isOnlySilent
+        ? ', though a controller has reconciled it'
+        : ': no controller has reconciled it';
+  const why = !hasNoStatus
+    ? fault.why
+    : until < Infinity
+      ? `had no status for ${formatDuration(until - since)}`
+      : `has no status${sequel}`;
+  const isVague = !isExplained && !logged && !warning;
+  return {
+    object: object.ref,
+    reason: isOnlySilent
+      ? 'resource-not-ready:no-status'
+      : hasNoStatus
+        ? 'not-reconciled'
+        : isExplained
+          ? 'resource-not-ready'
+          : 'resource-not-ready:unexplained',
+    message: why + (more || ''),
+    brief: why,
+    since,
+    until,
+    evidence: [
+      ...conditions.slice(0, 4).map((each) => ({ source: 'status' as const, at: since, text: conditionText(each) })),
+      ...(warning ? [eventEvidence(warning)] : []),
+      ...(logged ? [logEvidence(logged.line)] : []),
+    ],
+    links: [
+      ...linksTo('controller', [...workloads, logged?.workload]),
+      ...linksTo('owns', [object.ref], true),
+      ...linksTo('suspects', isVague ? [object.ref, ...workloads] : [], true),
+    ],
+    clues: [
+      ...[...conditions.slice(0, 2), warning ?? []]
+        .flat()
+        .map(({ message = '' }) => ({ text: message, hosts: hostsIn(message) })),
+      ...(logged ? [{ text: logged.line.text, hosts: logged.line.hosts }] : []),
+    ],
+  };
+}

@@ -1,0 +1,77 @@
+import { hookOf, releaseOf } from '../../history/lineage.ts';
+import { seenPods } from '../../history/pods.ts';
+import { helmReleasesOf, reached, revisionOf, type Release } from '../../history/releases.ts';
+import { refusalsOf } from '../../history/requests/refusals.ts';
+import { targetOf } from '../../history/requests/requests.ts';
+import { readinessOf } from '../../readiness/readiness.ts';
+import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Analyser } from '../analyser.ts';
+import { linksTo, type Problem } from '../problem.ts';
+
+/** Helm's releases. One that failed points at what it was waiting for. */
+export const helm: Analyser = {
+  name: "Helm's releases",
+  problems: (recording) => [
+    ...helmReleasesOf(recording).flatMap((release) => problemOf(recording, release) ?? []),
+    ...failedTests(recording),
+  ],
+};
+
+/** `helm test` leaves the release as it was. Only the last run of a test counts. */
+function failedTests(recording: Recording): Problem[] {
+  const runs = [...seenPods(recording).values()].filter((pod) => hookOf(pod.controller ?? pod)?.startsWith('test'));
+  return [...new Map(runs.map((pod) => [pod.workload.subject, pod])).values()].flatMap((pod): Problem | [] => {
+    const failure = pod.sightings.find(
+      ({ state }) => state.status?.phase === 'Failed' && !state.metadata.deletionTimestamp,
+    );
+    const release = releaseOf(recording, pod.controller ?? pod);
+    if (!failure || !release || (pod.controller && readinessOf(pod.controller.last.state).is === 'ready')) return [];
+    const message = `failed its test ${pod.name}`;
+    return {
+      object: release.ref,
+      reason: 'helm-release-failed',
+      message,
+      since: pod.since,
+      until: failure.at,
+      evidence: [],
+      links: linksTo('owns', [pod.workload]),
+    };
+  });
+}
+
+const refusalsOfHelm = perRecording((recording) =>
+  refusalsOf(recording).filter(({ by }) => by.program.startsWith('helm')),
+);
+
+/** Only its last attempt counts. A rollback undoes that, and mends nothing. */
+function problemOf(recording: Recording, { ref, namespace, records }: Release): Problem | undefined {
+  const record = records.findLast((each) => !reached(each, /^pending-rollback/));
+  const [pending, failure] = [/^pending/, /^failed/].map((status) => record && reached(record, status));
+  if (!record || (!failure && (!pending || reached(record, /^(deployed|superseded)/)))) return undefined;
+  const action = pending?.status.slice('pending-'.length) ?? (revisionOf(record) > 1 ? 'upgrade' : 'install');
+  const { since } = record;
+  const gaveUp = failure ?? reached(record, /^uninstall/);
+  const until = gaveUp?.at ?? Infinity;
+  const refused = refusalsOfHelm(recording).filter(
+    (each) => each.lastAt >= since && each.firstAt <= until && [undefined, namespace].includes(each.namespace),
+  );
+  const brief = gaveUp ? `failed its ${action}` : `has not finished its ${action}`;
+  const status = failure?.status ?? record.last.state.metadata.labels?.status;
+  return {
+    object: ref,
+    reason: gaveUp ? 'helm-release-failed' : 'helm-release-failed:pending',
+    message: `${brief}, and nothing that was seen of its objects explains that. Helm's own error is in the log of its step`,
+    brief,
+    since,
+    until,
+    evidence: [{ source: 'status', at: gaveUp?.at ?? since, text: `revision ${revisionOf(record)} is ${status}` }],
+    links: [
+      ...linksTo(
+        'request',
+        refused.map((each) => targetOf(recording, each, each.lastAt)),
+      ),
+      ...linksTo('owns', [ref], true),
+      ...linksTo('suspects', [ref], true),
+    ],
+  };
+}

@@ -1,0 +1,128 @@
+import type { LinkType } from './problem.ts';
+
+/** What a reason implies. */
+export interface Traits {
+  /**
+   * `blocks`: something would wait for it in vain. `harmless`: it harms nothing that can be seen. `doubtful`: it may be
+   * no fault at all, so it is never active by itself.
+   */
+  impact: 'blocks' | 'harmless' | 'doubtful';
+  /** It is normal for its first seconds, as a start is. */
+  isTransitional?: true;
+  /** It is listed even once it is over, as a crash is. */
+  isNews?: true;
+  /** It is a deletion that is stuck. Anything else ends when its object's deletion begins. */
+  isOfDeletion?: true;
+  /** Somebody gave up at its end. What it depended on until then is what failed the job. */
+  isFailure?: true;
+  /** In seconds: the longest pause before another try. It may outlast its cause by so much. */
+  backOff?: number;
+  /** The links through which it explains another problem. One that blocks also does through any that is no guess. */
+  explains?: LinkType[];
+}
+
+const blocks = { impact: 'blocks' } as const;
+const doubtful = { impact: 'doubtful' } as const;
+const starting = { ...blocks, isTransitional: true } as const;
+const crash = { ...blocks, isNews: true, backOff: 300 } as const;
+const stuck = { ...starting, isOfDeletion: true, backOff: 60 } as const;
+const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
+
+/** The same for `forbidden`, `request-refused` and `request-failed`. */
+const refused = <Name extends string>(name: Name) =>
+  ({
+    [name]: { ...suspect, isNews: true },
+    [`${name}:lease`]: { ...suspect, ...blocks, isNews: true },
+    [`${name}:until-mended`]: suspect,
+    [`${name}:once`]: { ...doubtful, isNews: true, explains: ['request'] },
+    [`${name}:routine`]: doubtful,
+  }) as Record<Name | `${Name}:${'lease' | 'until-mended' | 'once' | 'routine'}`, Traits>;
+
+/** What follows a colon tells sorts of one reason apart, and is not published. */
+const reasons = {
+  // Pods and their controllers
+  unschedulable: blocks,
+  'unschedulable:unseen': starting,
+  // It is held on purpose.
+  'unschedulable:gated': { ...doubtful, explains: ['waited', 'owns'] },
+  'image-pull': { ...blocks, backOff: 300 },
+  'container-config': blocks,
+  'pod-setup': { ...starting, backOff: 120 },
+  'slow-start': { ...starting, backOff: 120 },
+  'init-waits': { ...starting, backOff: 30 },
+  'readiness-probe': { ...starting, backOff: 30 },
+  'not-ready': { ...starting, backOff: 30 },
+  unfinished: { ...starting, backOff: 30 },
+  'unfinished:suspended': { impact: 'harmless', isTransitional: true },
+  crash,
+  exits: crash,
+  'out-of-memory': crash,
+  'container-start': crash,
+  'liveness-probe': crash,
+  'startup-probe': crash,
+  'post-start-hook': crash,
+  evicted: { ...blocks, isNews: true },
+  'pod-failed': { ...blocks, isNews: true },
+  'pods-refused': { ...blocks, backOff: 1000 },
+  'job-failed': blocks,
+  'incomplete-rollout': starting,
+  'missing-object': doubtful,
+
+  // The cluster
+  'node-not-ready': { ...blocks, isNews: true },
+  'node-not-ready:at-start': starting,
+  'node-pressure': { ...blocks, isNews: true },
+  'api-server-down': { ...blocks, isNews: true },
+  'api-service-unavailable': starting,
+
+  // Services and storage
+  'no-load-balancer': { ...suspect, isTransitional: true },
+  'missing-service': doubtful,
+  'broken-alias': doubtful,
+  'no-endpoints': doubtful,
+  'selects-no-pod': doubtful,
+  'wrong-port': doubtful,
+  'wrong-target-port': doubtful,
+  'unbound-claim': starting,
+  'unbound-claim:no-class': blocks,
+  'unbound-claim:of-pod': doubtful,
+
+  // Custom resources and webhooks
+  'resource-not-ready': { ...blocks, backOff: 60 },
+  'resource-not-ready:unexplained': { ...starting, backOff: 60 },
+  'resource-not-ready:no-status': { ...doubtful, explains: ['waited'] },
+  'not-reconciled': { ...starting, backOff: 60 },
+  'crd-not-established': blocks,
+  'conversion-fails': doubtful,
+  'webhook-fails': doubtful,
+
+  // Deletions
+  'stuck-finalizer': stuck,
+  'stuck-terminating': stuck,
+  'stuck-namespace': stuck,
+
+  // Requests, logs and Events
+  ...refused('forbidden'),
+  ...refused('request-refused'),
+  ...refused('request-failed'),
+  // No test expects the server to fail, where many expect it to refuse.
+  'request-failed:of-job': { ...blocks, isNews: true },
+  'endless-rewrites': { impact: 'harmless' },
+  'endless-rewrites:of-one': doubtful,
+  'repeated-error': suspect,
+  'repeated-error:about-others': { impact: 'harmless' },
+  'repeated-error:slight': doubtful,
+  'repeated-error:panic': { ...doubtful, isNews: true },
+  'repeated-warning': doubtful,
+
+  // What gave up
+  'helm-release-failed': { ...blocks, isFailure: true },
+  'helm-release-failed:pending': starting,
+  failure: { ...blocks, isFailure: true },
+} satisfies Record<string, Traits>;
+
+export type Reason = keyof typeof reasons;
+
+export const traitsOf = ({ reason }: { reason: Reason }): Traits => reasons[reason];
+
+export const publishedReason = ({ reason }: { reason: Reason }): string => reason.replace(/:.*/, '');

@@ -1,0 +1,71 @@
+import { shortSubject } from '../../base/subject.ts';
+import { listed, times } from '../../base/text.ts';
+import { formatDuration } from '../../base/time.ts';
+import { allObjects, type Tracked } from '../../history/objects.ts';
+import { isKubernetes, requestsAbout, senderOf, type Sent } from '../../history/requests/requests.ts';
+import { overdueAt, recur, skew, type Recurrence } from '../../history/spans.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { isControlPlane } from '../../recording/sources/audit-event.ts';
+import type { Problem } from '../problem.ts';
+
+/** An object is rewritten without end once it has had so many writes, at least one in 2 s, of which so many changed it. */
+export const least = { writes: 15, changes: 10, lasting: 10_000 };
+
+const longestPause = 30_000;
+
+export const rewritingProblems = (recording: Recording): Problem[] =>
+  allObjects(recording)
+    // A node has its heartbeat, and an older controller keeps its lock in an annotation.
+    .filter(
+      ({ sightings, kind, last }) =>
+        sightings.length >= least.changes &&
+        kind !== 'Node' &&
+        !last.state.metadata.annotations?.['control-plane.alpha.kubernetes.io/leader'],
+    )
+    .flatMap((object) =>
+      runsOf(requestsAbout(recording, object)).flatMap((run) => problemOf(recording, object, run) ?? []),
+    );
+
+interface Run extends Recurrence {
+  writes: Sent[];
+}
+
+function runsOf(requests: Sent[]): Run[] {
+  const runs: Run[] = [];
+  for (const write of requests) {
+    // The control plane only follows what others do, and a large rollout is many real changes.
+    if (write.code >= 300 || !['update', 'patch'].includes(write.verb) || isControlPlane(write.by)) continue;
+    const last = runs.at(-1);
+    if (last && write.at - last.lastAt <= longestPause) Object.assign(last, recur(last, write)).writes.push(write);
+    else runs.push({ ...recur(undefined, write), writes: [write] });
+  }
+  return runs;
+}
+
+function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run): Problem | undefined {
+  const { writes, count, firstAt, lastAt, lastGap } = run;
+  const lasted = lastAt - firstAt;
+  // An operator often answers each change of a Deployment's status with a patch that changes nothing.
+  const changes = sightings.filter(
+    ({ at, writer }) => at >= firstAt && at <= lastAt + skew && writer !== 'kube-controller-manager',
+  );
+  if (count < Math.max(least.writes, lasted / 2000) || lasted < least.lasting || changes.length < least.changes)
+    return undefined;
+  const names = new Set(writes.map((write) => shortSubject(senderOf(recording, write)?.subject ?? write.by.program)));
+  const programs = writes.map(
+    (write) => senderOf(recording, write)?.uid ?? (isKubernetes(write.by) ? write.by.user : undefined),
+  );
+  const isFight = new Set(programs.filter(Boolean)).size > 1;
+  // A test that keeps changing an object keeps its controller busy too.
+  const isDriven = programs.includes(undefined);
+  const text = `${times(count)} in ${formatDuration(lasted)}, by ${listed([...names])}`;
+  return {
+    object: ref,
+    // One writer may only be reporting progress.
+    reason: isFight || (!isDriven && count > lasted / 1000) ? 'endless-rewrites' : 'endless-rewrites:of-one',
+    message: `${writes.every(({ subresource }) => subresource === 'status') ? 'has its status' : 'is'} rewritten without end, ${text}${isFight ? ', which undo each other' : ''}`,
+    since: firstAt,
+    until: overdueAt(lastAt, lastGap),
+    evidence: [{ source: 'audit', at: lastAt, text: `written ${text}` }],
+  };
+}

@@ -1,0 +1,107 @@
+import { partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
+import { listed } from '../../base/text.ts';
+import { quoted } from '../../history/logs/logs.ts';
+import { absent, namesakes } from '../../history/objects.ts';
+import { perRecording, type Recording } from '../../recording/recording.ts';
+import { linksTo, type Clue, type Implied, type Link, type Problem } from '../problem.ts';
+import { serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
+
+const byAddress = perRecording(
+  (recording) => new Map(servicesOf(recording).map((each) => [each.last.state.spec?.clusterIP, each])),
+);
+
+const isAddress = (host: string): boolean => /^[\d.]+$|:/.test(host);
+
+const unresolved =
+  /no such host|ENOTFOUND|EAI_AGAIN|NXDOMAIN|bad address|not known|name resolution|UnknownHost|host not found|(not|n't|to) (be )?(resolve|translate)|unknown (\w+ server )?host|service "[^"]+" not found/i;
+const notListening = /refused|(can.?t|cannot|could not|couldn't|unable to|failed to) connect/i;
+const resolverDown = /:53\b.*(timeout|refused)|EAI_AGAIN|temporary failure in name resolution/i;
+// An answer of any sort shows that the ports are right.
+const answered = /x509|certificate|tls:|HTTP\/|status|\b[45]\d\d\b(?<!:\d+)|password|auth|denied|forbidden/i;
+
+/** The Services that a problem's words name, where something about them explains it. */
+export function serviceLinks(recording: Recording, problem: Problem): Link[] {
+  return (problem.clues ?? []).flatMap((clue) => {
+    const hosts = [...(clue.hosts ?? []), ...(resolverDown.test(clue.text) ? ['kube-dns.kube-system.svc'] : [])];
+    return hosts.flatMap((host) => linksOfHost(recording, problem, clue, host));
+  });
+}
+
+function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAndPort: string): Link[] {
+  const [, host = hostAndPort, port] = /^(.*):(\d+)$/.exec(hostAndPort) ?? [];
+  // A name in another cluster domain does not resolve, however its Service stands.
+  if (/\.svc\.(?!cluster\.local\b)\w/.test(host) && unresolved.test(clue.text)) return [];
+  const candidates = namesFor(host.toLowerCase(), partsOf(problem.object.subject).namespace);
+  const wasThere = ({ since, deletedAt = Infinity }: Service) =>
+    since <= problem.until && deletedAt >= problem.until - 5000;
+  const service = isAddress(host)
+    ? byAddress(recording).get(host)
+    : candidates.flatMap((each): Service[] => namesakes(recording, 'services', ...each)).findLast(wasThere);
+  const needer = `${shortSubject(problem.object.subject)} needs it${clue.text ? `: ${quoted(clue.text)}` : ''}`;
+  const evidence = problem.evidence.filter(({ text }) => clue.text && text.includes(clue.text));
+  const implied = (fault: Omit<Implied, 'evidence'>): Link[] => [{ type: 'calls', implies: { ...fault, evidence } }];
+
+  if (!service) {
+    const [[namespace, name] = []] = candidates;
+    // Two labels are as likely to be a domain as a Service with its namespace.
+    const isInCluster = !host.includes('.') || /\.svc(\.|$)/.test(host);
+    if (!name || !isInCluster || host === 'localhost' || !(unresolved.test(clue.text) || clue.isCertain)) return [];
+    return implied({
+      object: absent(subjectOf(namespace, 'Service', name)),
+      reason: 'missing-service',
+      message: `does not exist, so ${host} does not resolve, and ${needer}${nearMisses(recording, namespace, name)}`,
+      brief: 'does not exist',
+    });
+  }
+  const { ref: object, last } = service;
+  const { externalName, clusterIP } = last.state.spec ?? {};
+  if (externalName) {
+    const message = `is an ExternalName for ${externalName}, which does not resolve, and ${needer}`;
+    return unresolved.test(clue.text) ? implied({ object, reason: 'broken-alias', message }) : [];
+  }
+  // A name of one that came later did not resolve at first.
+  const before = { since: problem.since, until: service.since };
+  const late =
+    before.since < before.until
+      ? implied({ object, reason: 'missing-service', message: 'did not exist yet', ...before })
+      : [];
+  const fault = serviceFault(
+    recording,
+    service,
+    port === undefined || port === '53' ? undefined : Number(port),
+    problem,
+  );
+  const behind = workloadsBehind(recording, service, problem);
+  const wasAnswered = answered.test(clue.text);
+  // A pod may listen on a port that it does not declare, so the client has to say that nobody did.
+  const isUnproven =
+    fault?.reason === 'wrong-target-port' && /^\d+$/.test(fault.field?.value ?? '') && !notListening.test(clue.text);
+  if (!fault || isUnproven || (fault.reason.startsWith('wrong') && wasAnswered))
+    return [...late, ...linksTo('calls', wasAnswered ? [] : behind)];
+  const isOwn = fault.reason === 'no-endpoints' && behind.some(({ uid }) => uid === problem.object.uid);
+  if (isOwn && clusterIP !== 'None' && problem.reason !== 'pods-refused') return [];
+  const why =
+    isOwn && clusterIP === 'None'
+      ? ': it is headless and does not publish not-ready addresses (publishNotReadyAddresses)'
+      : '';
+  const brief = fault.reason === 'no-endpoints' ? 'has no endpoints' : undefined;
+  return [...late, ...implied({ ...fault, object, message: `${fault.message}${why}. ${needer}`, brief })];
+}
+
+/** `name`, `name.namespace[.svc…]`, or either with the name of a StatefulSet's pod in front. */
+function namesFor(host: string, home?: string): [namespace: string, name: string][] {
+  const [isQualified, labels] = [/\.svc(\.|$)/.test(host), host.replace(/\.svc(\..*)?$/, '').split('.')];
+  const [last = '', before] = labels.toReversed();
+  if (isAddress(host) || (!isQualified && labels.length > 3)) return [];
+  const atHome: [string, string][] = home && !(isQualified && before) ? [[home, last]] : [];
+  return before === undefined ? atHome : [[last, before], ...atHome];
+}
+
+function nearMisses(recording: Recording, namespace: string | undefined, name: string): string {
+  const near = servicesOf(recording).filter((other) =>
+    other.namespace === namespace
+      ? other.name !== name && (other.name.includes(name) || name.includes(other.name))
+      : other.name === name,
+  );
+  return near.length > 0 ? ` (there is ${listed([...new Set(near.map(({ ref }) => ref.subject))], 2)})` : '';
+}

@@ -1,0 +1,97 @@
+import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from '@kubernetes/client-node';
+import { listed } from '../../base/text.ts';
+import { eventEvidence, eventsAbout } from '../../history/events.ts';
+import { episodesOf, namesakes, objectsOf, versionsAt, type Episode } from '../../history/objects.ts';
+import type { Raw } from '../../kube/objects.ts';
+import { sourceOfKind } from '../../recording/entry.ts';
+import { blindSpot, perRecording, type Recording } from '../../recording/recording.ts';
+import type { Analyser } from '../analyser.ts';
+import type { Link, Problem } from '../problem.ts';
+
+type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true>;
+
+const classes = 'storageclasses.storage.k8s.io';
+
+/** Claims that are not bound. One whose class binds it when a pod comes is a problem only if that pod has one. */
+export const storage: Analyser = {
+  name: 'storage',
+  problems: (recording) =>
+    unbound(recording).flatMap((claim) => (waitsForPod(recording, claim) ? [] : problemOf(recording, claim))),
+  links: (recording, { reason, links = [] }) =>
+    unbound(recording)
+      .filter(
+        (claim) => reason === 'unschedulable' && links.some((link) => 'to' in link && link.to.uid === claim.object.uid),
+      )
+      .filter((claim) => waitsForPod(recording, claim))
+      .map((claim): Link => ({
+        type: 'mounts',
+        implies: { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' },
+      })),
+};
+
+const unbound = perRecording((recording): Unbound[] =>
+  objectsOf<Raw<V1PersistentVolumeClaim>>(recording, 'persistentvolumeclaims').flatMap((claim) =>
+    episodesOf(claim, ({ status }) => status?.phase !== 'Bound'),
+  ),
+);
+
+const classOf = (recording: Recording, { version }: Unbound) =>
+  namesakes<Raw<V1StorageClass>>(recording, classes, undefined, version.spec?.storageClassName).at(-1)?.last.state;
+
+const waitsForPod = (recording: Recording, claim: Unbound): boolean =>
+  classOf(recording, claim)?.volumeBindingMode === 'WaitForFirstConsumer';
+
+function problemOf(recording: Recording, claim: Unbound): Problem {
+  const {
+    object,
+    version: { spec, status },
+    since,
+    until,
+  } = claim;
+  const name = spec?.storageClassName ?? '';
+  const events = eventsAbout(recording, object, claim).filter(({ reason }) => !reason.startsWith('WaitFor'));
+  const event = events.findLast(({ isWarning }) => isWarning) ?? events.at(-1);
+  const said = (why: string): Problem => ({
+    object: object.ref,
+    reason: 'unbound-claim',
+    message: `cannot be bound: ${why}`,
+    since,
+    until,
+    evidence: event
+      ? [eventEvidence(event)]
+      : [{ source: 'status', at: since, text: `its phase is ${status?.phase ?? 'Pending'}` }],
+    clues: event && [{ text: event.message }],
+  });
+  const storageClass = classOf(recording, claim);
+  const volumes = versionsAt<Raw<V1PersistentVolume>>(recording, 'persistentvolumes', until).filter(
+    (each) => (each.spec?.storageClassName ?? '') === name,
+  );
+  if (
+    name &&
+    !storageClass &&
+    volumes.length === 0 &&
+    !blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) })
+  ) {
+    const known = versionsAt(recording, classes).map(({ metadata }) => metadata.name);
+    return {
+      ...said(`storage class "${name}" does not exist`),
+      reason: 'unbound-claim:no-class',
+      remedy:
+        known.length > 0 ? `leave out storageClassName, or use one that the cluster has: ${listed(known)}.` : undefined,
+      field: { key: 'storageClassName', value: name },
+    };
+  }
+  const isStatic = !storageClass || storageClass.provisioner === 'kubernetes.io/no-provisioner';
+  if (!isStatic || event?.reason === 'VolumeMismatch')
+    return said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`);
+  const sizeOf = (storage?: string, modes: string[] = []) => [storage, ...modes].join(' ');
+  const offers = volumes.map(
+    (each) =>
+      `persistentvolume/${each.metadata.name} is ${sizeOf(each.spec?.capacity?.storage, each.spec?.accessModes)}, ${each.status?.phase}`,
+  );
+  const source = name ? `storage class "${name}" provisions none` : 'it has no storage class to provision one';
+  const request = sizeOf(spec?.resources?.requests?.storage, spec?.accessModes);
+  return said(
+    `no persistent volume matches its request for ${request}, and ${source}${offers.length > 0 ? ` (${listed(offers, 2)})` : ''}`,
+  );
+}

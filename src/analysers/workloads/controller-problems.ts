@@ -1,0 +1,108 @@
+import { eventEvidence, eventsAbout, seenEvents } from '../../history/events.ts';
+import { deletionOf, objectWith } from '../../history/lineage.ts';
+import { episodesOf, type Episode } from '../../history/objects.ts';
+import { podsOfWorkload, seenControllers, workloadOf } from '../../history/pods.ts';
+import { overlap, skew } from '../../history/spans.ts';
+import type { KubeObject } from '../../kube/objects.ts';
+import { readinessOf } from '../../readiness/readiness.ts';
+import { conditionText, type Readiness } from '../../readiness/verdict.ts';
+import { perRecording, type Recording } from '../../recording/recording.ts';
+import { linksTo, type Problem } from '../problem.ts';
+import { traitsOf } from '../reasons.ts';
+
+type Lack = Episode<KubeObject, Exclude<Readiness, { is: 'ready' }>>;
+
+/** By the workload's uid. A Deployment's are its ReplicaSets'. */
+const failedCreates = perRecording((recording) =>
+  Map.groupBy(
+    seenEvents(recording).filter(({ reason }) => reason === 'FailedCreate'),
+    ({ object }) => {
+      const maker = objectWith(recording, object.uid);
+      return maker && workloadOf(recording, maker).uid;
+    },
+  ),
+);
+
+/** The problems of pods, with what is wrong with a workload and shows in none of its pods, most often that they could not be made. */
+export function withControllerProblems(recording: Recording, ofPods: Problem[]): Problem[] {
+  const known = Map.groupBy(ofPods, ({ object }) => object.uid);
+  const lacks = seenControllers(recording).flatMap((controller) =>
+    episodesOf(controller, (version) => {
+      const readiness = readinessOf(version);
+      return readiness.is !== 'ready' && readiness;
+    }),
+  );
+  const own = lacks.flatMap((lack): Problem | [] => {
+    const { object, fault, since, until } = lack;
+    const workload = workloadOf(recording, object);
+    const refused = refusalOf(recording, lack);
+    if (refused) return refused;
+    const end = Math.min(until, deletionOf(recording, object.ref, since));
+    const lasting = known.get(workload.uid)?.filter((each) => overlap(each, lack) && each.until >= end - 5000) ?? [];
+    const failure = fault.is === 'failed' ? fault.conditions?.[0] : undefined;
+    // That a Job ran out of time is news, since its pods only looked unfinished.
+    if (lasting.length > 0 && failure?.reason !== 'DeadlineExceeded') return [];
+    const hasRunSince = () =>
+      podsOfWorkload(recording, workload).some(
+        ({ last }) => last.at > since && last.state.status?.phase === 'Succeeded',
+      );
+    if (workload.uid !== object.uid && hasRunSince()) return [];
+    const warning = eventsAbout(recording, object, lack).findLast(({ isWarning }) => isWarning);
+    const unfinished =
+      fault.why === 'is suspended'
+        ? 'unfinished:suspended'
+        : object.kind === 'Job'
+          ? 'unfinished'
+          : 'incomplete-rollout';
+    const problem: Problem = {
+      object: workload,
+      since,
+      until,
+      reason: failure ? 'job-failed' : unfinished,
+      message: failure
+        ? `has failed with ${failure.reason}: ${failure.message}`
+        : `${fault.why}${warning ? `: ${warning.message}` : ''}`,
+      evidence: failure
+        ? [{ source: 'status', at: since, text: conditionText(failure) }]
+        : warning
+          ? [eventEvidence(warning)]
+          : [],
+      links: linksTo('suspects', failure ? [] : [workload]),
+    };
+    for (const each of lasting)
+      if (traitsOf(each).isTransitional) each.links?.push({ type: 'deadline', cause: problem });
+    return problem;
+  });
+  return [...ofPods, ...own];
+}
+
+function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
+  const { object, fault, since, until } = lack;
+  const workload = workloadOf(recording, object);
+  const event = failedCreates(recording)
+    .get(workload.uid)
+    ?.findLast((each) => overlap(each, lack, skew));
+  const wasLetIn =
+    event &&
+    podsOfWorkload(recording, workload).some(({ first }) => first.at > event.until + 1000 && first.at <= until);
+  const refusal =
+    fault.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message ?? (wasLetIn ? undefined : event?.message);
+  if (!refusal) return undefined;
+  return {
+    object: workload,
+    since,
+    until,
+    reason: 'pods-refused',
+    message: `cannot create its pods: ${reasonIn(refusal)}`,
+    brief: 'cannot create its pods',
+    evidence: event ? [eventEvidence(event)] : [{ source: 'status', at: since, text: refusal }],
+    clues: [{ text: refusal }],
+  };
+}
+
+/** Without the controller's preamble, which with long names would leave no room for the reason. */
+export const reasonIn = (refusal: string): string =>
+  refusal.replace(
+    /^(\(combined from similar events\): )?(Error creating: |[Cc]reate Pod .*? error: )?(pods "[^"]*" is forbidden: |Internal error occurred: )?/,
+    '',
+  );

@@ -1,0 +1,49 @@
+import { isNamedAfter, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
+import { absent, namesakes, objectsOf } from '../../history/objects.ts';
+import { workloadOf } from '../../history/pods.ts';
+import { skew } from '../../history/spans.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { isLack, linksTo, type Link, type Problem } from '../problem.ts';
+import { traitsOf } from '../reasons.ts';
+
+const notFound = /\b(secret|configmap|serviceaccount|persistentvolumeclaim)s? "([a-z\d][\w.-]*)" not found/i;
+
+/** The object that the kubelet, the scheduler or the API server says is not there. */
+export function missingObjects(recording: Recording, problem: Problem): Link[] {
+  const { object, clues: [clue] = [], evidence, reason, until } = problem;
+  // A clean-up that does not find what it would remove has itself to blame. An error about a custom resource is told with that.
+  if (traitsOf(problem).isOfDeletion || (reason.startsWith('repeated-error') && clue?.names)) return [];
+  const { namespace } = partsOf(object.subject);
+  const [said, word = '', name = ''] = notFound.exec(clue?.text ?? '') ?? [];
+  if (!said || !namespace) return [];
+  const missing = absent(subjectOf(namespace, word, name));
+  const all = namesakes(recording, `${word.toLowerCase()}s`, namespace, name);
+  const later = all.find(
+    (each) => each.since > problem.since - skew && each.until >= Math.min(until, recording.endedAt),
+  );
+  const wasDeleted = all.some((each) => each.until <= (later?.since ?? until));
+  const what = later ? 'did not exist yet' : wasDeleted ? 'has been deleted' : 'does not exist';
+  return [
+    {
+      type: 'needs',
+      implies: {
+        object: missing,
+        reason: 'missing-object',
+        message: `${what}, and ${shortSubject(object.subject)} needs it: ${said}`,
+        brief: what,
+        until: later?.since,
+        evidence: evidence.filter((each) => each.text.includes(said)),
+        links: linksTo('request', [missing]),
+      },
+    },
+  ];
+}
+
+/** A Job such as `webhook-cert-create` is named after what it makes. */
+export const makingJobs = (recording: Recording, problem: Problem): Link[] =>
+  linksTo(
+    'makes',
+    (isLack(problem) ? objectsOf(recording, 'jobs.batch') : [])
+      .map((job) => workloadOf(recording, job))
+      .filter(({ subject }) => isNamedAfter(subject, problem.object.subject)),
+  );

@@ -1,0 +1,132 @@
+import { partsOf } from '../../base/subject.ts';
+import { podsByWorkload, type SeenPod } from '../../history/pods.ts';
+import { ownerReferenceOf } from '../../history/lineage.ts';
+import { skew, type Span } from '../../history/spans.ts';
+import { containerState, type ContainerState } from '../../kube/pod-health.ts';
+import { containerStatuses, isPodReady, type Pod } from '../../kube/pods.ts';
+import { readinessOf } from '../../readiness/readiness.ts';
+import type { Sighting } from '../../recording/lives.ts';
+import { perRecording } from '../../recording/recording.ts';
+import { specOf } from './diagnosis.ts';
+
+/** A run of a container that ended although it should not have. */
+export interface Crash {
+  at: number;
+  /** As it was seen with that run as its latest to end. */
+  container: ContainerState & Required<Pick<ContainerState, 'exit'>>;
+  /** The restart count that it ran with. */
+  run: number;
+}
+
+/** A time in which a pod was not well. It goes on while the pod is Ready between two crashes. */
+export interface PodEpisode extends Span {
+  pod: SeenPod;
+  /** The versions in it, up to the pod's deletion. */
+  sightings: Sighting<Pod>[];
+  crashes: Crash[];
+  /** `deleted`: the pod was, before it got well. `failed`: it will not run again. */
+  end: 'none' | 'recovered' | 'deleted' | 'failed';
+}
+
+export interface WorkloadEpisode extends PodEpisode {
+  /** When its workload was well again. Infinity if it never was. */
+  resolvedAt: number;
+}
+
+export const containersOf = (pod: Pod): ContainerState[] => containerStatuses(pod).map(containerState);
+
+export const runsToCompletion = ({ workload }: SeenPod): boolean => /^(cron)?job$/.test(partsOf(workload.subject).kind);
+
+const isWell = (pod: SeenPod, version: Pod): boolean =>
+  version.status?.phase === 'Succeeded' || (!runsToCompletion(pod) && isPodReady(version));
+
+/** Those of each workload. */
+export const workloadEpisodes = perRecording((recording): WorkloadEpisode[][] =>
+  [...podsByWorkload(recording).values()].map((pods) => {
+    const all = pods.map((pod) => ({ pod, episodes: podEpisodes(pod, recording.endedAt) }));
+    const recoveries = all.flatMap(({ pod, episodes }) => wellSince(pod, episodes) ?? []).sort((a, b) => a - b);
+    return all
+      .flatMap(({ episodes }) => episodes)
+      .map((episode) => ({ ...episode, resolvedAt: endAtWorkload(episode, recoveries) }));
+  }),
+);
+
+/** Since when the pod has been well for good, if it has. */
+function wellSince(pod: SeenPod, episodes: PodEpisode[]): number | undefined {
+  const last = episodes.at(-1);
+  if (last) return last.end === 'recovered' ? last.until : undefined;
+  return pod.first.state.metadata.deletionTimestamp ? undefined : pod.since;
+}
+
+/** A pod that is gone, or will not run again, stays its workload's problem until a healthy one has replaced it. */
+function endAtWorkload({ pod, since, until, end, crashes }: PodEpisode, recoveries: number[]): number {
+  if (end !== 'deleted' && end !== 'failed') return until;
+  const replacedAt = recoveries.find((at) => at > since && (end === 'deleted' || at >= until - skew));
+  if (replacedAt !== undefined) return Math.max(replacedAt, until);
+  const { controller } = pod;
+  // An operator may run a pod for a task, and delete it before it is ever Ready. No other has to follow it.
+  if (!controller && ownerReferenceOf(pod.first.state) && end === 'deleted' && crashes.length === 0) return until;
+  if (!controller || (controller.deletedAt ?? Infinity) <= until + skew) return Infinity;
+  // A rollback or a smaller scale makes it whole without any new pod.
+  const whole = controller.sightings.find(({ at, state }) => at >= until - skew && readinessOf(state).is === 'ready');
+  if (whole) return Math.max(whole.at, until);
+  return end === 'failed' || runsToCompletion(pod) ? Infinity : until;
+}
+
+function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
+  const episodes: PodEpisode[] = [];
+  const counted = new Set<string>();
+  for (const [index, sighting] of pod.sightings.entries()) {
+    const { at, state } = sighting;
+    // How a container ends when its pod is deleted says nothing about its health.
+    if (state.metadata.deletionTimestamp) break;
+    const crashes = crashesIn(pod, sighting).filter(({ container, run }) => {
+      const key = `${container.name} ${run}`;
+      return !counted.has(key) && counted.add(key);
+    });
+    let episode = episodes.at(-1);
+    if (crashes.length > 0 || !isWell(pod, state)) {
+      const goesOn = episode && (episode.end === 'none' || (crashes.length > 0 && episode.crashes.length > 0));
+      if (!episode || !goesOn) {
+        const since = index === 0 ? (crashes[0]?.at ?? pod.since) : at;
+        episodes.push((episode = { pod, since, until: Infinity, sightings: [], crashes: [], end: 'none' }));
+      }
+      Object.assign(episode, { until: Infinity, end: 'none' });
+      episode.sightings.push(sighting);
+      episode.crashes.push(...crashes);
+    }
+    if (episode?.end !== 'none') continue;
+    if (state.status?.phase === 'Failed') return [...episodes.slice(0, -1), { ...episode, until: at, end: 'failed' }];
+    if (isWell(pod, state)) Object.assign(episode, { until: at, end: 'recovered' });
+  }
+
+  const [last, { deletedAt }] = [episodes.at(-1), pod];
+  if (last?.end === 'recovered' && isBetweenCrashes(last, deletedAt ?? endedAt))
+    Object.assign(last, { until: Infinity, end: 'none' });
+  if (last?.end === 'none' && deletedAt !== undefined) Object.assign(last, { until: deletedAt, end: 'deleted' });
+  return episodes;
+}
+
+/** A container with no readiness probe is Ready between any two crashes, so it has to outlast the run that failed. */
+function isBetweenCrashes({ crashes, until, pod }: PodEpisode, now: number): boolean {
+  const last = crashes.at(-1);
+  if (!last || last.run === 0 || pod.last.state.status?.phase === 'Succeeded') return false;
+  // Running out of memory can take any time, and a long run was no crash loop.
+  return now - until < 1.5 * Math.min(last.container.exit.ranFor, 30_000) + 5000;
+}
+
+function crashesIn(pod: SeenPod, { at, by, state }: Sighting<Pod>): Crash[] {
+  return containersOf(state).flatMap((container) => {
+    const { exit, restarts, runningSince, name } = container;
+    // The kubelet makes this up for a container that it has lost, as of an evicted pod.
+    if (!exit || exit.reason === 'ContainerStatusUnknown') return [];
+    if (exit.code === 0 && (specOf(pod, name)?.isInit || state.spec?.restartPolicy !== 'Always')) return [];
+    // A sidecar is stopped when its pod's work is done.
+    if (state.status?.phase === 'Succeeded' && restarts === 0) return [];
+    return {
+      at: (by && exit.at) || at,
+      container: { ...container, exit },
+      run: runningSince ? restarts - 1 : restarts,
+    };
+  });
+}

@@ -1,0 +1,92 @@
+import { eventsAbout } from '../../history/events.ts';
+import { isClusterOwn, podsOfWorkload } from '../../history/pods.ts';
+import { overdueAt, skew } from '../../history/spans.ts';
+import { isPodReady } from '../../kube/pods.ts';
+import type { Recording } from '../../recording/recording.ts';
+import type { Problem } from '../problem.ts';
+import { linkToNode, type Diagnosis } from './diagnosis.ts';
+import { containersOf, runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
+import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
+import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
+
+/** Problems are told of the workload: one for each way in which its pods were unwell at one time. */
+export const podProblems = (recording: Recording): Problem[] =>
+  workloadEpisodes(recording).flatMap((episodes) => {
+    const ofTheJob = episodes.filter((episode) => !isPartOfClustersStart(recording, episode));
+    const alike = Map.groupBy(ofTheJob, (episode) => diagnose(recording, episode, 1).reason);
+    return [...alike.values()].flatMap(joined).flatMap((run) => problemOf(recording, run) ?? []);
+  });
+
+/** What the cluster goes through before it is up is no news. */
+function isPartOfClustersStart(
+  recording: Recording,
+  { pod, resolvedAt, crashes, sightings }: WorkloadEpisode,
+): boolean {
+  if (!isClusterOwn(recording, pod)) return false;
+  const readyTimes = podsOfWorkload(recording, pod.workload).map(
+    (each) => each.sightings.find(({ state }) => isPodReady(state))?.at ?? Infinity,
+  );
+  return resolvedAt < Infinity && (sightings[0]?.at ?? 0) <= Math.min(...readyTimes) && crashes.length < 2;
+}
+
+function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
+  const { pod, sightings, crashes } = episode;
+  // One that got well is told by what held it up, and not by the last moment of its start.
+  const held =
+    episode.end === 'recovered'
+      ? sightings.findLast(({ state }) => containersOf(state).some(({ pull }) => pull))
+      : undefined;
+  const { state: version } = held ?? sightings.at(-1) ?? pod.last;
+  const events = eventsAbout(recording, pod, episode);
+  const stateOf = (container?: string) => containersOf(version).find(({ name }) => name === container);
+  const crash = crashes.findLast(({ container }) => stateOf(container.name)?.healthy === false) ?? crashes.at(-1);
+  // A container that crashed at first and has long been running, but not ready, has another problem now.
+  const running =
+    Math.min(episode.until, recording.endedAt) - Date.parse(stateOf(crash?.container.name)?.runningSince ?? '');
+  const isPast = episode.end !== 'recovered' && running > 1.5 * (crash?.container.exit.ranFor ?? 0) + 20_000;
+  return (
+    evictionFault(recording, pod, version) ??
+    schedulingFault(recording, pod, version) ??
+    pullFault(recording, episode, version) ??
+    creationFault(recording, pod, version, events) ??
+    (crash && !isPast
+      ? crashFault(recording, pod, crash, crashCount, events)
+      : unreadyFault(recording, episode, version, events))
+  );
+}
+
+/** Episodes that overlap are one problem, and so is what recurs from pod to pod, as an eviction does. */
+function joined(episodes: WorkloadEpisode[]): WorkloadEpisode[][] {
+  const runs: WorkloadEpisode[][] = [];
+  let until = -Infinity;
+  for (const episode of episodes.toSorted((a, b) => a.since - b.since)) {
+    const last = runs.at(-1);
+    if (last && (episode.since <= until + skew || (episode.end === 'failed' && last.at(-1)?.end === 'failed')))
+      last.push(episode);
+    else runs.push([episode]);
+    until = Math.max(until, episode.resolvedAt);
+  }
+  return runs;
+}
+
+function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | undefined {
+  // Of those that last longest, one that has said the most.
+  const telling = run
+    .toSorted((a, b) => a.resolvedAt - b.resolvedAt || a.crashes.length - b.crashes.length || a.since - b.since)
+    .at(-1);
+  const [first] = run;
+  if (!telling || !first) return undefined;
+  const count = run.reduce((sum, { crashes }) => sum + Math.max(crashes.length, (crashes.at(-1)?.run ?? -1) + 1), 0);
+  const diagnosis = diagnose(recording, telling, count);
+  const [before, last] = run.filter(({ end }) => end === 'failed').slice(-2);
+  const recurs = before && last && !runsToCompletion(last.pod) ? overdueAt(last.since, last.since - before.since) : 0;
+  const isLost = telling.crashes.some(({ container }) => container.exit.reason === 'Unknown');
+  return {
+    ...diagnosis,
+    object: telling.pod.workload,
+    since: first.since,
+    until: Math.max(telling.resolvedAt, recurs),
+    links: [...(diagnosis.links ?? []), ...(isLost ? linkToNode(recording, telling.pod) : [])],
+    evidence: diagnosis.evidence.map((each) => ({ at: telling.since, ...each })),
+  };
+}

@@ -1,0 +1,240 @@
+import type { V1Probe } from '@kubernetes/client-node';
+import { oneLine, times } from '../../base/text.ts';
+import { eventEvidence, type SeenEvent } from '../../history/events.ts';
+import { logEvidence, logsOf, quoted, standingError } from '../../history/logs/logs.ts';
+import type { LogLine, RunLog } from '../../history/logs/run-log.ts';
+import type { SeenPod } from '../../history/pods.ts';
+import type { Json } from '../../kube/objects.ts';
+import type { Pod } from '../../kube/pods.ts';
+import { conditionText } from '../../readiness/verdict.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { linksTo } from '../problem.ts';
+import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
+import { containersOf, runsToCompletion, type Crash, type PodEpisode } from './pod-episodes.ts';
+import { hostsOf } from './spec-hosts.ts';
+
+// Why a pod whose containers got to run is not well.
+
+/** For a pod that the kubelet or the scheduler has ended as a whole. */
+export function evictionFault(recording: Recording, pod: SeenPod, { status }: Pod): Diagnosis | undefined {
+  const { reason, message = '' } = status ?? {};
+  if (!reason) return undefined;
+  return {
+    reason: reason === 'Evicted' ? 'evicted' : 'pod-failed',
+    message: reason === 'Evicted' ? `had a pod evicted: ${message}` : `had a pod fail with ${reason}: ${message}`,
+    evidence: [{ source: 'status', text: `${reason}: ${message}` }],
+    links: /node/i.test(message) ? linkToNode(recording, pod) : [],
+  };
+}
+
+/** `count` is that of the whole workload. */
+export function crashFault(
+  recording: Recording,
+  pod: SeenPod,
+  crash: Crash,
+  count: number,
+  events: SeenEvent[],
+): Diagnosis {
+  const { name, exit } = crash.container;
+  const exitMessage = exit.message && oneLine(exit.message, 1000);
+  const spec = specOf(pod, name);
+  const where = inContainer(pod, name);
+  const logs = logsOf(recording, pod.uid, name).filter(({ run }) => run <= crash.run);
+  const log = logs.findLast(({ tail }) => tail.length > 0);
+  const status = {
+    source: 'status',
+    at: crash.at,
+    text: `${name} exited with ${exit.code} (${exit.reason ?? 'no reason'})${exitMessage ? `: ${exitMessage}` : ''}`,
+  } as const;
+
+  if (exit.reason === 'OOMKilled') {
+    const limit = spec?.resources?.limits?.memory;
+    return {
+      reason: 'out-of-memory',
+      message: `was OOM-killed ${times(count)}${where}${limit ? `, at its memory limit of ${limit}` : ', with no memory limit of its own'}`,
+      field: limit ? { key: 'memory', value: limit } : undefined,
+      evidence: [status, ...(log?.tail.slice(-3).map(logEvidence) ?? [])],
+    };
+  }
+  if (exit.reason === 'StartError' || exit.reason === 'ContainerCannotRun') {
+    const why = exitMessage?.replace(/.*(container process|during container init): /, '') ?? exit.reason;
+    return { reason: 'container-start', message: `cannot start${where}: ${why}`, evidence: [status] };
+  }
+
+  const own = events.filter(({ container }) => container === name);
+  // The kubelet sends at most 25 Events about a pod in a while, so later kills show only in how the runs end.
+  const wasSignalled = exit.code === 137 || exit.code === 143;
+  const kill = own.findLast(
+    ({ reason, message, until }) =>
+      reason === 'Killing' && message.includes(' probe') && (wasSignalled || until >= crash.at - exit.ranFor - 5000),
+  );
+  const probe = (['liveness', 'startup'] as const).find((each) => kill?.message.includes(`${each} probe`));
+  if (probe) {
+    const failure = own.findLast(({ message }) => message.toLowerCase().startsWith(`${probe} probe`));
+    const error = log && standingError([log], Infinity);
+    // What it says once it is told to stop is only that it stops.
+    const line = error ?? log?.tail.findLast(({ at }) => at < crash.at - (exit.code === 137 ? 0 : 3000));
+    return {
+      reason: `${probe}-probe`,
+      message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec?.[`${probe}Probe`])}${probeAnswer(failure)}${logSays(line)}`,
+      field: { key: `${probe}Probe` },
+      evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
+      ...dependence(pod, error, []),
+    };
+  }
+  const hook = own.findLast(({ reason }) => reason === 'FailedPostStartHook');
+  if (hook) {
+    const message = `was killed ${times(count)}${where}, because its postStart hook failed`;
+    return {
+      reason: 'post-start-hook',
+      message,
+      field: { key: 'postStart' },
+      evidence: [eventEvidence(hook), status],
+    };
+  }
+
+  const words = log?.lastWords ?? log?.tail.at(-1);
+  // With FallbackToLogsOnError, the termination message is only the end of the log.
+  const said =
+    words &&
+    !(exitMessage && !exitMessage.includes(log?.tail.at(-1)?.text.slice(-20) ?? '') && exitMessage.length < 400)
+      ? words
+      : exitMessage
+        ? { at: crash.at, text: exitMessage }
+        : undefined;
+  const ended = runsToCompletion(pod) || pod.last.state.spec?.restartPolicy === 'Never' ? 'failed' : 'crashed';
+  const what =
+    exit.code === 0
+      ? `exited ${times(count)}${where} with code 0, though it should keep running`
+      : `${ended} ${times(count)}${where} with exit code ${exit.code}`;
+  const earlier = log && standingError([log], Infinity);
+  // What ends a program is often only that it has given up on what it kept trying.
+  const before =
+    earlier && earlier.count > 1 && earlier.text !== said?.text && crash.at - earlier.at < 30_000 ? earlier : undefined;
+  return {
+    reason: exit.code === 0 ? 'exits' : 'crash',
+    message: `${what}${said ? `: ${quoted(said.text)}` : ''}${before ? `. Before that it kept logging ${quoted(before.text)}` : ''}`,
+    evidence: [
+      status,
+      ...[
+        ...new Map(
+          [before, said, ...(log?.tail.slice(-4) ?? [])].flatMap((line) => (line ? [[line.text, line] as const] : [])),
+        ).values(),
+      ].map(logEvidence),
+    ],
+    ...dependence(
+      pod,
+      said,
+      [before ?? [], said && !said.hosts?.length && soundsLikeNetwork(said) ? (log?.tail.slice(-5) ?? []) : []].flat(),
+    ),
+  };
+}
+
+/** For a pod that runs, and neither gets ready nor completes. */
+export function unreadyFault(recording: Recording, episode: PodEpisode, version: Pod, events: SeenEvent[]): Diagnosis {
+  const { pod } = episode;
+  const running = containersOf(version).filter(({ runningSince }) => runningSince);
+  const init = running.find(({ name }) => specOf(pod, name)?.isInit);
+  const container = init ?? running.find(({ healthy }) => !healthy);
+  const logs = latestRuns(logsOf(recording, pod.uid, container?.name));
+  const error = standingError(logs, episode.until);
+  const lastLine =
+    logs
+      .flatMap(({ tail }) => tail.filter(({ at }) => at <= episode.until).slice(-1))
+      .sort((a, b) => a.at - b.at)
+      .at(-1) ?? logs[0]?.tail.at(-1);
+  const line = error && (error.count > 1 || error.isDeclared) ? error : (lastLine ?? error);
+  const common = {
+    evidence: line ? [logEvidence(line)] : [],
+    ...dependence(pod, line, []),
+  };
+  const links = [...common.links, ...linkToNode(recording, pod)];
+
+  if (init)
+    return {
+      ...common,
+      reason: 'init-waits',
+      message: `is held up by its init container ${init.name}${logSays(line)}`,
+    };
+  const gate = version.status?.conditions?.find(({ type, status, reason = '' }) =>
+    type === 'DisruptionTarget'
+      ? status === 'True'
+      : type === 'Ready' && !/^(Containers|PodCompleted|PodFailed|$)/.test(reason),
+  );
+  if (!container) {
+    if (gate)
+      return {
+        reason: 'not-ready',
+        message: `is not ready: ${gate.message ?? gate.reason}`,
+        evidence: [{ source: 'status', text: conditionText(gate) }],
+        links,
+      };
+    if (runsToCompletion(pod))
+      return { ...common, reason: 'unfinished', message: `has not completed${stillRunning(version)}${logSays(line)}` };
+    return {
+      reason: 'not-ready',
+      message: `has a pod on ${nodeNameOf(pod)} that is not ready`,
+      evidence: [],
+      links,
+    };
+  }
+  const failure = events.findLast(
+    (event) => event.container === container.name && /^(Readiness|Startup) probe/.test(event.message),
+  );
+  const probe = failure?.message.startsWith('Startup') ? 'startup' : 'readiness';
+  const where = inContainer(pod, container.name);
+  const why = `its ${probe} probe${asks(specOf(pod, container.name)?.[`${probe}Probe`])} ${failure ? `fails${probeAnswer(failure)}` : 'has not passed'}`;
+  // An answer such as 404 is about the probe itself, whatever else the pod waits for.
+  const isProbesFault = /statuscode: 40\d|HTTP response to HTTPS|not found/.test(failure?.message ?? '') && !error;
+  return {
+    ...common,
+    ...(isProbesFault ? { links: [], clues: [] } : { links }),
+    reason: 'readiness-probe',
+    message: `is not ready${where}: ${why}${logSays(line)}`,
+    field: error ? undefined : { key: `${probe}Probe` },
+    evidence: [...(failure ? [eventEvidence(failure)] : []), ...common.evidence],
+  };
+}
+
+function stillRunning(version: Pod): string {
+  const containers = containersOf(version);
+  const names = containers.flatMap(({ name, runningSince }) => (runningSince ? name : []));
+  const done = containers.filter(({ exit }) => exit?.code === 0).at(-1);
+  return done && names.length > 0
+    ? `: container ${names.join(' and ')} is still running, and ${done.name} has ended`
+    : '';
+}
+
+function asks({ httpGet, tcpSocket, grpc }: Json<V1Probe> = {}): string {
+  if (httpGet) return ` (GET ${(httpGet.path ?? '/').replace(/\?.*/, '')} on port ${String(httpGet.port)})`;
+  const port = (tcpSocket ?? grpc)?.port;
+  return port === undefined ? '' : ` (port ${String(port)})`;
+}
+
+const latestRuns = (logs: RunLog[]): RunLog[] => [...new Map(logs.map((log) => [log.container, log])).values()];
+
+const probeAnswer = (event?: SeenEvent): string => {
+  const answer = event?.message.replace(/^\w+ probe (failed|errored):? ?(Get "[^"]*": )?/, '');
+  return answer ? `: ${answer.slice(0, 200)}` : '';
+};
+
+const logSays = (line?: LogLine): string => (line ? `. Its log says ${quoted(line.text)}` : '');
+
+const soundsLikeNetwork = ({ text }: LogLine): boolean =>
+  /connect|refused|unreachable|unavailable|time[d ]*out|deadline|waiting|dial|resolv|no route|not (yet )?(ready|up)|giv(e|ing) up|retr(y|ies)/i.test(
+    text,
+  );
+
+/** A pod depends on what its own words name. Only where they name nothing is it taken to depend on what its spec does. */
+function dependence({ workload, last }: SeenPod, line: LogLine | undefined, context: LogLine[]) {
+  const lines = [line ?? [], context].flat();
+  const guesses = !line || (soundsLikeNetwork(line) && !lines.some(({ hosts }) => hosts?.length));
+  const isVague = !line || !('count' in line || /error|fatal|panic|fail|cannot|invalid|unknown|not /i.test(line.text));
+  return {
+    links: linksTo('suspects', isVague ? [workload] : []),
+    clues: [
+      ...lines.map(({ text, hosts }) => ({ text, hosts })),
+      ...(guesses ? [{ text: '', hosts: hostsOf(last.state) }] : []),
+    ],
+  };
+}

@@ -1,0 +1,149 @@
+import type { V1Node } from '@kubernetes/client-node';
+import type { Evidence } from '../../base/finding.ts';
+import { oneLine } from '../../base/text.ts';
+import { eventEvidence, type SeenEvent } from '../../history/events.ts';
+import { namesakes, objectsOf } from '../../history/objects.ts';
+import { claimsOf, containerSpecsOf, type SeenPod } from '../../history/pods.ts';
+import type { Raw } from '../../kube/objects.ts';
+import type { Pod } from '../../kube/pods.ts';
+import { conditionText } from '../../readiness/verdict.ts';
+import type { Recording } from '../../recording/recording.ts';
+import { linksTo } from '../problem.ts';
+import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
+import { containersOf, type PodEpisode } from './pod-episodes.ts';
+
+// Why a pod's containers do not get to run.
+
+export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod): Diagnosis | undefined {
+  const { spec, status } = version;
+  if (spec?.nodeName) return undefined;
+  if (spec?.schedulingGates?.length) {
+    const message = `has a pod that is held back by the scheduling gate ${spec.schedulingGates.map(({ name }) => name).join(', ')}`;
+    return { reason: 'unschedulable:gated', message, evidence: [], field: { key: 'schedulingGates' } };
+  }
+  const condition = status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
+  if (!condition) {
+    const message = `has a pod that the scheduler "${spec?.schedulerName ?? 'default-scheduler'}" has not looked at`;
+    return { reason: 'unschedulable:unseen', message, evidence: [] };
+  }
+  const why = obstaclesIn(condition.message ?? condition.reason ?? '');
+  const scarce = /Insufficient ([\w./-]*\w)/.exec(why)?.[1];
+  const asked = containerSpecsOf(version).flatMap(({ resources }) => resources?.requests?.[scarce ?? ''] ?? []);
+  const selector = /node affinity\/selector/.test(why) ? Object.entries(spec?.nodeSelector ?? {}) : [];
+  const detail = [
+    asked.length > 0 && `. It requests ${asked.join(' + ')} of ${scarce}`,
+    selector.length > 0 && `. Its nodeSelector is ${selector.map((pair) => pair.join('=')).join(',')}`,
+  ];
+  const claims = /volume/i.test(why)
+    ? claimsOf(version).flatMap((name) => namesakes(recording, 'persistentvolumeclaims', pod.namespace, name))
+    : [];
+  const unfit = /taint|unschedulable/.test(why) ? objectsOf(recording, 'nodes') : [];
+  return {
+    reason: 'unschedulable',
+    message: `cannot be scheduled: ${why}${detail.filter(Boolean).join('')}`,
+    brief: 'cannot be scheduled',
+    field: scarce && asked[0] ? { key: scarce, value: asked[0] } : selector[0] && { key: 'nodeSelector' },
+    evidence: [{ source: 'status', text: conditionText(condition) }],
+    links: [
+      ...linksTo(
+        'mounts',
+        claims.map(({ ref }) => ref),
+      ),
+      ...linksTo(
+        'node',
+        unfit.map(({ ref }) => ref),
+      ),
+    ],
+    clues: [{ text: why }],
+  };
+}
+
+/** The scheduler counts every node, so the control plane's taint is in each message, and is rarely the reason. So are the other nodes of a DaemonSet's pod. */
+function obstaclesIn(message: string): string {
+  const all = message
+    .replace(/^0\/\d+ nodes are available: /, '')
+    .replace(/\.? (no new claims to deallocate, )?preemption: .*|\. not found$|\.$/, '')
+    .split(/, (?=\d+ )/);
+  const others = all.filter(
+    (each) =>
+      !/untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)|satisfy plugin\(s\) \[NodeAffinity/.test(
+        each,
+      ),
+  );
+  return (others.length > 0 ? others : all).join(', ');
+}
+
+export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, version: Pod): Diagnosis | undefined {
+  const container = containersOf(version).find(({ pull }) => pull);
+  if (!container?.pull) return undefined;
+  const { image = container.pull.image, imagePullPolicy } = specOf(pod, container.name) ?? {};
+  // While it backs off, an older kubelet no longer says why.
+  const errors = sightings.flatMap(({ state }) =>
+    containersOf(state).flatMap(({ name, pull }) => (name === container.name && pull ? pull.error : [])),
+  );
+  const error = errors.findLast((each) => !each.startsWith('Back-off')) ?? container.pull.error;
+  const said = {
+    reason: 'image-pull' as const,
+    evidence: [{ source: 'status', text: error }] satisfies Evidence[],
+  };
+  const onNode = namesakes<Raw<V1Node>>(recording, 'nodes', undefined, nodeNameOf(pod))
+    .flatMap(({ last }) => last.state.status?.images ?? [])
+    .flatMap(({ names }) => names ?? []);
+  const named = /[:@][^/]*$/.test(image) ? image : `${image}:latest`;
+  if (
+    imagePullPolicy === 'Always' &&
+    onNode.some((each) => each === named || each.replace(/^docker\.io\/(library\/)?/, '') === named)
+  ) {
+    return {
+      ...said,
+      message: `cannot pull ${image}. The node has that image, but the pull policy is Always${named.endsWith(':latest') ? ', the default for "latest"' : ''}`,
+      remedy: 'set imagePullPolicy: IfNotPresent.',
+      field: { key: 'image', value: image },
+    };
+  }
+  // Each layer of the runtime repeats the image's name before the one that knows why.
+  const why = error.replace(
+    /^(?:.*?(?:ErrImagePull|rpc error.*? desc =|failed to (?:pull and unpack image|resolve (?:reference|image))(?: "[^"]*")?|failed to do request):? )+/,
+    '',
+  );
+  return { ...said, message: `cannot pull ${image}: ${oneLine(why, 300)}`, field: { key: 'image', value: image } };
+}
+
+export function creationFault(
+  recording: Recording,
+  pod: SeenPod,
+  version: Pod,
+  events: SeenEvent[],
+): Diagnosis | undefined {
+  const containers = containersOf(version);
+  const refused = containers.find(({ waiting = '' }) => /Error$/.test(waiting) && waiting !== 'RunContainerError');
+  if (refused) {
+    const text = refused.waitingMessage ?? refused.waiting ?? '';
+    return {
+      reason: 'container-config',
+      message: `cannot start${inContainer(pod, refused.name)}: ${text.replace(/ \(pod: .*/, '')}`,
+      evidence: [{ source: 'status', text: `${refused.waiting}: ${text}` }],
+      clues: [{ text }],
+    };
+  }
+  if (containers.some(({ runningSince, exit }) => runningSince ?? exit)) return undefined;
+  // The kubelet's summary of all volumes says less than its word on the one that fails.
+  const warnings = events.filter(({ isWarning, reason }) => isWarning && reason !== 'FailedScheduling');
+  const event = warnings.findLast(({ message }) => !/timed out waiting/.test(message)) ?? warnings.at(-1);
+  const pulling = events
+    .filter(({ reason }) => reason === 'Pulling' || reason === 'Pulled')
+    .slice(-1)
+    .find(({ reason }) => reason === 'Pulling');
+  return {
+    reason: event ? 'pod-setup' : 'slow-start',
+    message: event
+      ? `cannot start: ${event.message}`
+      : pulling
+        ? `is still starting: ${pulling.message}`
+        : `is still starting on ${nodeNameOf(pod)}`,
+    brief: event && 'cannot start',
+    evidence: warnings.slice(-3).map(eventEvidence),
+    clues: event && [{ text: event.message }],
+    links: event ? [] : linkToNode(recording, pod),
+  };
+}

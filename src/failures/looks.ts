@@ -1,0 +1,111 @@
+import { subjectOf } from '../base/subject.ts';
+import { formatDuration } from '../base/time.ts';
+import { times } from '../base/text.ts';
+import { absent, namesakes, objectsOf, type Ref, type Tracked } from '../history/objects.ts';
+import { isKubernetes, kindOf, requestsOf, resourceOf, type Sent } from '../history/requests/requests.ts';
+import { overlap, type Span } from '../history/spans.ts';
+import { fitsSelector } from '../kube/label-selector.ts';
+import { stateAt } from '../recording/lives.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
+
+/** The job read the same thing once, or again and again, or watched it. */
+export interface Look extends Span {
+  /** The last of them. */
+  request: Sent;
+  /** Of reads. A watch has none. */
+  count: number;
+}
+
+/** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
+export const requestsOfTheJob = perRecording((recording) =>
+  requestsOf(recording).filter(({ by }) => !by.podUid && !isKubernetes(by)),
+);
+
+/** A longer pause between two reads begins another look. */
+const longestPause = 11_000;
+
+/** In the order in which they ended. Helm's waits show in its releases. */
+export const looksOf = perRecording((recording): Look[] => {
+  const looks: Look[] = [];
+  const latest = new Map<string, Look>();
+  const lastWrites = new Map<string, number>();
+  for (const request of requestsOfTheJob(recording)) {
+    const { at, lastAt = at, startedAt = at, count = 1, verb, namespace, name, subresource, by } = request;
+    const target = [resourceOf(request), namespace, name].join(' ');
+    if (isWrite(request)) lastWrites.set(target, at);
+    if (isWrite(request) || by.program === 'helm' || request.resource === 'events') continue;
+    const key = [target, subresource, selectorOf(request)].join(' ');
+    const earlier = latest.get(key);
+    const reads = verb === 'watch' ? 0 : count;
+    // What follows the job's own change of the object waits for something else.
+    if (
+      earlier &&
+      startedAt - earlier.until <= longestPause &&
+      (lastWrites.get(target) ?? 0) <= Math.max(earlier.since, 0)
+    )
+      Object.assign(earlier, { until: Math.max(earlier.until, lastAt), count: earlier.count + reads, request });
+    else {
+      const look = { since: startedAt, until: lastAt, count: reads, request };
+      latest.set(key, look);
+      looks.push(look);
+    }
+  }
+  return looks.sort((a, b) => a.until - b.until);
+});
+
+// The query is decoded, so a selector's own signs stand in it as they are.
+const selectorOf = ({ query = '' }: Sent): string | undefined => /(?:^|&)labelSelector=([^&]*)/.exec(query)?.[1];
+
+const byNamespace = perRecording(() => new Map<string, Map<string | undefined, Tracked[]>>());
+
+/** All that it could have been shown while it looked. */
+export function objectsUnder(recording: Recording, look: Look): Tracked[] {
+  const { namespace, name } = look.request;
+  const [resource, selector] = [resourceOf(look.request), selectorOf(look.request)];
+  const index =
+    byNamespace(recording).get(resource) ?? Map.groupBy(objectsOf(recording, resource), (each) => each.namespace);
+  byNamespace(recording).set(resource, index);
+  const all = name
+    ? namesakes(recording, resource, namespace, name)
+    : namespace
+      ? (index.get(namespace) ?? [])
+      : objectsOf(recording, resource);
+  const fits = ({ sightings }: Tracked) =>
+    !selector || sightings.some(({ state }) => fitsSelector(selector, state.metadata.labels));
+  return all.filter((each) => overlap(each, look, 100) && fits(each));
+}
+
+/** What it saw last. Where that was nothing, what it asked for. */
+export function refsUnder(recording: Recording, look: Look): Ref[] {
+  const present = objectsUnder(recording, look).filter((each) => stateAt(each, Math.max(look.until, each.first.at)));
+  return present.length > 0 ? present.map(({ ref }) => ref) : [absent(subjectAskedFor(recording, look))];
+}
+
+export const subjectAskedFor = (recording: Recording, { request }: Look): string =>
+  subjectOf(request.namespace, kindOf(recording, request), request.name ?? '*');
+
+/** The times at which any of it appeared, changed or went, in order. */
+export const changesUnder = (recording: Recording, look: Look): number[] =>
+  objectsUnder(recording, look)
+    .flatMap(({ sightings, gone }) => [...sightings, gone ?? []].flat().map(({ at }) => at))
+    .sort((a, b) => a - b);
+
+/** It stopped as soon as it was shown a change, so that is what it was waiting for. */
+export function endedWithChange(recording: Recording, look: Look): boolean {
+  const { since, until, count, request } = look;
+  const pause = request.verb === 'watch' || count < 2 ? 500 : (1.5 * (until - since)) / (count - 1) + 100;
+  return changesUnder(recording, look).some((at) => at > until - pause && at <= until + 100);
+}
+
+/** Such as `read shop/widget/a 40 times in 20 s`. */
+export function describeLook(recording: Recording, look: Look): string {
+  const { since, until, count, request } = look;
+  const selector = selectorOf(request);
+  const what = request.name
+    ? subjectAskedFor(recording, look)
+    : `the ${request.resource}${request.namespace ? ` of ${request.namespace}` : ''}${selector ? ` with ${selector}` : ''}`;
+  if (request.verb === 'watch') return `watched ${what} for ${formatDuration(until - since)}`;
+  const verb = request.subresource === 'log' ? 'read the log of' : request.name ? 'read' : 'listed';
+  return `${verb} ${what} ${times(count)}${count > 1 ? ` in ${formatDuration(until - since)}` : ''}`;
+}

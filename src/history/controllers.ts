@@ -1,0 +1,79 @@
+import { isCustomKind } from '../recording/entry-texts.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
+import { isRoutine, runLogs } from './logs/logs.ts';
+import type { LoggedError, LogLine } from './logs/run-log.ts';
+import type { Ref, Tracked } from './objects.ts';
+import { distinct, seenPods } from './pods.ts';
+import { requestsAbout, requestsOf, resourceOf, senderOf } from './requests/requests.ts';
+import { skew, type Span } from './spans.ts';
+
+// Which workload looks after an object, and what it has logged about it.
+
+/** By `plural.group`: the workloads that watch or write that custom kind, or have tried to. */
+const interests = perRecording((recording) => {
+  const found = new Map<string, { resource: string; workload: Ref; namespace?: string; writes: boolean }>();
+  for (const request of requestsOf(recording)) {
+    const [resource, writes, { namespace }] = [resourceOf(request), isWrite(request), request];
+    const workload = (writes || request.verb === 'watch') && isCustomKind(resource) && senderOf(recording, request);
+    if (workload)
+      found.set([resource, workload.uid, namespace, writes].join(' '), { resource, workload, namespace, writes });
+  }
+  return Map.groupBy(found.values(), ({ resource }) => resource);
+});
+
+/** The workloads that have written the object. */
+export const writersOf = (recording: Recording, object: Tracked): Ref[] =>
+  distinct(requestsAbout(recording, object).flatMap((each) => (isWrite(each) && senderOf(recording, each)) || []));
+
+/** Those that look at the object's namespace, and those that only look at others. */
+export function controllersOf(recording: Recording, object: Tracked) {
+  const all = interests(recording).get(object.resource) ?? [];
+  const here = all.filter(({ namespace }) => !namespace || namespace === object.namespace);
+  const writers = here.filter(({ writes }) => writes);
+  return {
+    workloads:
+      all.length > 0
+        ? distinct((writers.length > 0 ? writers : here).map(({ workload }) => workload))
+        : writersOf(recording, object),
+    elsewhere: here.length > 0 ? [] : all,
+  };
+}
+
+export interface Logged<Line> {
+  line: Line;
+  workload: Ref;
+}
+
+const byName = perRecording((recording) => {
+  const runs = runLogs(recording).flatMap((log) => {
+    const workload = seenPods(recording).get(log.uid)?.workload;
+    return workload ? { ...log, workload } : [];
+  });
+  const errors = runs.flatMap(({ errors, workload }) =>
+    errors.flatMap((line) => (isRoutine(line) ? [] : (line.names ?? []).map((name) => ({ name, line, workload })))),
+  );
+  const lines = runs.flatMap(({ named = [], workload }) => named.map((line) => ({ line, workload })));
+  return { errors: Map.groupBy(errors, ({ name }) => name), lines: Map.groupBy(lines, ({ line }) => line.name) };
+});
+
+function about<Line>(
+  index: Map<string, Logged<Line>[]>,
+  { namespace, name }: Tracked,
+  controllers: Ref[],
+): Logged<Line>[] {
+  const all = [...(index.get(`${namespace}/${name}`) ?? []), ...(index.get(name) ?? [])];
+  return all.filter(({ workload }) => controllers.length === 0 || controllers.some(({ uid }) => uid === workload.uid));
+}
+
+/** The errors that its controllers logged about the object in that time, the most telling last. */
+export const errorsAbout = (recording: Recording, object: Tracked, span: Span): Logged<LoggedError>[] =>
+  about(byName(recording).errors, object, controllersOf(recording, object).workloads)
+    .filter(({ line }) => line.at >= span.since - skew && line.firstAt <= span.until)
+    .sort((a, b) => Number(a.line.isDeclared) - Number(b.line.isDeclared) || a.line.at - b.line.at);
+
+/** All that they logged about it in that time, in order. */
+export const linesAbout = (recording: Recording, object: Tracked, span: Span): Logged<LogLine>[] =>
+  about(byName(recording).lines, object, controllersOf(recording, object).workloads)
+    .filter(({ line }) => line.at >= span.since - skew && line.at <= span.until)
+    .sort((a, b) => a.line.at - b.line.at);

@@ -1,0 +1,99 @@
+import { oneLine } from '../../base/text.ts';
+import { causeIn } from '../../kube/flux-phrases.ts';
+import { hostsIn } from './hosts.ts';
+import { LastWords } from './last-words.ts';
+import type { LoggedError, LogLine, RunLog } from './run-log.ts';
+import { Statements, type Statement } from './statements.ts';
+
+export const digestLimits = { tail: 8, errors: 200, text: 600 };
+
+interface Repeats extends Pick<LoggedError, 'count' | 'firstAt' | 'lastGap'> {
+  latest: Statement;
+  names: Set<string>;
+}
+
+const changing =
+  /(\b\d{1,3}(?:\.\d{1,3}){3}\b)|\b[\da-f]{8}-[\da-f-]{27}\b|-[b-df-hj-np-tv-xz24-9]{5}\b|\b(?=[a-z]*\d)[a-z\d]{8,}\b|\d[\d.]*(?:[nµum]?s|[mh](?=\d))?/gi;
+
+/** The same for lines that differ only in a time, an id, a counter or a port. An address tells two peers apart. */
+export const foldKey = (text: string): string =>
+  text
+    .slice(0, 1000)
+    .replace(changing, (_, address?: string) => address ?? '#')
+    .replace(/#+/g, '#');
+
+export interface Reading {
+  /** When the run ended, if it has. */
+  endedAt?: number;
+  /** Its lines can quote Helm values, so a failure only chooses a fixed phrase, and the rest is dropped. */
+  quotesValues?: boolean;
+}
+
+/** What one run's log comes to. */
+export function digestOf(
+  lines: Iterable<[at: number, line: string]>,
+  { endedAt, quotesValues }: Reading = {},
+): Pick<RunLog, 'tail' | 'lastWords' | 'errors' | 'named'> {
+  const said: Statement[] = [];
+  const statements = new Statements((statement) => said.push(statement));
+  for (const [at, line] of lines) statements.add(at, line);
+  statements.flush();
+  const kept = quotesValues ? said.filter(({ isFailure }) => isFailure).map(asFixedPhrase) : said;
+
+  const lastWords = new LastWords();
+  for (const statement of kept) lastWords.add(statement);
+  const last = lastWords.at(endedAt);
+  return {
+    tail: tailOf(kept).map(show),
+    lastWords: last && { ...show(last.statement), saysWhy: last.saysWhy },
+    errors: foldedErrors(kept),
+    named: kept.flatMap(({ at, text, name }) => (name === undefined ? [] : { at, text, name })),
+  };
+}
+
+const asFixedPhrase = ({ at, level, isFailure, name, text }: Statement): Statement => ({
+  ...{ at, level, isFailure, name },
+  text: causeIn('Failed', text) ?? 'an error whose text may quote Helm values',
+});
+
+function tailOf(statements: Statement[]): Statement[] {
+  const tail = new Map<string, Statement>();
+  for (const statement of statements.slice(-5000).reverse()) {
+    const key = foldKey(statement.text);
+    if (!tail.has(key) && tail.set(key, statement).size === digestLimits.tail) break;
+  }
+  return [...tail.values()].reverse();
+}
+
+function foldedErrors(statements: Statement[]): LoggedError[] {
+  const errors = new Map<string, Repeats>();
+  for (const statement of statements.filter(({ isFailure }) => isFailure)) {
+    const { at, name, text } = statement;
+    const key = foldKey(text);
+    const repeats = errors.get(key) ?? { latest: statement, count: 0, firstAt: at, names: new Set<string>() };
+    // Lines of one burst would make the next seem overdue at once.
+    if (repeats.count > 0 && (at - repeats.latest.at > 100 || repeats.lastGap === undefined))
+      repeats.lastGap = at - repeats.latest.at;
+    if (name !== undefined) repeats.names.add(name);
+    errors.set(key, Object.assign(repeats, { latest: statement, count: repeats.count + 1 }));
+  }
+  const worth = ({ latest, count }: Repeats) => Number(isDeclared(latest)) + 2 * Number(count > 1);
+  return [...errors.values()]
+    .sort((a, b) => worth(b) - worth(a) || b.latest.at - a.latest.at)
+    .slice(0, digestLimits.errors)
+    .sort((a, b) => a.firstAt - b.firstAt)
+    .map(({ latest, names, ...repeats }) => ({
+      ...show(latest),
+      ...repeats,
+      isDeclared: isDeclared(latest),
+      names: names.size > 0 ? [...names] : undefined,
+    }));
+}
+
+const isDeclared = ({ level }: Statement): boolean => level === 'error' || level === 'fatal';
+
+function show({ at, text, aside = '' }: Statement): LogLine {
+  const hosts = hostsIn(`${text.slice(0, 2048)} ${aside.slice(0, 2048)}`);
+  const shown = oneLine(text.slice(0, 4096).replaceAll(/\p{Cc}/gu, ' '), digestLimits.text).toWellFormed();
+  return { at, text: shown, hosts: hosts.length > 0 ? hosts : undefined };
+}

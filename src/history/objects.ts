@@ -1,0 +1,127 @@
+import { subjectOf } from '../base/subject.ts';
+import type { Resource } from '../kube/discovery.ts';
+import type { KubeObject } from '../kube/objects.ts';
+import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
+import { livesOf, stateAt, type Life } from '../recording/lives.ts';
+import { discoveryName, perRecording, type Recording } from '../recording/recording.ts';
+import { skew, type Span } from './spans.ts';
+
+/** Which object is meant. A namesake that is created later has another uid. */
+export interface Ref {
+  uid: string;
+  subject: string;
+}
+
+/** An object over its whole life, with each of its versions. */
+export interface Tracked<Version extends KubeObject = KubeObject> extends Life<Version>, Span {
+  ref: Ref;
+  /** Such as `pods` or `deployments.apps`. */
+  resource: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  /** When its deletion began. */
+  deletedAt?: number;
+}
+
+/** For an object that did not exist at the time. */
+export const absent = (subject: string): Ref => ({ uid: `absent ${subject}`, subject });
+
+export function tracked<Version extends KubeObject>(life: Life<Version>, resource: string): Tracked<Version> {
+  const { kind = '', metadata } = life.first.state;
+  const { namespace, name, creationTimestamp = '' } = metadata;
+  const deletion = life.sightings.find(({ state }) => state.metadata.deletionTimestamp);
+  // The server keeps whole seconds. Rounded down, a test's clean-up would seem to have begun before the test failed.
+  const dueAt = deletion?.by ? Date.parse(deletion.state.metadata.deletionTimestamp ?? '') + 999 : Infinity;
+  return {
+    ...life,
+    ref: { uid: life.uid, subject: subjectOf(namespace, kind, name) },
+    resource,
+    kind,
+    namespace,
+    name,
+    // An object that a list found has been there since it was made.
+    since: Math.min(life.first.at, (life.first.by && Date.parse(creationTimestamp)) || Infinity),
+    until: life.gone?.at ?? Infinity,
+    deletedAt: deletion ? Math.min(deletion.at, dueAt || Infinity) : life.gone?.at,
+  };
+}
+
+const byResource = perRecording(() => new Map<string, Tracked[]>());
+
+/** All that there have been of a kind, such as `deployments.apps`. */
+export function objectsOf<Version extends KubeObject>(recording: Recording, resource: string): Tracked<Version>[] {
+  const all =
+    byResource(recording).get(resource) ??
+    livesOf<KubeObject>(recording, { name: sourceOfKind(resource) }).map((life) => tracked(life, resource));
+  byResource(recording).set(resource, all);
+  return all as Tracked<Version>[];
+}
+
+/** Of every kind but Events and Helm's records, which only tell of other objects. */
+export const allObjects = perRecording((recording) =>
+  [...recording.entries.keys()]
+    .flatMap((source) => kindOfSource(source) ?? [])
+    .filter((resource) => resource !== 'events' && resource !== 'helm-records')
+    .flatMap((resource) => objectsOf(recording, resource)),
+);
+
+const keyOf = (resource: string, namespace = '', name = ''): string => `${resource} ${namespace} ${name}`;
+
+const byName = perRecording((recording) =>
+  Map.groupBy(allObjects(recording), ({ resource, namespace, name }) => keyOf(resource, namespace, name)),
+);
+
+/** All that have had the name, the oldest first. */
+export const namesakes = <Version extends KubeObject>(
+  recording: Recording,
+  ...name: Parameters<typeof keyOf>
+): Tracked<Version>[] => (byName(recording).get(keyOf(...name)) ?? []) as Tracked<Version>[];
+
+/** Of namesakes, the last that had been created by then. */
+export const latestBy = <Each extends Span>(all: Each[], time: number): Each | undefined =>
+  all.findLast(({ since }) => since <= time) ?? all.find(({ since }) => since <= time + skew);
+
+/** Each object of the kind as it was at that time. */
+export const versionsAt = <Version extends KubeObject>(recording: Recording, resource: string, at = Infinity) =>
+  objectsOf<Version>(recording, resource).flatMap(
+    (each) => stateAt(each, Math.max(at, each.first.by ? each.first.at : at)) ?? [],
+  );
+
+/** By `plural.group`: each kind that the server has served. */
+export const servedKinds = perRecording(
+  (recording) =>
+    new Map(livesOf<Resource>(recording, { name: discoveryName }).map(({ uid, last }) => [uid, last.state])),
+);
+
+/** A time in which something was wrong with an object. */
+export interface Episode<Version extends KubeObject, Fault> extends Span {
+  object: Tracked<Version>;
+  /** As they were last. */
+  version: Version;
+  fault: Fault;
+  /** Nothing was right before it. */
+  isFirst: boolean;
+}
+
+/** Each run of versions that have a fault. A version in deletion has none: it only shows how the object is taken apart. */
+export function episodesOf<Version extends KubeObject, Fault>(
+  object: Tracked<Version>,
+  faultIn: (version: Version) => Fault | undefined | false,
+): Episode<Version, Fault>[] {
+  const episodes: Episode<Version, Fault>[] = [];
+  let open: Episode<Version, Fault> | undefined;
+  for (const [index, { at, state: version }] of object.sightings.entries()) {
+    if (version.metadata.deletionTimestamp) break;
+    const fault = faultIn(version);
+    if (fault && open) Object.assign(open, { version, fault });
+    else if (fault) {
+      const isFirst = index === 0;
+      episodes.push((open = { object, since: isFirst ? object.since : at, until: Infinity, version, fault, isFirst }));
+    } else {
+      if (open) open.until = at;
+      open = undefined;
+    }
+  }
+  return episodes;
+}

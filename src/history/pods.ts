@@ -1,0 +1,93 @@
+import { subjectOf } from '../base/subject.ts';
+import type { Pod } from '../kube/pods.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import { registryNamespace } from '../registry/layout.ts';
+import { objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
+import { namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
+
+export interface SeenPod extends Tracked<Pod> {
+  /** The Deployment, Job or the like that has made it. */
+  controller?: Tracked;
+  /** What its problems are told of: its controller, the CronJob of that, another owner, or the pod itself. */
+  workload: Ref;
+}
+
+const controllerKinds = [
+  ...['deployments.apps', 'daemonsets.apps', 'statefulsets.apps', 'replicasets.apps'],
+  ...['replicationcontrollers', 'jobs.batch'],
+];
+
+/** A Deployment's ReplicaSets are a part of it. */
+const wholeOf = (recording: Recording, object: Tracked): Tracked =>
+  (ownerReferenceOf(object.last.state)?.kind === 'Deployment' ? ownerOf(recording, object) : undefined) ?? object;
+
+/** All that makes pods, and that is built in. */
+export const seenControllers = perRecording((recording) =>
+  controllerKinds.flatMap((kind) => objectsOf(recording, kind)).filter((each) => wholeOf(recording, each) === each),
+);
+
+/** Each run of a CronJob is a Job of another name, and what recurs is one problem. */
+export function workloadOf(recording: Recording, object: Tracked): Ref {
+  const whole = wholeOf(recording, object);
+  const owner = ownerReferenceOf(whole.last.state);
+  return owner?.kind === 'CronJob'
+    ? { uid: owner.uid, subject: subjectOf(whole.namespace, 'CronJob', owner.name) }
+    : whole.ref;
+}
+
+/** By uid. */
+export const seenPods = perRecording((recording) => {
+  const seen = objectsOf<Pod>(recording, 'pods').map((pod): SeenPod => {
+    const reference = pod.first.state.metadata.ownerReferences?.find(
+      ({ controller, kind }) => controller && kind !== 'Node',
+    );
+    if (!reference) return { ...pod, workload: pod.ref };
+    const owner = objectWith(recording, reference.uid);
+    if (!owner)
+      return {
+        ...pod,
+        workload: { uid: reference.uid, subject: subjectOf(pod.namespace, reference.kind, reference.name) },
+      };
+    const controller = controllerKinds.includes(owner.resource) ? wholeOf(recording, owner) : undefined;
+    return { ...pod, controller, workload: workloadOf(recording, owner) };
+  });
+  return new Map(seen.map((pod) => [pod.uid, pod]));
+});
+
+/** By the workload's uid. */
+export const podsByWorkload = perRecording((recording) =>
+  Map.groupBy(seenPods(recording).values(), ({ workload }) => workload.uid),
+);
+
+export const podsOfWorkload = (recording: Recording, { uid }: Ref): SeenPod[] =>
+  podsByWorkload(recording).get(uid) ?? [];
+
+const byNamespace = perRecording((recording) =>
+  Map.groupBy(seenPods(recording).values(), ({ namespace }) => namespace),
+);
+
+export const podsIn = (recording: Recording, namespace?: string): SeenPod[] =>
+  byNamespace(recording).get(namespace) ?? [];
+
+/** Each workload once. */
+export const distinct = (refs: Ref[]): Ref[] => [...new Map(refs.map((ref) => [ref.uid, ref])).values()];
+
+/** Part of what kind and kindguard install, and not of the job. */
+export function isClusterOwn(recording: Recording, pod: SeenPod): boolean {
+  if (pod.namespace !== 'kube-system' && pod.namespace !== 'local-path-storage')
+    return pod.namespace === registryNamespace;
+  const [system] = namesakes(recording, 'namespaces', undefined, 'kube-system');
+  const top = pod.controller ?? pod;
+  return !releaseOf(recording, top) && (pod.workload === pod.ref || top.since - (system?.since ?? 0) < 30_000);
+}
+
+export const claimsOf = ({ metadata, spec }: Pod): string[] =>
+  spec?.volumes?.flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
+    ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
+  ) ?? [];
+
+/** With the init containers first. One of those that is always restarted is a sidecar. */
+export const containerSpecsOf = ({ spec }: Pod) => [
+  ...(spec?.initContainers ?? []).map((each) => ({ ...each, isInit: !each.restartPolicy })),
+  ...(spec?.containers ?? []).map((each) => ({ ...each, isInit: false })),
+];

@@ -1,0 +1,47 @@
+import type { KubeObject } from '../kube/objects.ts';
+import { perRecording } from '../recording/recording.ts';
+import { objectsOf, tracked, type Tracked } from './objects.ts';
+
+/** A Helm release from its install to its uninstall. It is no object, but is known like one. */
+export interface Release extends Tracked {
+  /** The Secret of each revision, the oldest first. */
+  records: Tracked[];
+}
+
+export const revisionOf = ({ first }: Tracked): number => Number(first.state.metadata.labels?.version);
+
+/** When the record first had a status such as `pending-install`, `deployed`, `failed` or `uninstalling`. */
+export function reached({ sightings }: Tracked, wanted: RegExp): { at: number; status: string } | undefined {
+  const statuses = sightings.map(({ at, state }) => ({ at, status: state.metadata.labels?.status ?? '' }));
+  return statuses.find(({ status }) => wanted.test(status));
+}
+
+export const helmReleasesOf = perRecording((recording): Release[] => {
+  const nameOf = ({ first }: Tracked) => first.state.metadata.labels?.name ?? '';
+  const byName = Map.groupBy(objectsOf(recording, 'helm-records'), (each) => `${each.namespace} ${nameOf(each)}`);
+  return [...byName.values()].flatMap(installations).flatMap((records) => {
+    const [first, last] = [records[0], records.at(-1)];
+    if (!first || !last) return [];
+    const state: KubeObject = { kind: 'Release', metadata: { namespace: first.namespace, name: nameOf(first) } };
+    const sighting = { at: first.since, state };
+    const life = {
+      uid: `release ${first.uid}`,
+      sightings: [sighting],
+      first: sighting,
+      last: sighting,
+      gone: last.gone,
+    };
+    return { ...tracked(life, 'releases'), deletedAt: reached(last, /^uninstall/)?.at ?? last.gone?.at, records };
+  });
+});
+
+/** A name is free again once its release has been uninstalled. A list gives the revisions in the order of their names. */
+function installations(records: Tracked[]): Tracked[][] {
+  const all: Tracked[][] = [];
+  for (const record of records.toSorted((a, b) => a.since - b.since || revisionOf(a) - revisionOf(b))) {
+    const before = all.at(-1)?.at(-1);
+    if (before && revisionOf(record) > revisionOf(before)) all.at(-1)?.push(record);
+    else all.push([record]);
+  }
+  return all;
+}

@@ -1,0 +1,51 @@
+import { subjectOf } from '../../base/subject.ts';
+import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
+import type { Request, Requester, RequestsOfOne, RequestTarget } from '../../recording/sources/audit-event.ts';
+import { absent, latestBy, namesakes, servedKinds, type Ref, type Tracked } from '../objects.ts';
+import { seenPods } from '../pods.ts';
+import { skew } from '../spans.ts';
+
+export type Sent = Request & { by: Requester };
+
+/** In the order in which they began. */
+export const requestsOf = perRecording((recording): Sent[] =>
+  entriesOf<RequestsOfOne>(recording, { name: 'requests' })
+    .flatMap((entry) =>
+      entry.type === 'added' ? entry.data.requests.map((each) => ({ ...each, by: entry.data.by })) : [],
+    )
+    .sort((a, b) => a.at - b.at),
+);
+
+/** Such as `deployments.apps`. */
+export const resourceOf = ({ group, resource }: RequestTarget): string => (group ? `${resource}.${group}` : resource);
+
+const byName = perRecording((recording) =>
+  Map.groupBy(requestsOf(recording), (each) => [resourceOf(each), each.namespace, each.name].join(' ')),
+);
+
+/** Those that name the object, from its creation until it was gone. */
+export const requestsAbout = (recording: Recording, { resource, namespace, name, since, until }: Tracked): Sent[] =>
+  (byName(recording).get([resource, namespace, name].join(' ')) ?? []).filter(
+    ({ at, lastAt = at }) => lastAt >= since - skew && at <= until,
+  );
+
+/** The workload whose pod has sent it. */
+export const senderOf = (recording: Recording, { by }: { by: Requester }): Ref | undefined =>
+  seenPods(recording).get(by.podUid ?? '')?.workload;
+
+export const isKubernetes = ({ user }: Requester): boolean =>
+  /^system:(serviceaccount:kube-system:|kube-|node:|apiserver)/.test(user);
+
+/** The audit log has only plurals. That of a kind which is not served is taken to be regular. */
+export const kindOf = (recording: Recording, target: RequestTarget): string =>
+  servedKinds(recording).get(resourceOf(target))?.kind ??
+  target.resource.replace(/ies$/, 'y').replace(/(?<=ss)es$|(?<!endpoint)s$/, '');
+
+/** The object that a request at that time was about. */
+export function targetOf(recording: Recording, target: RequestTarget, at: number): Ref {
+  const { namespace, name = '*' } = target;
+  const object = latestBy(namesakes(recording, resourceOf(target), namespace, name), at);
+  return object && object.until >= at - skew
+    ? object.ref
+    : absent(subjectOf(namespace, kindOf(recording, target), name));
+}

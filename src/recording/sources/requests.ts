@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { silentLog, withDeadline } from '../../base/world.ts';
+import { readAuditLog, startOfLog } from '../../kind/audit-log.ts';
+import { auditFolder } from '../../kind/audit.ts';
+import { registryNamespace } from '../../registry/layout.ts';
+import { openSession, type Session } from '../../session/session.ts';
+import { refusingReader, whyNoQuotes, type Notes, type Reader, type Scope, type Source } from '../source.ts';
+import {
+  isControlPlane,
+  isWrite,
+  parseRequest,
+  type Request,
+  type Requester,
+  type RequestsOfOne,
+} from './audit-event.ts';
+
+/** Each read is a `docker exec`. */
+const readEvery = 5000;
+
+/** The requests of the job and of its pods, from the API server's audit log. */
+export const requests: Source<RequestsOfOne> = {
+  name: 'requests',
+  onlyExplains: true,
+  open(_, notes, scope) {
+    const { session } = scope;
+    const reason = whyNoQuotes(scope) ?? (session?.auditLog ? session.auditLog.leftOut : noAuditLog);
+    return session && reason === undefined
+      ? auditReader(notes, scope, session)
+      : refusingReader(notes, reason ?? noAuditLog);
+  },
+};
+
+const noAuditLog = 'only a cluster that kindguard creates has it';
+
+/** By requester, with repeated reads as one. What came before `since` is the cluster's own start. */
+export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[] {
+  const sent = lines
+    .flatMap((line) => parseRequest(line) ?? [])
+    .filter((request) => request.at >= since && !isBesideTheJob(request))
+    // The lines may be of several control planes.
+    .sort((a, b) => a.at - b.at);
+  const byRequester = new Map<string, RequestsOfOne & { latest: Map<string, Request> }>();
+  for (const { by, ...request } of sent) {
+    const key = JSON.stringify(by);
+    const own = byRequester.get(key) ?? { by, requests: [], latest: new Map<string, Request>() };
+    byRequester.set(key, own);
+    const { verb, group, resource, subresource, namespace, name, query, code } = request;
+    const question = [verb, group, resource, subresource, namespace, name, query].join(' ');
+    const isRepeatable = verb === 'get' || verb === 'list' || resource === 'leases';
+    const earlier = isRepeatable ? own.latest.get(question) : undefined;
+    if (earlier?.code === code) Object.assign(earlier, { count: (earlier.count ?? 1) + 1, lastAt: request.at });
+    else own.requests.push(request);
+    if (isRepeatable && earlier?.code !== code) own.latest.set(question, request);
+  }
+  return [...byRequester.values()].map(({ by, requests }) => ({ by, requests }));
+}
+
+/** Whatever its answer, it says nothing about the job: it is kindguard's own, a dry run, or the cluster's housekeeping. */
+const isBesideTheJob = (request: Request & { by: Requester }): boolean =>
+  ['kindguard', 'kubeadm'].includes(request.by.program) ||
+  request.namespace === registryNamespace ||
+  /(?:^|&)dryRun=[^&]/.test(request.query ?? '') ||
+  /^system:(anonymous$|apiserver$|node:|bootstrap:)/.test(request.by.user) ||
+  // What its writes change is in the objects.
+  (isControlPlane(request.by) &&
+    (!isWrite(request) || (request.code < 400 && request.verb !== 'delete' && !request.mutatedBy)));
+
+function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session): Reader {
+  const controlPlanes = session.nodes.filter(({ role }) => role === 'control-plane');
+  const logs = controlPlanes.map(({ name }) => ({ node: name, position: startOfLog, readAt: session.startedAt }));
+  const inTurn = pLimit(1);
+  let { readyAt } = session;
+
+  /** Reads every log to its end. One that cannot be read does not hold up the others, and is thrown afterwards. */
+  async function read(signal: AbortSignal): Promise<void> {
+    // Until the start is over there is nothing of the job's to read.
+    readyAt ??= openSession(session.folder).readyAt;
+    if (readyAt === undefined) return;
+    const world = { env: scope.env, log: silentLog, signal };
+    const failures: unknown[] = [];
+    for (let unfinished = logs; unfinished.length > 0;) {
+      const portions = await Promise.all(
+        unfinished.map(async (log) => {
+          try {
+            const portion = await readAuditLog(world, log.node, auditFolder(session), log.position);
+            if (portion.isAfterLoss) notes.gap(log.readAt, `the log of ${log.node} grew faster than it was read`);
+            Object.assign(log, { position: portion.next, readAt: Date.now() });
+            return portion;
+          } catch (error) {
+            return void failures.push(error);
+          }
+        }),
+      );
+      const sent = requestsOfTheJob(
+        portions.flatMap((portion) => portion?.lines ?? []),
+        readyAt,
+      );
+      const failed = sent.flatMap(({ requests }) => requests.flatMap(({ failure }) => failure ?? []));
+      // A refusal can quote a Secret's value. While those are not known, only its code is kept.
+      if (failed.length > 0) {
+        await withDeadline(world, 10_000, ({ signal }) => scope.readSecrets(signal)).catch(() => {
+          for (const failure of failed) failure.message = undefined;
+        });
+      }
+      for (const each of sent) notes.added(each.by.user, each);
+      unfinished = unfinished.filter((_, index) => portions[index]?.hasMore);
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  const catchUp = (signal: AbortSignal) => inTurn(read, signal);
+  return {
+    catchUp,
+    async follow(signal) {
+      while (!signal.aborted) {
+        await catchUp(signal).then(
+          () => notes.readable(),
+          (error: unknown) => notes.unreadable(error),
+        );
+        await sleep(readEvery, undefined, { signal }).catch(() => undefined);
+      }
+    },
+  };
+}
