@@ -8,6 +8,14 @@ import { spellingsOf } from './spellings.ts';
 
 export type HiddenValue = [value: string, standIn: string];
 
+/** For texts that hold more values than a log or a message does. */
+export interface TextSort {
+  /** It describes objects, so their hidden values go even where they are ordinary words. */
+  isDescription?: boolean;
+  /** It is a test's own, and may quote values that were never in the cluster. */
+  isQuote?: boolean;
+}
+
 /** Removes the values that it was told of, in every spelling, and whatever else has the shape of a credential. */
 export class CredentialFilter {
   /** Absent with `reveal`, and until the cluster's objects have been read. */
@@ -43,12 +51,13 @@ export class CredentialFilter {
   }
 
   /** Two filters in a row could each take half of a value, so another one's values are removed in the same pass. */
-  apply(text: string, { other, isDescription }: { other?: CredentialFilter; isDescription?: boolean } = {}): string {
+  apply(text: string, { other, isDescription, isQuote }: { other?: CredentialFilter } & TextSort = {}): string {
     const outside = this.outside ?? other?.outside;
     const sets = [this.#literals, other && other.#literals, outside?.literals].filter((each) => each !== undefined);
     const filter = (raw: string) => {
       const shown = removeShapes(removeLiterals(raw, sets));
-      return outside ? outside.hideRefused(isDescription ? outside.hideAgain(shown) : shown) : shown;
+      if (!outside) return shown;
+      return outside.hideRefused(isDescription ? outside.hideAgain(shown) : isQuote ? outside.hideOdd(shown) : shown);
     };
     if (!invisible.test(text)) return filter(text);
     // Colours can stand inside a value, or between it and its name, and are taken out before text is shown.

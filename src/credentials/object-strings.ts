@@ -9,7 +9,7 @@ export interface StringRoles {
   value: (text: string, label: string) => string;
   /** The cluster or a controller says it, in a status or an Event. */
   message: (text: string) => string;
-  /** The key of a field in a custom resource, which may be a user's own. */
+  /** In a custom resource, a field's key or a `name`: mostly structure, but it may be a user's own. */
   key?: (text: string) => string;
 }
 
@@ -21,7 +21,7 @@ const structureOfAny = 'apiVersion apiGroup kind name namespace image labels mat
 const structure = {
   custom: oneOf(structureOfAny),
   builtIn: oneOf(String.raw`${structureOfAny}
-    \w+Names? names uid key \w+Key selector \w+Selector matchExpressions finalizers \w*[tT]ypes? \w+Policy \w*[mM]odes?
+    (?!external)\w+Names? names uid key \w+Key selector \w+Selector matchExpressions finalizers \w*[tT]ypes? \w+Policy \w*[mM]odes?
     operator effect protocol scheme verbs resource resources apiGroups apiVersions operations scope group version
     \w*[pP]ort mountPropagation fieldPath terminationMessagePath capabilities provisioner
     serviceAccount hard limits capacity \w+IPs? addresses sideEffects whenUnsatisfiable whenDeleted whenScaled strategy
@@ -43,7 +43,7 @@ const byteFields = oneOf('binaryData caBundle request certificate');
 
 const isTime = (text: string): boolean => /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/.test(text);
 
-type Role = keyof typeof structure | 'metadata' | 'name' | 'value' | 'message' | 'bytes';
+type Role = keyof typeof structure | 'metadata' | 'name' | 'customName' | 'value' | 'message' | 'bytes';
 
 /** A copy of an object, or of a merge patch for one, in which each string has been changed as its role asks. */
 export function mapObjectStrings<T>(object: T, isCustom: boolean, roles: StringRoles): T {
@@ -65,12 +65,13 @@ export function mapObjectStrings<T>(object: T, isCustom: boolean, roles: StringR
       roles.name?.(value);
       return value;
     }
+    if (role === 'customName') return roles.key?.(value) ?? value;
     if (role === 'bytes') return mapBytes(value, (text) => roles.value(text, ''));
     return role === 'message' || role === 'builtInStatus' ? roles.message(value) : roles.value(value, key);
   }
 
   function mapFields(fields: Fields, roleOfField: (key: string) => Role, role?: Role): Fields {
-    const mayBeValue = isCustom && (role === 'custom' || role === 'message');
+    const mayBeValue = isCustom && (role === 'custom' || role === 'customName' || role === 'message');
     return Object.fromEntries(
       Object.entries(fields).map(([key, item]) => {
         if (!mayBeValue || isOrdinary(key)) roles.name?.(key);
@@ -90,6 +91,8 @@ function roleOf(key: string, outer: Role): Role {
   if (outer === 'value') return structuralAnnotation.test(key) ? 'name' : outer;
   if (outer === 'metadata') return key === 'annotations' ? 'value' : 'name';
   if (outer === 'name' || outer === 'message' || outer === 'bytes') return outer;
+  if (outer === 'customName') return roleOf(key, 'custom');
+  if (outer === 'custom' && key === 'name') return 'customName';
   if (outer !== 'custom' && byteFields.test(key)) return 'bytes';
   if (outer !== 'builtInStatus' && freeMaps.test(key)) return 'value';
   return structure[outer].test(key) ? 'name' : outer;

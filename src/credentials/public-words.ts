@@ -19,8 +19,10 @@ const words = new RegExp(
   'g',
 );
 
-// Those of every URL in a cluster, and of our own stand-ins.
-const builtIn = 'http https tcp udp grpc svc cluster local localhost true false null hidden redacted'.split(' ');
+// Those of every URL in a cluster, of our own stand-ins, and one that the guard of HelmReleases judges.
+const builtIn = 'http https tcp udp grpc svc cluster local localhost true false null hidden redacted uninstall'.split(
+  ' ',
+);
 
 /** A stretch of text that is not public. */
 export interface OutsideValue {

@@ -4,18 +4,16 @@ import { createServer, request, type IncomingMessage } from 'node:http';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import type { HiddenValue } from './filter.ts';
+import type { HiddenValue, TextSort } from './filter.ts';
 
 // How one process has text filtered by another, which knows the values. Values go in, and none comes out.
 
-export interface FilterRequest {
+export interface FilterRequest extends TextSort {
   texts: string[];
   /** To be removed as well, for this request alone. */
   values: HiddenValue[];
   /** How long to try to learn of the newest Secrets first. With 0, those that are known will do. */
   within: number;
-  /** The texts describe objects, so their hidden values go even where they are ordinary words. */
-  isDescription?: boolean;
 }
 
 export interface FilterAnswer {

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
-import { filterFor, type CredentialFilter } from '../credentials/filter.ts';
+import { filterFor, type CredentialFilter, type TextSort } from '../credentials/filter.ts';
 import { mapTexts, textsOf } from '../credentials/plain-data.ts';
-import { askFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
+import { askFilter, type FilterAnswer } from '../credentials/socket.ts';
 import type { Api } from '../kube/api.ts';
 import { listSecretValues } from '../kube/secrets.ts';
 import { sessionTarget } from '../kube/target.ts';
@@ -13,7 +13,7 @@ import { hasApiAnswered, type Session } from '../session/session.ts';
 /** The recorder listens here. The file outlasts it, and so shows that values were lost. */
 export const filterSocket = ({ folder }: Session): string => join(folder, 'filter.sock');
 
-export interface Filtering<T> extends Pick<FilterRequest, 'isDescription'> {
+export interface Filtering<T> extends TextSort {
   /** Finds the texts in the data. Default: every string that is no name. */
   map?: (data: T, change: (text: string) => string) => T;
 }
@@ -39,14 +39,14 @@ export class ClusterFilter {
    * Filters every string of plain data that is no name, in one round trip, and never rejects. It first takes up to
    * `within` to learn of the newest Secrets; with 0, those that are known will do.
    */
-  async apply<T>(data: T, within: number, { map = mapTexts, isDescription }: Filtering<T> = {}): Promise<Filtered<T>> {
+  async apply<T>(data: T, within: number, { map = mapTexts, ...sort }: Filtering<T> = {}): Promise<Filtered<T>> {
     const texts = textsOf(data, map);
-    const { incomplete, ...answer } = await this.#filter(texts, Math.ceil(within), isDescription);
+    const { incomplete, ...answer } = await this.#filter(texts, Math.ceil(within), sort);
     const filtered = new Map(texts.map((text, index) => [text, answer.texts[index]]));
     return { data: map(data, (text) => filtered.get(text) ?? ''), incomplete };
   }
 
-  async #filter(texts: string[], within: number, isDescription?: boolean): Promise<FilterAnswer> {
+  async #filter(texts: string[], within: number, sort: TextSort): Promise<FilterAnswer> {
     const { session, api } = this.#cluster;
     const hasRecorder = session !== undefined && existsSync(filterSocket(session));
     let incomplete: string | undefined;
@@ -60,7 +60,7 @@ export class ClusterFilter {
       if (session.withoutLogs) await listSecrets();
       const patience = AbortSignal.timeout(within + answerDeadline(texts));
       try {
-        const asked = { texts, values: this.#own.values, within, isDescription };
+        const asked = { texts, values: this.#own.values, within, ...sort };
         const answer = await askFilter(filterSocket(session), asked, patience);
         return { ...answer, incomplete: incomplete ?? answer.incomplete };
       } catch (error) {
@@ -74,7 +74,7 @@ export class ClusterFilter {
       await attempt(async (api, signal) =>
         (await import('./learn-values.ts')).learnValues(api, session, this.#own, signal),
       );
-    return { texts: texts.map((text) => this.#own.apply(text, { isDescription })), incomplete };
+    return { texts: texts.map((text) => this.#own.apply(text, sort)), incomplete };
   }
 }
 

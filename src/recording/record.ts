@@ -64,10 +64,10 @@ async function startIsOver({ folder, ownership }: Session, signal: AbortSignal):
 
 const answerWith =
   (known: CredentialFilter, intake: Intake) =>
-  async ({ texts, values, within, isDescription }: FilterRequest): Promise<FilterAnswer> => {
+  async ({ texts, values, within, ...sort }: FilterRequest): Promise<FilterAnswer> => {
     const learning = within > 0 ? intake.learn(AbortSignal.timeout(within)) : Promise.resolve();
     const incomplete = await learning.then(() => undefined, messageOf);
     const askers = new CredentialFilter();
     for (const [value, standIn] of values) askers.hide(value, standIn);
-    return { texts: texts.map((text) => askers.apply(text, { other: known, isDescription })), incomplete };
+    return { texts: texts.map((text) => askers.apply(text, { other: known, ...sort })), incomplete };
   };
