@@ -151,7 +151,9 @@ describe('with the keyboard', () => {
 test('with no cause and no object, it says what was watched and what could not be', async () => {
   const timeline = { startedAt: second(0), endedAt: second(0), lanes: [] };
   const page = await pages.open({ explanation: explanationOf([], ['the audit log']), timeline });
-  expect(await page.locator('main').innerText()).toMatch(/no cause.*watched 12 objects.*audit log.*No object was/s);
+  expect(await page.locator('main').innerText()).toMatch(
+    /No cause found.*watched 12 objects.*audit log.*No object was/s,
+  );
 });
 
 test('it follows the dark scheme', async () => {

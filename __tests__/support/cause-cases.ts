@@ -60,7 +60,7 @@ export interface Explained {
   causes: (Told & {
     reason: string;
     victims: string[];
-    isMinor?: boolean;
+    blamed: boolean;
     remedy?: string;
     file?: string;
     line?: number;

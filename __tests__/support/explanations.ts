@@ -7,6 +7,7 @@ export const cause = (subject: string, more?: Partial<Cause>): Cause => ({
   reason: 'crash',
   subject,
   active: true,
+  isBlamed: more?.active ?? true,
   message: 'it broke',
   victims: [],
   evidence: [],
@@ -34,7 +35,7 @@ export const unboundClaim = cause('shop/persistentvolumeclaim/data', {
 export const explanationOf = (causes: Cause[], unread: string[] = []): Explanation => ({
   causes,
   unread,
-  watched: 'It watched 12 objects for 5m.',
+  withoutCause: 'No cause found. kindguard watched 12 objects for 5m.',
 });
 
 /** An explanation with this text in every field that holds one. */
@@ -49,5 +50,9 @@ export function explanationSaying(text: string, count = 1): Explanation {
     victims: times({ subject: text, message: text }),
     evidence: times({ text, heading: text, source: 'log', at: second(11) }),
   });
-  return { causes: [...times(each), ...times({ ...each, active: false })], unread: times(text), watched: text };
+  return {
+    causes: [...times(each), ...times({ ...each, active: false, isBlamed: false })],
+    unread: times(text),
+    withoutCause: text,
+  };
 }

@@ -18,9 +18,9 @@ export const jobs = parse(readFileSync(join(jobFixtures, 'jobs.yaml'), 'utf8')) 
 
 export const journalOf = ({ id }: Job): string => `job-${id}`;
 
-/** Empty for a right answer. What is shown only as "also seen" or as a lesser cause blames nothing. */
+/** Empty for a right answer. What is shown only as "also seen" blames nothing. */
 export function mistakes(job: Job, all: Explained['causes']): string[] {
-  const causes = all.filter(({ active }) => active).filter(({ isMinor }, index) => index === 0 || !isMinor);
+  const causes = all.filter(({ blamed }) => blamed);
   const first = wrongAnswer(job, causes);
   const blamed = causes
     .map(({ subject, message }) => `${subject}: ${message}`)

@@ -17,6 +17,8 @@ export interface Traits {
   isFailure?: true;
   /** In seconds: the longest pause before another try. It may outlast its cause by so much. */
   backOff?: number;
+  /** Its first pause may be the longest already. */
+  isPauseFixed?: true;
   /** The links through which it explains another problem. One that blocks also does through any that is no guess. */
   explains?: LinkType[];
 }
@@ -25,7 +27,8 @@ const blocks = { impact: 'blocks' } as const;
 const doubtful = { impact: 'doubtful' } as const;
 const starting = { ...blocks, isTransitional: true } as const;
 const crash = { ...blocks, isNews: true, backOff: 300 } as const;
-const stuck = { ...starting, isOfDeletion: true, backOff: 60 } as const;
+const requeued = { backOff: 45, isPauseFixed: true } as const;
+const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
 
 /** The same for `forbidden`, `request-refused` and `request-failed`. */
@@ -88,10 +91,10 @@ const reasons = {
   'unbound-claim:of-pod': doubtful,
 
   // Custom resources and webhooks
-  'resource-not-ready': { ...blocks, backOff: 60 },
-  'resource-not-ready:unexplained': { ...starting, backOff: 60 },
+  'resource-not-ready': { ...blocks, ...requeued },
+  'resource-not-ready:unexplained': { ...starting, ...requeued },
   'resource-not-ready:no-status': { ...doubtful, explains: ['waited'] },
-  'not-reconciled': { ...starting, backOff: 60 },
+  'not-reconciled': { ...starting, ...requeued },
   'crd-not-established': blocks,
   'conversion-fails': doubtful,
   'webhook-fails': doubtful,

@@ -121,9 +121,10 @@ function outlasts(problem: Settled, cause: Settled): boolean {
   // What gives up has looked until then, so what had resolved itself by then is not why.
   if (isFailure(problem)) return until - cause.until > 1000;
   if (lastAt !== undefined) return lastAt - cause.until > aftermath;
-  // A pause that doubles is about as long as all those before it.
-  const backOff = Math.min(1000 * (traitsOf(problem).backOff ?? 0), cause.until - since);
-  return until - cause.until > aftermath + Math.max(0, backOff);
+  // A pause that doubles is about as long as all those before it. A controller's may be as long from the start.
+  const { backOff = 0, isPauseFixed } = traitsOf(problem);
+  const pause = since > cause.until ? 0 : Math.min(1000 * backOff, isPauseFixed ? Infinity : cause.until - since);
+  return until - cause.until > aftermath + pause;
 }
 
 function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {

@@ -22,7 +22,7 @@ describe.each(journals)('the journal of %s', (name, truths) => {
   let recording: Recording;
   beforeAll(async () => void (recording = await readJournal(unpackJournal(sandbox, name))));
 
-  test('is whole, and each subject can judge it', () => {
+  test('is whole, and each analyser can judge it', () => {
     expect(recording.flaw).toBeUndefined();
     expect(explain(recording).explanation.unread.join('\n')).not.toContain('could not be judged');
   });

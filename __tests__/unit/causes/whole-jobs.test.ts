@@ -1,4 +1,4 @@
-import { describe, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { isNamed, type Explained } from '../../support/cause-cases.ts';
 import { useSandbox } from '../../support/inputs.ts';
 import { unpackJournal } from '../../support/journals.ts';

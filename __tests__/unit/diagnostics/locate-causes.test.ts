@@ -4,8 +4,8 @@ import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import type { Cause } from '../../../src/base/cause.ts';
 import { locateCauses } from '../../../src/diagnostics/locate-causes.ts';
-import { templates, templatesIn } from '../../../src/subjects/helm/template-source.ts';
-import { recordingOf, seen } from '../../support/cause-recordings.ts';
+import { templates, templatesIn } from '../../../src/recording/sources/helm-releases.ts';
+import { helmRecord, recordingOf, seen, start } from '../../support/cause-recordings.ts';
 import { worldWith } from '../../support/inputs.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 
@@ -20,7 +20,13 @@ async function placeIn(tracked: Record<string, string>, more: Partial<Cause> = {
   await execa('sh', ['-c', 'git init --quiet && git add .'], { cwd: sandbox.folder });
   sandbox.write('untracked.yaml', claim);
   const cause: Cause = {
-    ...{ reason: 'unbound-claim', subject: 'shop/persistentvolumeclaim/data', message: '', active: true },
+    ...{
+      reason: 'unbound-claim',
+      subject: 'shop/persistentvolumeclaim/data',
+      message: '',
+      active: true,
+      isBlamed: true,
+    },
     ...{ victims: [], evidence: [], since: 0, until: 0, field: { key: 'storageClassName', value: 'gp3' }, ...more },
   };
   const [located] = await locateCauses(
@@ -61,7 +67,14 @@ test('a missing object is placed where its victim names it', async () => {
 
 const record = { manifest: `---\n# Source: shop/charts/db/templates/claim.yaml\n${claim}` };
 const objects = templatesIn(btoa(gzipSync(JSON.stringify(record)).toString('base64')));
-const released = recordingOf(1, seen(templates, 0, 'v1', { subject: 'shop/release/shop', objects }));
+const revision = helmRecord('shop/shop', 'deployed');
+const released = recordingOf(1, seen(0, revision), {
+  at: start,
+  source: templates.name,
+  type: 'added',
+  key: revision.metadata.uid,
+  data: { objects },
+});
 const chart = (folder: string) => ({
   [`${folder}/Chart.yaml`]: 'name: db\n',
   [`${folder}/templates/claim.yaml`]: claim

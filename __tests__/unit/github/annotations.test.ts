@@ -52,11 +52,11 @@ test('a cause is annotated first and at its line, with its victims, remedy and e
   expect(others).toEqual(['::error title=c::fail: m']);
 });
 
-test('a cause that is over is not annotated', () => {
-  expect(annotations([], [cause('a', { active: false })])).toEqual([]);
+test('what is only also seen is not annotated, though it is active', () => {
+  expect(annotations([], [cause('a', { isBlamed: false })])).toEqual([]);
 });
 
-test('of 500 causes, the first three active ones are annotated, and count towards the ten', () => {
+test('of 500 causes, the first three that are blamed are annotated, and count towards the ten', () => {
   const causes = Array.from({ length: 500 }, (_, n) => cause(`c${n}`, { active: n > 0 }));
   expect(annotations(times(8, 'fail'), causes)).toEqual([
     ...[1, 2, 3].map((n) => `::error title=Cause::c${n}: it broke`),

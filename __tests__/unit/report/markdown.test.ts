@@ -65,14 +65,14 @@ test('a failed job leads with its cause, and ends with the report and one folded
 test.each<[string, Partial<Summary>, RegExp]>([
   ['an active cause, even after one that is over', { explanation: explanationOf([over, unboundClaim]) }, /^#### Cause/],
   [
-    'what is over, if there is nothing else',
+    'that there is no cause, above what is over',
     { explanation: explanationOf([over]) },
-    /^#### Possible cause.*\n\n.*seed/,
+    /^<p>No cause found.*\n\n#### Also seen\n\n.*seed/,
   ],
   [
     'a failed check rather than what is over',
     { explanation: explanationOf([over]), findings: [finding('fail')] },
-    /^#### Failed checks[^]*lasted to the end[^]*Also seen/,
+    /^#### Failed checks[^]*No cause found[^]*Also seen/,
   ],
   [
     'the cause of a failed check, though no earlier step failed',
@@ -82,9 +82,9 @@ test.each<[string, Partial<Summary>, RegExp]>([
   [
     'what was watched and what could not be, if there is no cause',
     { explanation: explanationOf([], ['the audit log']) },
-    /^<p>kindguard found no cause in the cluster. It watched 12 objects for 5m.<\/p>\n\n#### Could not be read\n\n.*the audit log/,
+    /^<p>No cause found. kindguard watched 12 objects for 5m.<\/p>\n\n#### Could not be read\n\n.*the audit log/,
   ],
-  ['no claim to have watched, if nothing was recorded', {}, /^<p>kindguard found no cause in the cluster.<\/p>/],
+  ['no claim to have watched, if nothing was recorded', {}, /^<p>No cause found.<\/p>/],
 ])('the summary leads with %s', (_, summary, start) => {
   expect(summaryOf(summary).replace(/^### .*\n\n/, '')).toMatch(start);
 });

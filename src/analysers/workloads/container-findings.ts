@@ -3,44 +3,47 @@ import { clockTime } from '../../base/time.ts';
 import { isExpected } from '../../history/lineage.ts';
 import { containerFault } from '../../kube/pod-health.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { containersOf, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
+import { containersOf, hasOutlasted, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 
 const faultWords = { pull: 'could not pull its image', memory: 'was OOM-killed', crash: 'crashed repeatedly' };
 
 /** One finding for each container of a workload that had a fault, however many pods that was in. */
 export const containerFindings = (recording: Recording): Omit<Finding, 'check'>[] =>
   workloadEpisodes(recording).flatMap((episodes) => {
-    const faults = episodes.filter(({ pod, since }) => !isExpected(recording, pod.ref, since)).flatMap(faultsIn);
+    const faults = episodes
+      .filter(({ pod, since }) => !isExpected(recording, pod.ref, since))
+      .flatMap((each) => faultsIn(each, recording.endedAt));
     return [...Map.groupBy(faults, ({ container }) => container).values()].flatMap((each) => findingOf(each) ?? []);
   });
 
-function faultsIn(episode: WorkloadEpisode) {
-  const seen = episode.sightings.flatMap(({ at, state }) =>
-    containersOf(state).flatMap((container) => {
-      const fault = containerFault(container);
-      // A later episode still shows the exit of an earlier one.
-      const isOfEpisode =
-        fault?.kind === 'pull' || episode.crashes.some((crash) => crash.container.name === container.name);
-      return fault && isOfEpisode ? { ...fault, container: container.name, at, episode } : [];
-    }),
-  );
-  return [...Map.groupBy(seen, ({ container }) => container).values()].flatMap((all) =>
-    all.slice(-1).map((last) => ({ ...last, at: all[0]?.at ?? last.at })),
-  );
+function faultsIn(episode: WorkloadEpisode, now: number) {
+  const { sightings, crashes, until } = episode;
+  const states = sightings.flatMap(({ at, state }) => containersOf(state).map((each) => ({ ...each, at })));
+  return [...Map.groupBy(states, ({ name }) => name)].flatMap(([container, all]) => {
+    // A later episode still shows the exit of an earlier one.
+    const hasCrashed = crashes.some((crash) => crash.container.name === container);
+    const faulty = all.filter((each) => containerFault(each) && (each.pull ?? hasCrashed));
+    const [first, fault] = [faulty[0], faulty.map(containerFault).at(-1)];
+    if (!first || !fault) return [];
+    // It may be well while its pod is not: a Job's pod runs on, or another container is not ready.
+    const well = all[all.findLastIndex((each) => !each.healthy || !hasOutlasted(each, Math.min(until, now))) + 1];
+    const recoveredAt = Math.min(episode.recoveredAt, well?.at ?? Infinity);
+    return { ...fault, container, at: first.at, pod: episode.pod, recoveredAt };
+  });
 }
 
 function findingOf(faults: ReturnType<typeof faultsIn>): Omit<Finding, 'check'> | undefined {
-  const lasting = faults.find(({ episode }) => episode.resolvedAt === Infinity);
+  const lasting = faults.find(({ recoveredAt }) => recoveredAt === Infinity);
   const fault = lasting ?? faults[0];
   if (!fault) return undefined;
-  const { container, kind, at, evidence, episode } = fault;
-  const { workload, namespace, name, deletedAt } = episode.pod;
+  const { container, kind, at, evidence, pod } = fault;
+  const { workload, namespace, name, deletedAt } = pod;
   const what = `container ${container} ${faultWords[kind]}`;
   const timeline: Moment[] = [{ at, what, bad: true }];
-  if (!lasting) timeline.push({ at: Math.max(...faults.map(({ episode }) => episode.resolvedAt)), what: 'recovered' });
+  if (!lasting) timeline.push({ at: Math.max(...faults.map((each) => each.recoveredAt)), what: 'recovered' });
   else if (deletedAt) timeline.push({ at: deletedAt, what: 'deleted' });
   const end = !lasting ? 'recovered' : deletedAt ? 'was deleted before it recovered' : 'has not recovered';
-  const pods = new Set(faults.map(({ episode }) => episode.pod)).size;
+  const pods = new Set(faults.map((each) => each.pod)).size;
   return {
     subject: workload.subject,
     outcome: lasting ? 'warn' : 'pass',

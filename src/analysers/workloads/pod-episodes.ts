@@ -29,6 +29,8 @@ export interface PodEpisode extends Span {
 }
 
 export interface WorkloadEpisode extends PodEpisode {
+  /** When the pod, or one that replaced it, was well. Infinity if none was. */
+  recoveredAt: number;
   /** When its workload was well again. Infinity if it never was. */
   resolvedAt: number;
 }
@@ -47,7 +49,10 @@ export const workloadEpisodes = perRecording((recording): WorkloadEpisode[][] =>
     const recoveries = all.flatMap(({ pod, episodes }) => wellSince(pod, episodes) ?? []).sort((a, b) => a - b);
     return all
       .flatMap(({ episodes }) => episodes)
-      .map((episode) => ({ ...episode, resolvedAt: endAtWorkload(episode, recoveries) }));
+      .map((episode) => {
+        const recoveredAt = recoveryOf(episode, recoveries);
+        return { ...episode, recoveredAt, resolvedAt: recoveredAt < Infinity ? recoveredAt : otherEndOf(episode) };
+      });
   }),
 );
 
@@ -59,10 +64,14 @@ function wellSince(pod: SeenPod, episodes: PodEpisode[]): number | undefined {
 }
 
 /** A pod that is gone, or will not run again, stays its workload's problem until a healthy one has replaced it. */
-function endAtWorkload({ pod, since, until, end, crashes }: PodEpisode, recoveries: number[]): number {
+function recoveryOf({ since, until, end }: PodEpisode, recoveries: number[]): number {
   if (end !== 'deleted' && end !== 'failed') return until;
-  const replacedAt = recoveries.find((at) => at > since && (end === 'deleted' || at >= until - skew));
-  if (replacedAt !== undefined) return Math.max(replacedAt, until);
+  return Math.max(until, recoveries.find((at) => at > since && (end === 'deleted' || at >= until - skew)) ?? Infinity);
+}
+
+/** Where none has, it may still be over. */
+function otherEndOf({ pod, until, end, crashes }: PodEpisode): number {
+  if (end === 'none') return Infinity;
   const { controller } = pod;
   // An operator may run a pod for a task, and delete it before it is ever Ready. No other has to follow it.
   if (!controller && ownerReferenceOf(pod.first.state) && end === 'deleted' && crashes.length === 0) return until;
@@ -107,13 +116,16 @@ function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
   return episodes;
 }
 
-/** A container with no readiness probe is Ready between any two crashes, so it has to outlast the run that failed. */
-function isBetweenCrashes({ crashes, until, pod }: PodEpisode, now: number): boolean {
+function isBetweenCrashes({ crashes, pod }: PodEpisode, now: number): boolean {
   const last = crashes.at(-1);
-  if (!last || last.run === 0 || pod.last.state.status?.phase === 'Succeeded') return false;
-  // Running out of memory can take any time, and a long run was no crash loop.
-  return now - until < 1.5 * Math.min(last.container.exit.ranFor, 30_000) + 5000;
+  const { state } = pod.sightings.findLast(({ state }) => !state.metadata.deletionTimestamp) ?? pod.last;
+  return containersOf(state).some((each) => last?.run && each.name === last.container.name && !hasOutlasted(each, now));
 }
+
+/** A container with no readiness probe is Ready between any two crashes, so it has to outlast the run that failed. */
+export const hasOutlasted = ({ exit, runningSince }: ContainerState, now: number): boolean =>
+  // Running out of memory can take any time, and a long run was no crash loop.
+  !exit || !runningSince || now - Date.parse(runningSince) >= 1.5 * Math.min(exit.ranFor, 30_000) + 5000;
 
 function crashesIn(pod: SeenPod, { at, by, state }: Sighting<Pod>): Crash[] {
   return containersOf(state).flatMap((container) => {

@@ -1,19 +1,20 @@
 import { describe, expect, test } from '@jest/globals';
-import { explain } from '../../../../src/causes/explain.ts';
-import { pods, type KeptContainer, type PodState } from '../../../../src/subjects/workloads/pod-source.ts';
-import { recordingOf, seen, start } from '../../../support/cause-recordings.ts';
+import type { Digests } from '../../../../src/recording/migration/digests.ts';
+import { migrated } from '../../../../src/recording/migration/migrate.ts';
+import { causesIn, start } from '../../../support/cause-recordings.ts';
+import { digest, oldRecording } from '../../../support/old-recordings.ts';
 
 const running = { runningSince: new Date(start).toISOString() };
 const crashed = { restarts: 2, waiting: 'CrashLoopBackOff', exit: { code: 3, reason: 'Error', ranFor: 1000 } };
 const completed = { healthy: true, exit: { code: 0, reason: 'Completed', ranFor: 1000 } };
 
 /** Of one pod whose container had those states, 5 s apart, with only the fields that format 1 kept. */
-function activeCauses(workload: string, ...states: Partial<KeptContainer>[]): string[] {
+function activeCauses(workload: string, ...states: Partial<Digests['pods']['containers'][number]>[]): string[] {
   const entries = states.map((state, index) => {
     const containers = [{ name: 'main', restarts: 0, healthy: false, ...state }];
-    return seen(pods, index * 5, 'uid', { name: 'shop/one', workload, containers } as PodState);
+    return digest('pods', index * 5, 'uid', { name: 'shop/one', workload, containers });
   });
-  const { causes } = explain(recordingOf(60, ...entries)).explanation;
+  const causes = causesIn(migrated(oldRecording(60, ...entries)));
   return causes.filter(({ active }) => active).map(({ subject, message }) => `${subject}: ${message}`);
 }
 

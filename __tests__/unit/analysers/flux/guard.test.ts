@@ -1,14 +1,15 @@
 import { describe, expect, test } from '@jest/globals';
 import type { Recording } from '../../../../src/recording/recording.ts';
-import { helmReleasesGuard } from '../../../../src/subjects/flux/guard.ts';
-import { fitsPattern } from '../../../../src/subjects/flux/patterns.ts';
-import type { GuardsSection } from '../../../../src/subjects/flux/rules-schema.ts';
-import { guardSettings } from '../../../../src/subjects/flux/rules.ts';
+import { helmReleasesGuard } from '../../../../src/analysers/flux/guard.ts';
+import { fitsPattern } from '../../../../src/analysers/flux/patterns.ts';
+import { helmReleases } from '../../../../src/analysers/flux/releases.ts';
+import type { GuardsSection } from '../../../../src/analysers/flux/rules-schema.ts';
+import { guardSettings } from '../../../../src/analysers/flux/rules.ts';
 import { published } from '../../../support/findings.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../../support/flux-traces.ts';
 import { listed, notesOf, recordingOf, startOfRecording, type Untimed } from '../../../support/recordings.ts';
 
-const source = 'helmreleases';
+const source = helmReleases.name;
 const retry = { strategy: { name: 'RetryOnFailure' } };
 const traces = readTraces(recordingsFolder);
 const notes = (trace: string, name?: string) => notesOf(readRecording(trace), name);
@@ -75,7 +76,7 @@ describe("the controller's recordings", () => {
 
   test('a reinstall that is still running is an uninstall already', () => {
     const all = notes('outside-helm-uninstall');
-    const running = all.findLastIndex((note) => JSON.stringify(note).includes('"installing":true'));
+    const running = all.findLastIndex((note) => JSON.stringify(note).includes("Running 'install' action"));
     expect(judge(all.slice(0, running + 1))[0]).toMatchObject({
       outcome: 'fail',
       message: expect.stringContaining('began to install'),
@@ -225,13 +226,13 @@ describe('a release that is older than the recording', () => {
   });
 });
 
-test('no note holds values, wherever the object quotes them', () => {
+test('no finding holds values, wherever the object quotes them', () => {
   const message = 'Helm install failed: template: x.yaml: wrong type for hunter2';
   const steps = [
     { event: { reason: 'InstallFailed', type: 'Warning', message } },
     { status: { conditions: [{ type: 'Released', status: 'False', reason: 'InstallFailed', message }] } },
   ];
   const recorded = notesOf({ spec: { values: { password: 'hunter2' } }, steps });
-  expect(JSON.stringify(recorded)).not.toContain('hunter2');
+  expect(JSON.stringify(judge(recorded))).not.toContain('hunter2');
   expect(judge(recorded)[0]?.message).toContain('an install failed (a template did not render)');
 });

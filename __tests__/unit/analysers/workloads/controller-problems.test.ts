@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { reasonIn } from '../../../../src/subjects/workloads/controller-troubles.ts';
+import { reasonIn } from '../../../../src/analysers/workloads/controller-problems.ts';
 
 test.each([
   'Error creating: pods "db-" is forbidden: exceeded quota',

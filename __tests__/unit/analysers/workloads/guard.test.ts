@@ -1,52 +1,52 @@
 import { describe, expect, test } from '@jest/globals';
-import { factsOf } from '../../../../src/subjects/facts.ts';
-import { workloadsGuard } from '../../../../src/subjects/workloads/guard.ts';
-import { podState } from '../../../../src/subjects/workloads/pod-source.ts';
+import { workloadsGuard } from '../../../../src/analysers/workloads/guard.ts';
+import { sourceOfKind, type SourceEntry } from '../../../../src/recording/entry.ts';
+import { discoveryName } from '../../../../src/recording/recording.ts';
+import * as made from '../../../support/cause-recordings.ts';
+import {
+  at,
+  backingOff,
+  ended,
+  object,
+  ownedBy,
+  running,
+  seen,
+  start,
+  time,
+  waiting,
+} from '../../../support/cause-recordings.ts';
 import { published } from '../../../support/findings.ts';
-import { recordingOf, startOfRecording, type Untimed } from '../../../support/recordings.ts';
 
-const time = (seconds: number) => new Date(startOfRecording + seconds * 1000).toISOString();
-const ended = (exitCode: number, reason = 'Error') => ({
-  terminated: { exitCode, reason, startedAt: time(0), finishedAt: time(1) },
-});
-const running = (since = 0) => ({ ready: true, state: { running: { startedAt: time(since) } } });
-const backingOff = { restartCount: 1, state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: ended(3) };
-const unpulled = {
-  state: { waiting: { reason: 'ErrImagePull', message: 'GET https://blobs.test/1?signature=abc: 403' } },
-};
+const unpulled = waiting('ErrImagePull', 'GET https://blobs.test/1?signature=abc: 403');
 const killed = { state: ended(137, 'OOMKilled') };
 
-function pod(name: string, container: object, metadata: object = {}): Untimed {
-  const ownerReferences = [
-    { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: `web-${name}`, uid: name, controller: true },
-  ];
-  const data = podState(
-    {
-      metadata: { name, namespace: 'apps', labels: { 'pod-template-hash': name }, ownerReferences, ...metadata },
-      status: {
-        containerStatuses: [{ name: 'main', image: 'web:1', imageID: '', ready: false, restartCount: 0, ...container }],
-      },
-    },
-    { filter: (text) => text },
-  );
-  return { source: 'pods', type: 'seen', key: name, data };
+const deployment = (name: string, labels?: object) =>
+  object('Deployment.apps', `apps/${name}`, { metadata: { labels }, spec: { replicas: 1 } });
+const replicaSet = object('ReplicaSet.apps', 'apps/web-5d8f7', { metadata: ownedBy(deployment('web')) });
+
+const pod = (name: string, container: object, metadata: object = {}, phase?: string): SourceEntry =>
+  seen(0, made.pod(`apps/${name}`, container, { ...ownedBy(replicaSet), ...metadata }, phase));
+
+const gone = (name: string): SourceEntry => made.gone(0, made.pod(`apps/${name}`));
+
+/** The entries come one a second. */
+function judge(entries: SourceEntry[], more = {}) {
+  const timed = entries.map((entry, index) => ({ ...entry, at: at(index + 1) }));
+  const recording = { ...made.recordingOf(100, seen(0, deployment('web')), seen(0, replicaSet), timed), ...more };
+  return published(workloadsGuard.judge(recording, { settings: { helmreleases: [] } }));
 }
 
-const gone = (key: string): Untimed => ({ source: 'pods', type: 'gone', key });
-
-const judge = (notes: Untimed[], more = {}) =>
-  published(
-    workloadsGuard.judge(recordingOf(notes, { endedAt: startOfRecording + 100_000, ...more }), {
-      settings: { helmreleases: [] },
-    }),
-  );
+const heldSince = (second: number, labels?: object) =>
+  object('ConfigMap', 'apps/held', {
+    metadata: { finalizers: ['example.com/hold'], deletionTimestamp: time(second), labels },
+  });
 
 describe('containers', () => {
-  test.each<[string, Untimed[], RegExp]>([
+  test.each<[string, SourceEntry[], RegExp]>([
     [
       'a crash loop',
       [pod('a', backingOff)],
-      /^container main crashed repeatedly at 12:00:01 UTC, and has not recovered\n.*exit code 3/,
+      /^container main crashed repeatedly at 00:00:01 UTC, and has not recovered\n.*exit code 3/,
     ],
     [
       'a loop caught between crashes',
@@ -68,23 +68,38 @@ describe('containers', () => {
     ]);
   });
 
-  test.each<[string, Untimed[]]>([
+  test.each<[string, SourceEntry[]]>([
     [
       'a crash loop that ended',
       [pod('a', backingOff), pod('a', { ...running(5), restartCount: 2, lastState: ended(3) })],
     ],
+    [
+      'a loop that had ended long before the one read of its pod',
+      [{ ...pod('a', { ...running(-3600), restartCount: 2, lastState: ended(3) }), by: 'list' } as SourceEntry],
+    ],
     ['an image that came late', [pod('a', unpulled), pod('a', running())]],
     ['a pod that a good one replaced', [pod('a', unpulled), pod('b', running()), gone('a')]],
-    ['a job whose next pod completed', [pod('a', killed), pod('b', { state: ended(0, 'Completed') })]],
+    [
+      'a job whose next pod completed',
+      [pod('a', killed, {}, 'Failed'), pod('b', { state: ended(0, 'Completed') }, {}, 'Succeeded')],
+    ],
   ])('lists %s as recovered', (_, notes) => {
     const [overall, recovered] = judge(notes);
     expect([overall?.outcome, recovered?.outcome]).toEqual(['pass', 'pass']);
     expect(recovered?.timeline?.at(-1)?.what).toBe('recovered');
   });
 
-  test.each<[string, Untimed[]]>([
+  test('a container recovers though its pod is not done', () => {
+    const job = ownedBy(object('Job.batch', 'apps/migrate'));
+    expect(judge([pod('a', unpulled, job), pod('a', running(), job)])).toMatchObject([
+      { outcome: 'pass' },
+      { outcome: 'pass' },
+    ]);
+  });
+
+  test.each<[string, SourceEntry[]]>([
     ['one restart', [pod('a', { ...running(), restartCount: 1, lastState: ended(1) })]],
-    ['a pod that failed once and does not restart', [pod('a', { state: ended(1) })]],
+    ['a pod that failed once and does not restart', [pod('a', { state: ended(1) }, {}, 'Failed')]],
     ['how a deleted pod ends', [pod('a', running()), pod('a', killed, { deletionTimestamp: time(2) }), gone('a')]],
   ])('says nothing of %s', (_, notes) => {
     expect(judge(notes).map(({ outcome }) => outcome)).toEqual(['pass']);
@@ -92,25 +107,36 @@ describe('containers', () => {
 });
 
 describe('finalizers', () => {
-  const key = 'apps/configmap/held';
-  const held = (seconds: number): Untimed => ({
-    source: 'finalizers',
-    type: 'seen',
-    key,
-    data: { finalizers: ['example.com/hold'], due: time(seconds) },
-  });
+  const held = (second: number) => seen(0, heldSince(second));
 
   test('warns once an object has been held for a minute, and names the finalizer', () => {
     expect(judge([held(0)])).toMatchObject([
-      { subject: key, outcome: 'warn', message: expect.stringContaining('1m40s on example.com/hold') },
+      {
+        subject: 'apps/configmap/held',
+        outcome: 'warn',
+        message: expect.stringContaining('1m40s on example.com/hold'),
+      },
     ]);
     expect(judge([held(50)])).toMatchObject([{ outcome: 'pass' }]);
-    expect(judge([held(0), { source: 'finalizers', type: 'gone', key }])).toMatchObject([{ outcome: 'pass' }]);
+    expect(judge([held(0), made.gone(0, heldSince(0))])).toMatchObject([{ outcome: 'pass' }]);
   });
 
   test('does not pass over a kind that could not be listed', () => {
-    const unlisted: Untimed = { source: 'finalizers', type: 'seen', key: 'secrets', data: { unreadable: 'Forbidden' } };
-    expect(judge([unlisted])).toMatchObject([
+    const served: SourceEntry = {
+      at: start,
+      source: discoveryName,
+      type: 'seen',
+      key: 'secrets',
+      data: { kind: 'Secret' },
+    };
+    const unlisted: SourceEntry = {
+      at: start,
+      source: sourceOfKind('secrets'),
+      type: 'unreadable',
+      reason: 'Forbidden',
+      denied: true,
+    };
+    expect(judge([served, unlisted])).toMatchObject([
       { outcome: 'warn', message: expect.stringContaining('secrets: Forbidden') },
     ]);
   });
@@ -118,10 +144,8 @@ describe('finalizers', () => {
 
 const expectedLabel = { 'kindguard/expected': 'true' };
 
-function namespace(metadata: object, ...conditions: object[]): Untimed {
-  const data = { ...factsOf('Namespace', { metadata: { name: 'apps', ...metadata } }), conditions };
-  return { source: 'namespaces', type: 'seen', key: 'apps', data };
-}
+const namespace = (metadata: object, ...conditions: object[]): SourceEntry =>
+  seen(0, object('Namespace', 'apps', { metadata, status: { conditions } }));
 
 describe('a namespace in deletion', () => {
   const deleting = { deletionTimestamp: time(2) };
@@ -139,8 +163,8 @@ describe('a namespace in deletion', () => {
     ]);
   });
 
-  test.each<[string, Untimed[]]>([
-    ['that went in the end', [...held, { source: 'namespaces', type: 'gone', key: 'apps' }]],
+  test.each<[string, SourceEntry[]]>([
+    ['that went in the end', [...held, made.gone(0, object('Namespace', 'apps'))]],
     ['whose API has come back', [...held, namespace(deleting)]],
     ['that waits for its pods', [namespace({}), namespace(deleting, condition('NamespaceContentRemaining', 'pods'))]],
     ['that is expected to hang', [namespace({}), namespace({ ...deleting, labels: expectedLabel }, deadApi)]],
@@ -149,37 +173,27 @@ describe('a namespace in deletion', () => {
   });
 
   test('passes while it has failed only for a moment', () => {
-    expect(judge(held, { endedAt: startOfRecording + 5000 })).toMatchObject([{ outcome: 'pass' }]);
+    expect(judge(held, { endedAt: at(5) })).toMatchObject([{ outcome: 'pass' }]);
   });
 });
 
 describe('the label kindguard/expected', () => {
-  const labelled = (labels: object) => pod('a', backingOff, { labels: { 'pod-template-hash': 'a', ...labels } });
-  const deployment = (name: string): Untimed => {
-    const facts = factsOf('Deployment', { metadata: { name, namespace: 'apps', labels: expectedLabel } });
-    return { source: 'deployments', type: 'seen', key: name, data: { ...facts, wanted: 1, conditions: [] } };
-  };
-  const held = (expected?: boolean): Untimed => ({
-    source: 'finalizers',
-    type: 'seen',
-    key: 'apps/configmap/held',
-    data: { finalizers: ['example.com/hold'], due: time(2), expected },
-  });
+  const labelled = (labels: object) => pod('a', backingOff, { labels });
 
-  test.each<[string, Untimed[]]>([
+  test.each<[string, SourceEntry[]]>([
     ['a pod', [labelled(expectedLabel)]],
-    ['a pod that was in trouble before', [labelled({}), labelled(expectedLabel)]],
-    ["a pod's Deployment", [deployment('web'), labelled({})]],
+    ['a pod that had a problem before', [labelled({}), labelled(expectedLabel)]],
+    ["a pod's Deployment", [seen(0, deployment('web', expectedLabel)), labelled({})]],
     ["a pod's namespace", [namespace({ labels: expectedLabel }), labelled({})]],
-    ['a stuck object', [held(true)]],
-    ["a stuck object's namespace", [namespace({ labels: expectedLabel }), held()]],
+    ['a stuck object', [seen(0, heldSince(2, expectedLabel))]],
+    ["a stuck object's namespace", [namespace({ labels: expectedLabel }), seen(0, heldSince(2))]],
   ])('on %s silences the warning', (_, notes) => {
     expect(judge(notes)).toMatchObject([{ subject: 'all namespaces', outcome: 'pass' }]);
   });
 
-  test.each<[string, Untimed[]]>([
+  test.each<[string, SourceEntry[]]>([
     ['with another value', [labelled({ 'kindguard/expected': 'false' })]],
-    ['on another Deployment', [deployment('other'), labelled({})]],
+    ['on another Deployment', [seen(0, deployment('other', expectedLabel)), labelled({})]],
     ['on another pod of the workload', [labelled(expectedLabel), pod('b', backingOff)]],
   ])('%s does not', (_, notes) => {
     expect(judge(notes)).toMatchObject([{ subject: 'apps/deployment/web', outcome: 'warn' }]);
@@ -187,11 +201,17 @@ describe('the label kindguard/expected', () => {
 });
 
 test('a gap in the watch of pods is warned of with its time, and one in another watch is not', () => {
-  const gap = (source: string): Untimed => ({ source, type: 'gap', since: startOfRecording, reason: 'expired' });
+  const gap = (kind: string): SourceEntry => ({
+    at: start,
+    source: sourceOfKind(kind),
+    type: 'gap',
+    since: start,
+    reason: 'expired',
+  });
   expect(judge([gap('pods')])).toMatchObject([
-    { outcome: 'warn', message: expect.stringMatching(/1 gap.*not seen\nFrom 12:00:00 UTC to 12:00:01 UTC: expired$/) },
+    { outcome: 'warn', message: expect.stringMatching(/1 gap.*not seen\nFrom 00:00:00 UTC to 00:00:01 UTC: expired$/) },
   ]);
-  expect(judge([gap('helmreleases')])).toMatchObject([{ outcome: 'pass' }]);
+  expect(judge([gap('services')])).toMatchObject([{ outcome: 'pass' }]);
 });
 
 test('nothing passes on a recording with a flaw', () => {

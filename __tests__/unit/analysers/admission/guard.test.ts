@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import type { SourceEntry } from '../../../../src/recording/entry.ts';
 import type { Recording } from '../../../../src/recording/recording.ts';
-import { webhookFailures } from '../../../../src/subjects/admission/failure-source.ts';
-import { judgeWebhooks, type Excused } from '../../../../src/subjects/admission/guard.ts';
+import { webhookFailures } from '../../../../src/recording/sources/webhook-failures.ts';
+import { judgeWebhooks, type Excused } from '../../../../src/analysers/admission/guard.ts';
 import type { OwnFailures } from '../../../../src/webhooks/own-calls.ts';
 import { published } from '../../../support/findings.ts';
 

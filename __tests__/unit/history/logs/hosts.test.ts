@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { hostsIn } from '../../../../src/subjects/logs/hosts.ts';
+import { hostsIn } from '../../../../src/history/logs/hosts.ts';
 
 test.each<[string, string[]]>([
   ['waiting for db:5432', ['db:5432']],

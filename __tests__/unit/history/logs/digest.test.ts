@@ -1,18 +1,16 @@
 import { describe, expect, test } from '@jest/globals';
-import { CredentialFilter } from '../../../../src/credentials/filter.ts';
-import { Digest, digestLimits } from '../../../../src/subjects/logs/digest.ts';
-import { asFixedPhrase } from '../../../../src/subjects/logs/helm-controller.ts';
+import { digestLimits, digestOf } from '../../../../src/history/logs/digest.ts';
 
 /** A number is a pause in seconds. */
 type Log = (string | number)[];
 
-function summaryOf(log: Log, { secrets = [] as string[], digest = new Digest() } = {}) {
+function summaryOf(log: Log, { quotesValues = false } = {}) {
   let at = 1000;
+  const lines: [number, string][] = [];
   for (const item of log)
     if (typeof item === 'number') at += item * 1000;
-    else for (const line of item.split('\n')) digest.add(at, line);
-  const filter = new CredentialFilter().hideAll(secrets);
-  return digest.summary((text) => filter.apply(text), at);
+    else for (const line of item.split('\n')) lines.push([at, line]);
+  return digestOf(lines, { endedAt: at, quotesValues });
 }
 
 const times = (count: number, line: (index: number) => Log): Log =>
@@ -330,25 +328,10 @@ describe('errors', () => {
   });
 });
 
-describe('no credential is kept', () => {
-  const secret = 'correct horse battery staple';
-
-  test('wherever a text is cut', () => {
-    for (const length of [220, 580, 2030, 4080]) {
-      const log = [`ERROR: ${'x '.repeat(length / 2)}${secret}`, `ERROR: token=${'y'.repeat(length - 10)} ${secret}`];
-      expect(JSON.stringify(summaryOf(log, { secrets: [secret] }))).not.toContain('corr');
-    }
-  });
-
+describe('no credential is quoted', () => {
   test('of a key that is printed line by line', () => {
     const key = '-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIBkg\nshort\n-----END EC PRIVATE KEY-----';
     expect(summaryOf([key, 'ready']).tail.map(({ text }) => text)).toEqual(['ready']);
-  });
-
-  test('but a host that a Secret holds still links', () => {
-    const { lastWords } = summaryOf(['cannot reach orders-db.shop:5432'], { secrets: ['orders-db.shop'] });
-    expect(lastWords?.text).not.toContain('orders-db');
-    expect(lastWords?.hosts).toEqual(['orders-db.shop:5432']);
   });
 
   test("of helm-controller's, which is reduced to fixed phrases", () => {
@@ -356,7 +339,7 @@ describe('no credential is kept', () => {
       '{"level":"info","msg":"values: hunter2"}',
       '{"level":"error","msg":"x","error":"db:1234 hunter2 is invalid"}',
     ];
-    const summary = summaryOf(log, { digest: new Digest(asFixedPhrase) });
+    const summary = summaryOf(log, { quotesValues: true });
     expect(summary.errors).toMatchObject([{ text: 'the server refused an object as invalid' }]);
     expect(JSON.stringify(summary)).not.toMatch(/hunter2|1234/);
   });
@@ -367,5 +350,5 @@ test('binary data and odd lines do no harm', () => {
   const log = [...odd.map((part) => part.repeat(60_000 / part.length)), '{"level":{},"msg":[],"error":{"cause":null}}'];
   const { lastWords, tail } = summaryOf([...log, 5, 'FATAL: disk on fire', '\x01\ufffd\x02 error \ufffd']);
   expect(lastWords?.text).toBe('FATAL: disk on fire');
-  expect(Math.max(...tail.map(({ text }) => text.length))).toBeLessThanOrEqual(digestLimits.tailText);
+  expect(Math.max(...tail.map(({ text }) => text.length))).toBeLessThanOrEqual(digestLimits.text);
 });
