@@ -3,14 +3,16 @@ import { crc32 } from 'node:zlib';
 import { mebibyte } from '../base/user-file.ts';
 import { journalVersion, type Entry, type SourceEntry } from './entry.ts';
 import { journalLimit, pastLimit, rewrittenJournal } from './journal.ts';
-import { thinner } from './thinning.ts';
+import { isJudged, thinner } from './thinning.ts';
 
 /** In bytes. */
 export const journalBudget = {
   /** Past this, all but the newest entries are thinned. */
   ample: 48 * mebibyte,
   newest: 12 * mebibyte,
-  /** Past this, even after thinning, no more is recorded. The rest of the limit is for the answers to requests. */
+  /** Past this, even after thinning, only what the guards judge is recorded. */
+  causes: 100 * mebibyte,
+  /** Past this, nothing is. The rest of the limit is for the answers to requests. */
   all: journalLimit - 10 * mebibyte,
 };
 
@@ -33,13 +35,17 @@ export class JournalWriter {
   }
 
   add(entries: SourceEntry[]): void {
-    if (this.#size < this.#budget.all) return this.#write(entries);
-    // What a source has noted until now still counts.
-    for (const { at, source } of entries) {
-      if (this.#cutOff.has(source)) continue;
-      this.#cutOff.add(source);
-      this.#write([{ at, source, type: 'unreadable', reason: pastLimit(this.#budget.all), denied: true }]);
-    }
+    this.#write(
+      entries.flatMap((entry): SourceEntry | [] => {
+        const { at, source } = entry;
+        const limit = isJudged(source) ? this.#budget.all : Math.min(this.#budget.causes, this.#budget.all);
+        if (this.#size < limit) return entry;
+        if (this.#cutOff.has(source)) return [];
+        // What a source has noted until now still counts.
+        this.#cutOff.add(source);
+        return { at, source, type: 'unreadable', reason: pastLimit(limit), denied: true };
+      }),
+    );
   }
 
   caughtUp(requests: string[]): void {
@@ -47,14 +53,14 @@ export class JournalWriter {
   }
 
   /** Replaces the file in one step, if it is past its budget. Nothing may be added meanwhile. */
-  async thin(keptWhole: string[]): Promise<void> {
+  async thin(): Promise<void> {
     if (this.#size < this.#thinAt || this.#cutOff.size > 0) return;
     const { ample, newest } = this.#budget;
     const draft = `${this.#path}.draft`;
     const file = openSync(draft, 'w', 0o600);
     const sums = { read: 0, written: 0 };
     try {
-      const thin = await thinner(this.#path, { bytes: this.#size - newest, share: ample / 8, keptWhole });
+      const thin = await thinner(this.#path, { bytes: this.#size - newest, share: ample / 8 });
       for await (const text of rewrittenJournal(this.#path, (entries) => entries.map(thin), sums))
         appendFileSync(file, text);
       renameSync(draft, this.#path);

@@ -15,11 +15,8 @@ import { JournalWriter } from './journal-writer.ts';
 import { journalPath } from './journal.ts';
 import { sourcesFor } from './sources/sources.ts';
 
-/**
- * The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone.
- * `keptWhole` names the sources that are never thinned.
- */
-export async function record(env: Environment, session: Session, keptWhole: string[]): Promise<void> {
+/** The recorder's whole life: it follows every source, and answers requests, until the session's folder is gone. */
+export async function record(env: Environment, session: Session): Promise<void> {
   const { folder } = session;
   const over = new AbortController();
   const censor = new Censor(env, session);
@@ -31,7 +28,7 @@ export async function record(env: Environment, session: Session, keptWhole: stri
     started: startIsOver(session, over.signal),
     async keep(entries) {
       journal.add(entries);
-      await journal.thin(keptWhole).catch(console.warn);
+      await journal.thin().catch(console.warn);
     },
   });
   // Before the journal, which tells others that the recorder has started. Without the socket, they read the cluster.

@@ -1,19 +1,27 @@
 import { open } from 'node:fs/promises';
 import { withChanges } from '../base/fields.ts';
-import { kindOfSource, type Entry, type SourceEntry } from './entry.ts';
+import { kindOfSource, sourceOfKind, type Entry, type SourceEntry } from './entry.ts';
 import { linesOf } from './journal.ts';
+import { discoveryName } from './recording.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
 import { logs, type LogPiece } from './sources/logs/logs.ts';
 import { requests } from './sources/requests.ts';
+import { webhookFailures } from './sources/webhook-failures.ts';
 
 export interface Thinning {
   /** Only the entries within the first so many bytes are thinned. */
   bytes: number;
   /** In bytes: what is left of each of the starts of logs, their errors, the versions of objects, and requests. */
   share: number;
-  /** The sources that guards judge, which need every version. */
-  keptWhole: string[];
 }
+
+const judged = new Set([
+  ...['pods', 'helmreleases.helm.toolkit.fluxcd.io', 'events'].map(sourceOfKind),
+  ...[discoveryName, webhookFailures.name],
+]);
+
+/** A guard needs each entry of this source. */
+export const isJudged = (source: string): boolean => judged.has(source);
 
 const usualSize = { version: 400, request: 250 };
 const lastLines = 50;
@@ -28,7 +36,7 @@ interface Tally {
 }
 
 /** Gives a function that takes the journal's entries in order, and gives what is kept of each. */
-export async function thinner(path: string, { bytes, share, keptWhole }: Thinning): Promise<(entry: Entry) => Entry[]> {
+export async function thinner(path: string, { bytes, share }: Thinning): Promise<(entry: Entry) => Entry[]> {
   const { tallies, until } = await tallyOldEntries(path, bytes);
   const countOf = (isWanted: (source: string) => unknown) =>
     tallies.entries().reduce((count, [key, { entries }]) => count + Number(entries > 2 && isWanted(key)), 1);
@@ -39,8 +47,7 @@ export async function thinner(path: string, { bytes, share, keptWhole }: Thinnin
 
   function keptOf(entry: SourceEntry): SourceEntry | undefined {
     const tally = 'data' in entry ? tallies.get(`${entry.source} ${entry.key}`) : undefined;
-    if (!tally || !('data' in entry) || tally.passed === tally.entries || keptWhole.includes(entry.source))
-      return entry;
+    if (!tally || !('data' in entry) || tally.passed === tally.entries || isJudged(entry.source)) return entry;
     const isLast = ++tally.passed === tally.entries;
     if (entry.source === logs.name) return withData(entry, thinLog(entry.data as LogPiece, tally, logShare, isLast));
     if (entry.source === requests.name) return withData(entry, thinRequests(entry.data as RequestsOfOne));
