@@ -86,6 +86,9 @@ inputs:
   diagnostics:
     description: 'When to upload diagnostics: `failure`, `always` or `never`.'
     default: failure
+  reveal:
+    description: Show values that the job brings in from outside its repository. Only for a job that has no real credential.
+    default: 'false'
   job_status:
     description: How the post step learns that the job failed.
     default: ${{ job.status }}
