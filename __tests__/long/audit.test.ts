@@ -1,14 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { parseAllDocuments, stringify } from 'yaml';
+import { rewritingProblems } from '../../src/analysers/requests/rewritings.ts';
 import { poll } from '../../src/base/poll.ts';
+import { refusalsOf } from '../../src/history/requests/refusals.ts';
+import { requestsOf } from '../../src/history/requests/requests.ts';
 import { turnOnAuditLog } from '../../src/kind/audit.ts';
 import { journalPath } from '../../src/recording/journal.ts';
 import { recordingReader } from '../../src/recording/read-recording.ts';
-import { blindSpot, entriesOf, type Recording } from '../../src/recording/recording.ts';
+import { blindSpot, type Recording } from '../../src/recording/recording.ts';
+import { requests } from '../../src/recording/sources/requests.ts';
 import type { Session } from '../../src/session/session.ts';
-import { requests } from '../../src/subjects/requests/audit-source.ts';
-import type { RequestDigest } from '../../src/subjects/requests/request-digest.ts';
 import { minorOf, versionOfImage } from '../../src/tools/versions.ts';
 import { describeCluster, succeeded } from '../support/cluster.ts';
 import { ensureImage } from '../support/docker.ts';
@@ -21,15 +23,9 @@ const world = worldWith({ ...process.env, ...cluster.sandbox.env });
 const on = (node: string, script: string, ...values: string[]) =>
   cluster.docker(['exec', node, 'bash', '-euc', script, 'bash', ...values]);
 
-const read = (session = cluster.session()) =>
-  recordingReader({ ...cluster.target(), session }, [requests], 'causes')(world);
+const read = (session = cluster.session()) => recordingReader({ ...cluster.target(), session }, 'causes')(world);
 /** Such a session has no recorder to ask, so the log is read from its start. */
 const unrecorded = (more?: Partial<Session>): Session => ({ ...cluster.session(), guards: 'off', ...more });
-
-function digestOf(recording: Recording, type?: RequestDigest['type']): RequestDigest[] {
-  const seen = entriesOf(recording, requests).flatMap((entry) => (entry.type === 'seen' ? [entry] : []));
-  return [...new Map(seen.map(({ key, data }) => [key, data])).values()].filter((each) => !type || each.type === type);
-}
 
 const eventually = (check: (recording: Recording) => void) =>
   poll({ within: 60_000, every: 2000, signal: world.signal }, async () => check(await read()));
@@ -75,10 +71,10 @@ test("with v1beta4, the API server has the log beside the user's own flags and v
     expect(manifest).toContain(part);
 });
 
-test('a healthy start leaves nothing in the digest', async () => {
+test('a healthy start has no refusal', async () => {
   const recording = await read();
   expect(blindSpot(recording, requests)).toBeUndefined();
-  expect(digestOf(recording)).toEqual([]);
+  expect(refusalsOf(recording)).toEqual([]);
 });
 
 const widgets = {
@@ -173,28 +169,27 @@ test('what pods, controllers and the job are refused is folded, and the routine 
     { by: pod, verb: 'create', resource: 'configmaps', code: 403, isUnauthorised: true, lastGap: expect.any(Number) },
     { by: pod, verb: 'list', resource: 'gadgets', code: 404, count: 1 },
     { by: like({ user: '', address: expect.any(String) }), resource: 'pods', code: 401, count: 1 },
-    { resource: 'pods', code: 403, isUnauthorised: false, generateName: expect.stringMatching(/^orphan-\w+-$/) },
+    { resource: 'pods', code: 403, isUnauthorised: false, message: expect.stringMatching(/^pods "orphan-\w+-/) },
     { by: job, name: 'lost', code: 404, message: 'namespaces "nowhere" not found' },
     { by: job, name: 'steady', code: 409 },
     { by: job, resource: 'services', code: 422 },
   ];
   await eventually((recording) => {
-    expect(digestOf(recording, 'refusal')).toEqual(expect.arrayContaining(expected.map(like)));
-    expect(digestOf(recording, 'refusal')).toHaveLength(expected.length);
-    expect(digestOf(recording, 'interest')).toEqual([like({ by: pod, resource: 'widgets', writes: false })]);
+    expect(refusalsOf(recording)).toEqual(expect.arrayContaining(expected.map(like)));
+    expect(refusalsOf(recording)).toHaveLength(expected.length);
+    expect(requestsOf(recording)).toContainEqual(like({ by: pod, verb: 'watch', resource: 'widgets' }));
   });
 });
 
-test('only the object that really changes is being rewritten, with the recorder and without', async () => {
-  const expected = [like({ resource: 'configmaps', namespace: 'shop', name: 'changing' })];
-  await eventually((recording) => expect(digestOf(recording, 'rewriting')).toEqual(expected));
-  expect(digestOf(await read(unrecorded()), 'rewriting')).toEqual(expected);
-});
+test('only the object that really changes is being rewritten', () =>
+  eventually((recording) =>
+    expect(rewritingProblems(recording).map(({ object }) => object.subject)).toEqual(['shop/configmap/changing']),
+  ));
 
 test('a request that goes through in the end is noted', async () => {
   await apply(role('create'));
   const settled = like({ verb: 'create', resource: 'configmaps', code: 403, succeededAt: expect.any(Number) });
-  await eventually((recording) => expect(digestOf(recording)).toContainEqual(settled));
+  await eventually((recording) => expect(refusalsOf(recording)).toContainEqual(settled));
   await cluster.kubectl(['delete', 'deployments', '--all', '--namespace=shop']);
 });
 
@@ -203,7 +198,7 @@ test("a Secret's value that a refusal quotes does not reach the journal", async 
   await cluster.kubectl(['create', 'secret', 'generic', 'password', `--from-literal=password=${value}`]);
   const spec = { type: 'ExternalName', externalName: value };
   await expect(apply({ apiVersion: 'v1', kind: 'Service', metadata: { name: 'quoting' }, spec })).rejects.toThrow();
-  expect(digestOf(await read())).toContainEqual(
+  expect(refusalsOf(await read())).toContainEqual(
     like({ name: 'quoting', message: expect.stringContaining('Invalid value') }),
   );
   expect(readFileSync(journalPath(cluster.session().folder), 'utf8')).not.toContain(value);
@@ -220,7 +215,7 @@ test('nothing is lost or counted twice when the API server rotates the log', asy
   }
   expect(await on(controlPlane, 'ls /var/lib/kindguard/*')).toMatch(/^audit-.*\.log$/m);
   for (const session of [cluster.session(), unrecorded()])
-    expect(digestOf(await read(session))).toContainEqual(like({ group: 'rotation.test', count: 120 }));
+    expect(refusalsOf(await read(session))).toContainEqual(like({ group: 'rotation.test', count: 120 }));
 });
 
 // kind's own second control plane needs the image of its load balancer. So the worker becomes one, by the same steps.
@@ -250,7 +245,7 @@ test('a control plane that joins has a log too, and both are read', async () => 
   );
   const recording = await read(session);
   expect(blindSpot(recording, requests)).toBeUndefined();
-  expect(digestOf(recording)).toEqual(expect.arrayContaining(['lost', 'second'].map((name) => like({ name }))));
+  expect(refusalsOf(recording)).toEqual(expect.arrayContaining(['lost', 'second'].map((name) => like({ name }))));
 });
 
 test('a paused node is listed as unread, and is read on afterwards', async () => {
@@ -260,6 +255,6 @@ test('a paused node is listed as unread, and is read on afterwards', async () =>
   await refused('create', 'configmap', 'afterwards', '--namespace=nowhere');
   await eventually((recording) => {
     expect(blindSpot(recording, requests)).toBeUndefined();
-    expect(digestOf(recording)).toContainEqual(like({ name: 'afterwards' }));
+    expect(refusalsOf(recording)).toContainEqual(like({ name: 'afterwards' }));
   });
 });

@@ -59,6 +59,8 @@ beforeAll(async () => {
   await apply(
     // The runtime splits this line within the value.
     object('ConfigMap', 'texts', {
+      // With its keys, these make the marks at the ends of the texts public.
+      metadata: { name: 'texts', labels: { seen: 'annotation' } },
       data: { ...texts, split: `${'.'.repeat(16_384 - 16)}${secrets.kept} seen-split\n` },
     }),
     pod('talks', 'cat split log; httpd -f -p 8080'),
@@ -204,13 +206,13 @@ test('in the causes, the diagnostics, the journal and the results', async () => 
   const read = (path: string) => readFileSync(join(out, path), 'utf8');
   const pods = `kind/${cluster.nodes.controlPlane}/pods`;
   const talks = readdirSync(join(out, pods)).find((name) => name.startsWith('default_talks'))!;
-  expect(read(`${pods}/${talks}/main/0.log`)).toContain('...[redacted] seen-split');
+  expect(read(`${pods}/${talks}/main/0.log`)).toMatch(/\[(?:redacted|hidden \d+)\] seen-split/);
   expect(seenIn(read('describe/pods.txt'))).toContain('exit');
   expect(seenIn(read('journal.jsonl'))).toContain('crash');
   expect((await readJournal(journalPath(out))).flaw).toBeUndefined();
 });
 
-test('once the recorder is dead, no log is quoted or collected', async () => {
+test('once the recorder is dead, no log is quoted or read', async () => {
   signalBackground(cluster.session().folder, 'recorder', 'SIGKILL');
   const out = join(sandbox.folder, 'late');
   const [{ output }] = await Promise.all([
@@ -219,7 +221,8 @@ test('once the recorder is dead, no log is quoted or collected', async () => {
   ]);
   expect(leaksIn(output)).toEqual([]);
   expect(output).toMatch(/lacks "never said"[^]*not quoted.*recorder/);
-  expect(existsSync(join(out, 'pods/default'))).toBe(false);
+  // Only what the recorder had filtered is there.
+  expect(leaksUnder(join(out, 'pods'))).toEqual([]);
   // Events and annotations are no logs, and are still filtered of all that can be known.
   expect(leaksUnder(out).filter((leak) => !/^(events|describe\/pods).txt: (deleted|rotated)$/.test(leak))).toEqual([]);
   expect(seenIn(readFileSync(join(out, 'describe/pods.txt'), 'utf8'))).toEqual(['annotation']);

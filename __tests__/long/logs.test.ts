@@ -1,14 +1,11 @@
 import { beforeAll, expect, test } from '@jest/globals';
 import { poll } from '../../src/base/poll.ts';
 import { silentLog } from '../../src/base/world.ts';
-import { addEntry, emptyRecording } from '../../src/recording/journal.ts';
+import { runLogs, wholeLogs } from '../../src/history/logs/logs.ts';
 import { recordingReader } from '../../src/recording/read-recording.ts';
-import { openReaders } from '../../src/recording/readers.ts';
-import { blindSpot, entriesOf, type Recording } from '../../src/recording/recording.ts';
+import { blindSpot, type Recording } from '../../src/recording/recording.ts';
+import { logs } from '../../src/recording/sources/logs/logs.ts';
 import type { Session } from '../../src/session/session.ts';
-import { logs } from '../../src/subjects/logs/log-source.ts';
-import type { RunLog } from '../../src/subjects/logs/run-log.ts';
-import { pods } from '../../src/subjects/workloads/pod-source.ts';
 import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
 
@@ -35,27 +32,20 @@ function pod(name: string, script: string, restartPolicy = 'Never') {
 const create = (manifest: string) => cluster.kubectl(['create', '--filename=-'], manifest);
 const inWorker = (script: string) => cluster.docker(['exec', cluster.nodes.worker, 'bash', '-c', script]);
 const eventually = (check: () => Promise<void>) => poll({ within: 60_000, every: 1000, signal: world.signal }, check);
-const recorded = () => recordingReader(cluster.target(), [pods, logs], 'causes')(world);
+const recorded = () => recordingReader(cluster.target(), 'causes')(world);
 
 /** As where no recorder was started. After one was killed, the deleted Secrets are unknown and no log is read. */
-async function readOnce(session: Session): Promise<Recording> {
-  const recording = emptyRecording(Date.now());
-  const scope = { env: process.env, session: { ...session, folder: cluster.sandbox.folder } };
-  await openReaders(cluster.target().api, [pods, logs], (entry) => addEntry(recording, entry), scope).catchUp(
-    world.signal,
-    'causes',
-  );
-  return recording;
+function readOnce(recorded: Session): Promise<Recording> {
+  const session: Session = { ...recorded, folder: cluster.sandbox.folder, guards: 'off' };
+  return recordingReader({ ...cluster.target(), session }, 'causes')(world);
 }
 
-const runsIn = (recording: Recording): RunLog[] =>
-  entriesOf(recording, logs).flatMap((entry) => (entry.type === 'seen' ? entry.data : []));
 const latest = (recording: Recording, name: string) =>
-  runsIn(recording).findLast(({ container }) => container === name);
+  runLogs(recording).findLast(({ container }) => container === name);
 
 function expectWhatTheySaid(recording: Recording): void {
   expect(blindSpot(recording, logs)).toBeUndefined();
-  const crashes = runsIn(recording).filter(({ container, lastWords }) => container === 'flag' && lastWords);
+  const crashes = runLogs(recording).filter(({ container, lastWords }) => container === 'flag' && lastWords);
   expect(crashes.at(-1)?.run).toBeGreaterThan(0);
   expect(crashes.at(-1)?.lastWords).toMatchObject({ text: 'flag provided but not defined: -x', saysWhy: true });
   const waits = latest(recording, 'waits');
@@ -65,9 +55,9 @@ function expectWhatTheySaid(recording: Recording): void {
   expect(waits?.errors[0]?.text).toBe(`try ${waits?.errors[0]?.count ?? 0} failed`);
   expect(waits?.errors[0]?.count).toBeGreaterThan(2);
   expect(latest(recording, 'leaks')?.errors[0]?.text).toMatch(/^ERROR: cannot use /);
-  expect(JSON.stringify(runsIn(recording))).not.toContain(secret);
-  expect(latest(recording, 'silent')).toMatchObject({ tail: [], errors: [] });
-  expect(latest(recording, 'silent')?.unread).toBeUndefined();
+  expect(JSON.stringify(wholeLogs(recording))).not.toContain(secret);
+  // A log that could not be read would be there, with the reason.
+  expect(latest(recording, 'silent')).toBeUndefined();
   expect(latest(recording, 'etcd')).toBeUndefined();
 }
 

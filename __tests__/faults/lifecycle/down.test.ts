@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import { processesOf } from '../../support/faults/job.ts';
@@ -95,7 +95,7 @@ test.concurrent("a killed process's lock on the kubeconfig does not keep the con
     const kubeconfig = job.sandbox.write('kubeconfig', '');
     const use = await job.use({ ...bare, kubeconfig });
     await succeeds(use.main());
-    mkdirSync(`${kubeconfig}.lock`);
+    job.sandbox.write('kubeconfig.lock', '');
 
     await succeeds(use.post());
     expect(readFileSync(kubeconfig, 'utf8')).not.toContain('kind-kind');

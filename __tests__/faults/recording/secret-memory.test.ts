@@ -70,8 +70,8 @@ test('the journal waits for a Secret that its text has overtaken, and keeps name
   api.addSecret('db', 'postgres');
   api.addPod('postgres', 'refused postgres and hunter22', [{ name: 'DB_PASSWORD', value: 'hunter22' }]);
   const written = await journal();
-  expect(written).toContain('"error":"refused [redacted] and [redacted]"');
-  expect(written).toContain('"name":"shop/postgres"');
+  expect(written).toContain('"message":"refused [redacted] and [redacted]"');
+  expect(written).toContain('"name":"postgres"');
 });
 
 test('a value that became known later leaves neither in findings nor in the copy of the journal', async () => {

@@ -16,7 +16,23 @@ export const status = (code: number, message: string, details?: object): Reply =
 
 export const absent = status(404, 'not found', { name: 'it' });
 
-const list = (...items: object[]) => ({ metadata: { resourceVersion: '1' }, items });
+const list = (...items: object[]) => ({
+  metadata: { resourceVersion: '1' },
+  items: items.map((item, index) => ({ metadata: { name: `it-${index}`, resourceVersion: '1' }, ...item })),
+});
+
+const group = (name: string, kinds: string[]) => {
+  const resources = kinds.map((kind) => ({
+    resource: `${kind.toLowerCase()}s`,
+    singularResource: kind.toLowerCase(),
+    responseKind: { kind },
+    scope: /^(?:Node|Namespace|CustomResourceDefinition)$/.test(kind) ? 'Cluster' : 'Namespaced',
+    verbs: ['create', 'delete', 'get', 'list', 'patch', 'watch'],
+  }));
+  return { metadata: { name }, versions: [{ version: 'v1', resources }] };
+};
+
+const discovery = (...items: object[]) => ({ kind: 'APIGroupDiscoveryList', items });
 
 // What a healthy cluster has by itself.
 const objects: [RegExp, unknown][] = [
@@ -28,7 +44,15 @@ const objects: [RegExp, unknown][] = [
     list({ status: { containerStatuses: ['http', 'tls'].map((name) => ({ name, state: { running: {} } })) } }),
   ],
   [/\/(kube-system|default|kube-root-ca\.crt)$/, {}],
-  [/^\/apis?$/, { kind: 'APIGroupDiscoveryList' }],
+  [/^\/api$/, discovery(group('', ['ConfigMap', 'Event', 'Namespace', 'Node', 'Pod', 'Secret', 'Service']))],
+  [
+    /^\/apis$/,
+    discovery(
+      group('apps', ['Deployment']),
+      group('discovery.k8s.io', ['EndpointSlice']),
+      group('apiextensions.k8s.io', ['CustomResourceDefinition']),
+    ),
+  ],
   [/^\/(api\/v1|apis\/[^/]+\/[^/]+)(\/namespaces\/[^/]+)?\/[^/]+$/, list()],
   [/^\/metrics$/, 'process_start_time_seconds 1\n'],
 ];

@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
+import { helmReleasesGuard } from '../../../src/analysers/flux/guard.ts';
+import { guardSettings } from '../../../src/analysers/flux/rules.ts';
 import { failsStep } from '../../../src/base/finding.ts';
 import { judgeRecording } from '../../../src/guards/judge.ts';
-import { createJournal, journalLimit, readJournal } from '../../../src/recording/journal.ts';
+import { journalBudget, JournalWriter } from '../../../src/recording/journal-writer.ts';
+import { journalLimit, readJournal } from '../../../src/recording/journal.ts';
 import { blindSpot } from '../../../src/recording/recording.ts';
-import { sampledSource } from '../../../src/recording/sampled-source.ts';
-import { helmReleasesGuard } from '../../../src/subjects/flux/guard.ts';
-import { guardSettings } from '../../../src/subjects/flux/rules.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../support/flux-traces.ts';
 import { notesOf, timed } from '../../support/recordings.ts';
 
@@ -19,38 +19,38 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 function write(trace: Trace): string {
   const path = join(mkdtempSync(join(folder, 'one-')), 'journal.jsonl');
-  const journal = createJournal(path);
+  const journal = new JournalWriter(path);
   journal.caughtUp(['earlier']);
-  for (const entry of timed(notesOf(trace))) journal.add(entry);
+  journal.add(timed(notesOf(trace)));
   journal.caughtUp(['another', 'mine']);
   return path;
 }
 
 async function outcomes(path: string, request = 'mine'): Promise<string[]> {
   const settings = guardSettings({ helmreleases: { select: ['demo'] } });
-  return helmReleasesGuard.judge(await readJournal(path, request), { settings }).map(({ outcome }) => outcome);
+  return helmReleasesGuard.judge(await readJournal(path, { request }), { settings }).map(({ outcome }) => outcome);
 }
 
 test('a whole journal is read up to the answer to the request, whatever follows', async () => {
   const path = write(readRecording('clean-install'));
   writeFileSync(path, '{"at":1,"sou', { flag: 'a' });
   expect(await outcomes(path)).toEqual(['pass']);
-  expect((await readJournal(path, 'earlier')).entries.size).toBe(0);
+  expect((await readJournal(path, { request: 'earlier' })).entries.size).toBe(0);
   expect(await outcomes(path, 'unanswered')).toEqual(['unknown']);
 });
 
 test('a journal that grows while it is read gives the same as a finished one, wherever the first read ends', async () => {
   const path = join(folder, 'growing.jsonl');
-  const journal = createJournal(path);
-  journal.add({ at: 1, source: 'pods', type: 'unreadable', reason: 'accès refusé', denied: true });
+  const journal = new JournalWriter(path);
+  journal.add([{ at: 1, source: 'logs', type: 'unreadable', reason: 'accès refusé', denied: true }]);
   journal.caughtUp(['mine']);
   const whole = readFileSync(path);
-  const expected = await readJournal(path, 'mine');
+  const expected = await readJournal(path, { request: 'mine' });
   expect(expected.flaw).toBeUndefined();
   for (const end of [0, whole.indexOf('\n') + 1, whole.indexOf('è') + 1, whole.length - 1]) {
     writeFileSync(path, whole.subarray(0, end));
     const answering = sleep(50).then(() => writeFileSync(path, whole.subarray(end), { flag: 'a' }));
-    expect(await readJournal(path, 'mine', answering)).toEqual(expected);
+    expect(await readJournal(path, { request: 'mine', answering })).toEqual(expected);
   }
 });
 
@@ -73,7 +73,7 @@ test('losing or cutting part of a journal never turns a fail into a pass', async
   });
   const property = fc.property(damaged, async (text) => {
     writeFileSync(path, text);
-    const recording = await readJournal(path, 'mine');
+    const recording = await readJournal(path, { request: 'mine' });
     const settings = guardSettings({ helmreleases: { select: ['demo'] } });
     const findings = judgeRecording([helmReleasesGuard], recording, { settings });
     expect(findings.some(failsStep)).toBe(true);
@@ -83,13 +83,13 @@ test('losing or cutting part of a journal never turns a fail into a pass', async
 });
 
 test('a journal that is missing has a flaw', async () => {
-  expect((await readJournal(join(folder, 'none'), 'mine')).flaw).toBe('the journal is missing');
+  expect((await readJournal(join(folder, 'none'))).flaw).toBe('the journal is missing');
 });
 
 test('a journal that is past the limit gives what it has, and no pass', async () => {
   const [clean, broken] = [write(readRecording('clean-install')), write(readRecording('outside-helm-uninstall'))];
   for (const path of [clean, broken]) truncateSync(path, journalLimit + 1);
-  expect((await readJournal(clean, 'later')).flaw).toContain('limit of 160 MiB');
+  expect((await readJournal(clean, { request: 'later' })).flaw).toContain('limit of 160 MiB');
   expect([await outcomes(clean, 'later'), await outcomes(broken, 'later')]).toEqual([['unknown'], ['fail']]);
 });
 
@@ -98,9 +98,10 @@ test.each([
   ['outside-helm-uninstall', 'fail'],
 ])('a recorder that reaches the limit after %s still answers, and the guard gives %s', async (trace, outcome) => {
   const path = join(folder, `full-${trace}.jsonl`);
-  const journal = createJournal(path, [], { guards: 100_000, causes: 0 });
-  for (const entry of timed(notesOf(readRecording(trace)))) journal.add(entry);
-  for (let at = 0; at < 5000; at++) journal.add({ at, source: 'helmreleases', type: 'gone', key: 'another' });
+  const journal = new JournalWriter(path, { ...journalBudget, all: 100_000 });
+  journal.add(timed(notesOf(readRecording(trace))));
+  for (let at = 0; at < 5000; at++)
+    journal.add([{ at, source: 'objects/helmreleases.helm.toolkit.fluxcd.io', type: 'gone', key: 'another' }]);
   journal.caughtUp(['mine']);
   expect(statSync(path).size).toBeLessThan(101_000);
   expect(await outcomes(path)).toEqual([outcome]);
@@ -108,11 +109,10 @@ test.each([
 
 test("what only explains cannot use up the guards' part of the journal", async () => {
   const path = join(folder, 'noisy.jsonl');
-  const noisy = sampledSource({ name: 'noisy', onlyExplains: true, sample: () => Promise.resolve(new Map()) });
-  const journal = createJournal(path, [noisy], { guards: 100_000, causes: 1000 });
-  for (let at = 0; at < 5000; at++) journal.add({ at, source: 'noisy', type: 'gone', key: 'another' });
-  for (const entry of timed(notesOf(readRecording('clean-install')))) journal.add(entry);
+  const journal = new JournalWriter(path, { ...journalBudget, causes: 1000, all: 100_000 });
+  for (let at = 0; at < 5000; at++) journal.add([{ at, source: 'noisy', type: 'gone', key: 'another' }]);
+  journal.add(timed(notesOf(readRecording('clean-install'))));
   journal.caughtUp(['mine']);
   expect(await outcomes(path)).toEqual(['pass']);
-  expect(blindSpot(await readJournal(path), noisy)).toContain('has reached its limit');
+  expect(blindSpot(await readJournal(path), { name: 'noisy' })).toContain('has reached its limit');
 });

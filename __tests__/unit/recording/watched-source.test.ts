@@ -13,8 +13,8 @@ const cleanUps: (() => void)[] = [];
 afterEach(() => cleanUps.splice(0).forEach((cleanUp) => cleanUp()));
 
 /** A server of one kind, with the faults that a real one shows only after hours, or never on demand. */
-async function followed({ served = true, isPlentiful }: { served?: boolean; isPlentiful?: true } = {}) {
-  const faults = { served, silent: false, oldest: 0, watchCode: 200 };
+async function followed(isPlentiful?: true) {
+  const faults = { silent: false, oldest: 0, watchCode: 200 };
   const changes: { type: string; object: KubeObject }[] = [];
   const objects = new Map<string, KubeObject>();
   let watch: ServerResponse | undefined;
@@ -42,9 +42,9 @@ async function followed({ served = true, isPlentiful }: { served?: boolean; isPl
 
   const source = watchedSource({
     name: 'things',
-    locate: () => Promise.resolve(faults.served ? '/things' : undefined),
+    path: '/things',
     isPlentiful,
-    digest: ({ metadata }) => metadata.labels?.state,
+    complete: ({ metadata }) => metadata.labels?.state ?? '',
   });
   const journal: string[] = [];
   const readers = openReaders(new Api(config), [source], (entry) => {
@@ -92,13 +92,6 @@ test('a catch-up has seen every change, and one that alters nothing is left out'
   expect(await noted()).toBe('gone a');
 });
 
-test('a kind that arrives later is picked up', async () => {
-  const { faults, change, noted } = await followed({ served: false });
-  faults.served = true;
-  change('a', 'up');
-  expect(await noted()).toBe('seen a up list');
-});
-
 test.each(['reset', 'silent'])('a connection that goes %s is resumed with no gap', async (fault) => {
   const { faults, reset, change, noted } = await followed();
   faults.silent = true;
@@ -127,10 +120,11 @@ test('a watch that is refused is unreadable, though lists succeed', async () => 
   expect(await noted()).toMatch(/unreadable$/);
 });
 
-test('Events that outlive the CRD which they are about do not hold up a catch-up', async () => {
-  const { faults, change, noted } = await followed({ isPlentiful: true });
+test('the deletion of what is plentiful does not hold up a catch-up', async () => {
+  const { faults, change, noted } = await followed(true);
   change('a', 'up');
   expect(await noted()).toBe('seen a up');
-  faults.served = false;
+  faults.silent = true;
+  change('a', 'up', 'DELETED');
   expect(await noted()).toBe('');
 });

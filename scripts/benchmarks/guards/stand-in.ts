@@ -5,7 +5,11 @@ import type { AddressInfo } from 'node:net';
 import type { KubeObject, Metadata } from '../../../src/kube/objects.ts';
 import { busyRelease } from './load.ts';
 
-const groupVersion = 'helm.toolkit.fluxcd.io/v2';
+function discoveryOf(name: string, version: string, kind: string): object {
+  const names = { resource: `${kind.toLowerCase()}s`, singularResource: kind.toLowerCase(), responseKind: { kind } };
+  const resources = [{ ...names, scope: 'Namespaced', verbs: ['list', 'watch'] }];
+  return { kind: 'APIGroupDiscoveryList', items: [{ metadata: { name }, versions: [{ version, resources }] }] };
+}
 
 /** Just enough of an API server to feed a recorder more than a real one could take in within minutes. */
 export async function startStandIn() {
@@ -14,8 +18,8 @@ export async function startStandIn() {
   let version = 1;
 
   function answer(plural: string, query: URLSearchParams): object {
-    if (plural === 'helm.toolkit.fluxcd.io') return { preferredVersion: { groupVersion } };
-    if (plural === 'api' || plural === 'apis') return { kind: 'APIGroupDiscoveryList' };
+    if (plural === 'api') return discoveryOf('', 'v1', 'Event');
+    if (plural === 'apis') return discoveryOf('helm.toolkit.fluxcd.io', 'v2', 'HelmRelease');
     const all = plural === 'helmreleases' || plural === 'events' ? collections[plural] : new Map<string, Metadata>();
     const from = Number(query.get('continue'));
     const to = from + Number(query.get('limit'));
@@ -59,10 +63,10 @@ export async function startStandIn() {
     async play(count: number): Promise<void> {
       for (let index = 0; index < count; index++) {
         const metadata = { namespace: 'load', name: `release-${index}`, uid: randomUUID() };
+        const involvedObject = { ...metadata, apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
         for (const step of busyRelease.steps) {
           const uid = randomUUID();
-          if ('event' in step)
-            await write('events', { metadata: { name: uid, uid }, involvedObject: metadata, ...step.event });
+          if ('event' in step) await write('events', { metadata: { name: uid, uid }, involvedObject, ...step.event });
           else await write('helmreleases', { metadata, spec: busyRelease.spec, ...step });
         }
       }
