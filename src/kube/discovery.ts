@@ -12,6 +12,8 @@ export interface Resource {
   plural: string;
   singular: string;
   shortNames: string[];
+  /** Such as `all`. */
+  categories?: string[];
   namespaced: boolean;
   verbs: string[];
 }
@@ -146,6 +148,7 @@ interface GroupVersion {
     scope: string;
     singularResource: string;
     shortNames?: string[];
+    categories?: string[];
     verbs?: string[];
   }[];
 }
@@ -174,12 +177,13 @@ async function readGroupVersion(api: Api, group: string, version: string, signal
       version,
       resources: resources
         .filter(({ name }) => !name.includes('/'))
-        .map(({ name, kind, namespaced, singularName, shortNames, verbs }) => ({
+        .map(({ name, kind, namespaced, singularName, shortNames, categories, verbs }) => ({
           resource: name,
           responseKind: { kind },
           scope: namespaced ? 'Namespaced' : 'Cluster',
           singularResource: singularName || kind.toLowerCase(),
           shortNames,
+          categories,
           verbs,
         })),
     };
@@ -197,12 +201,12 @@ function catalogueOf(groups: Group[]): Catalogue {
     for (const { version, freshness, resources = [] } of versions) {
       const apiVersion = group ? `${group}/${version}` : version;
       if (freshness === 'Stale') catalogue.stale.push(apiVersion);
-      for (const { resource, responseKind, scope, singularResource, shortNames = [], verbs } of resources) {
+      for (const { resource, responseKind, scope, singularResource, shortNames = [], categories, verbs } of resources) {
         // An entry without a kind only holds subresources.
         if (!responseKind?.kind) continue;
         const names = { kind: responseKind.kind, plural: resource, singular: singularResource, shortNames };
         const namespaced = scope === 'Namespaced';
-        catalogue.resources.push({ group, version, apiVersion, ...names, namespaced, verbs: verbs ?? [] });
+        catalogue.resources.push({ group, version, apiVersion, ...names, categories, namespaced, verbs: verbs ?? [] });
       }
     }
   }

@@ -186,7 +186,7 @@ function resourceOf(definition: Definition): Resource | undefined {
   );
   const version = storedVersionOf(definition)?.name;
   if (!isServed || !version) return undefined;
-  const { kind, plural, singular = kind.toLowerCase(), shortNames = [] } = names;
+  const { kind, plural, singular = kind.toLowerCase(), shortNames = [], categories } = names;
   const verbs = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
   return {
     group,
@@ -196,6 +196,7 @@ function resourceOf(definition: Definition): Resource | undefined {
     plural,
     singular,
     shortNames,
+    categories,
     namespaced: scope === 'Namespaced',
     verbs,
   };
