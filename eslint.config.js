@@ -5,8 +5,19 @@ import typescript from 'typescript-eslint';
 
 // A folder may import only from the folders after it.
 const layers = [
-  ...['commands', 'lifecycle', 'inputs', 'checks', 'diagnostics', 'causes', 'failures', 'guards', 'analysers'],
-  ...['history', 'wait', 'recording', 'readiness', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
+  ...[
+    'commands',
+    'lifecycle',
+    'inputs',
+    'checks',
+    'diagnostics',
+    'causes',
+    'baseline',
+    'failures',
+    'guards',
+    'analysers',
+  ],
+  ...['history', 'wait', 'recording', 'readiness', 'suites', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
   ...['github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
 const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
@@ -58,7 +69,14 @@ const tree = [
   })),
   {
     files: ['src/analysers/*/**'],
-    rules: rulesOf('analysers', ...impurities, refuseImports(String.raw`^\.\./[\w-]+/|/analysers\.ts$`, 'No analyser imports another. What two need belongs in history/.')),
+    rules: rulesOf(
+      'analysers',
+      ...impurities,
+      refuseImports(
+        String.raw`^\.\./[\w-]+/|/analysers\.ts$`,
+        'No analyser imports another. What two need belongs in history/.',
+      ),
+    ),
   },
   ...['lifecycle', 'inputs'].map((layer) => ({
     files: [`src/${layer}/**`],

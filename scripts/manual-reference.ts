@@ -27,10 +27,11 @@ export const readmeTables = (): Record<string, string> => ({
 
 export function commandTables(): Record<string, string> {
   const { commands } = defineProgram();
-  const common = commands[0]?.options.filter(({ long }) => commands.every((each) => hasFlag(each, long))) ?? [];
-  const sections = commands.map((command) => commandSection(command, common));
+  const framed = commands.filter((command) => command.name() !== 'run');
+  const common = commands[0]?.options.filter(({ long }) => framed.every((each) => hasFlag(each, long))) ?? [];
+  const sections = commands.map((command) => commandSection(command, framed.includes(command) ? common : []));
   return {
-    commands: ['Every command takes `--help`, and:', flagTable(common), ...sections].join('\n\n'),
+    commands: ['Every command takes `--help`, and all but `run` take:', flagTable(common), ...sections].join('\n\n'),
     limits: table(
       ['Of', 'Limit'],
       [

@@ -14,6 +14,7 @@ interface Options {
   since?: string;
   from?: string;
   html?: string;
+  testReport?: string[];
 }
 
 export const run: Command<Options> = async (world, _, options) => {

@@ -64,20 +64,25 @@ export function defineProgram(): Commander {
       () => import('./check.ts'),
     ),
   )
-    .option('--test <name>', 'run only this test; repeat it for several', (name, earlier?: string[]) => [
-      ...(earlier ?? []),
-      name,
-    ])
+    .option('--test <name>', 'run only this test; repeat it for several', addItem)
     .option('--fail-fast', 'skip the tests after one that fails')
     .option('--dry-run', 'only validate the files; needs no cluster');
 
   withContext(command('explain', 'print the causes of what has gone wrong so far', () => import('./explain.ts')))
     .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)
     .option('--since <duration>', 'only what was so in that time, such as 5m')
+    .option('--test-report <file>', 'also read this test report; repeat it for several', addItem)
     .option('--html <file>', 'also write the report: one page with the causes and a timeline')
     .addOption(
       new Option('--from <folder>', 'read diagnostics; needs no cluster').conflicts(['context', 'clusterName']),
     );
+
+  program
+    .command('run <command...>')
+    .usage('[options] -- <command...>')
+    .description('run a command unchanged, and learn its tests from its output')
+    .option('--cluster-name <name>', 'the cluster that it tests (default: all that the job has)')
+    .action(async (words: string[], options: object) => (await import('./run.ts')).run(words, options));
 
   withContext(
     command('wait', 'wait until everything is as its spec asks, and show what for', () => import('./wait.ts')),
@@ -109,7 +114,8 @@ export function defineProgram(): Commander {
     '--logs',
     "also read its pods' logs to find causes, and its Secrets to keep them out of what is quoted",
   );
-  for (const name of ['helmreleases', 'guards', 'diagnostics', 'reveal'] as const) addInputFlag(record, name);
+  for (const name of ['helmreleases', 'guards', 'diagnostics', 'reveal', 'test_reports'] as const)
+    addInputFlag(record, name);
 
   withContext(
     command(
@@ -127,6 +133,8 @@ export function defineProgram(): Commander {
 
   return program;
 }
+
+const addItem = (item: string, earlier: string[] = []): string[] => [...earlier, item];
 
 const addItems = (text: string, earlier: string[] = []): string[] => [...earlier, ...text.trim().split(/[\s,]+/)];
 

@@ -9,6 +9,7 @@ interface Options {
   helmreleases?: string;
   diagnostics?: string;
   reveal?: string;
+  testReports?: string;
   logs?: boolean;
 }
 
@@ -18,7 +19,7 @@ export const run: Command<Options> = async (world, _, options) => {
   const session = await recordContext(
     world,
     { context, clusterName, withoutLogs: !options.logs },
-    parseSettings({ guards, helmreleases, diagnostics, reveal }),
+    parseSettings({ guards, helmreleases, diagnostics, reveal, test_reports: options.testReports }),
   );
   world.log.info(`To judge the guards and stop: kindguard down --cluster-name ${shellQuote(clusterName)}`);
   return { findings: [], session };

@@ -119,6 +119,10 @@ const table = {
     default: 'false',
     form: 'switch',
   },
+  test_reports: {
+    description: 'Test reports to read besides those that are found in the workspace: globs, one a line.',
+    form: 'list',
+  },
   job_status: { description: 'How the post step learns that the job failed.', default: '${{ job.status }}' },
 } satisfies Record<string, Input>;
 

@@ -90,6 +90,7 @@ const schema = z.object({
   audit: boolean,
   diagnostics: oneOf('failure', 'always', 'never'),
   reveal: boolean,
+  test_reports: lines.default([]),
 } satisfies Record<Exclude<InputName, 'job_status'>, z.ZodType>);
 
 /** The inputs, typed, under their own names. */

@@ -50,6 +50,7 @@ export async function beginSession(
       helmreleases: settings.helmreleases,
       diagnostics: settings.diagnostics,
       reveal: settings.reveal,
+      testReports: settings.test_reports,
       ignoreFailedClean: settings.ignore_failed_clean,
     },
     id,

@@ -12,10 +12,10 @@ import { tearDown } from './down.ts';
 export async function recordContext(
   world: World,
   names: Pick<Session, 'context' | 'clusterName' | 'withoutLogs'>,
-  { guards, helmreleases, diagnostics, reveal }: Settings,
+  { guards, helmreleases, diagnostics, reveal, test_reports: testReports }: Settings,
 ): Promise<Session> {
   const kubeconfig = withContextAlone(loadUserContext(world.env, names.context));
-  const settings = { guards, helmreleases, diagnostics, reveal, ignoreFailedClean: false };
+  const settings = { guards, helmreleases, diagnostics, reveal, testReports, ignoreFailedClean: false };
   const session = createSession(world.env, { ...names, ...settings, ownership: 'borrowed' });
   try {
     updateSession(session, { state: 'starting' });

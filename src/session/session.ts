@@ -75,6 +75,8 @@ export interface Session {
   /** The `helmreleases` input: `[namespace/]name` patterns. */
   helmreleases: string[];
   diagnostics: DiagnosticsMode;
+  /** The `test_reports` input: globs. */
+  testReports?: string[];
   /** The cluster is somebody else's, so the recorder reads neither its logs nor its Secrets. */
   withoutLogs?: boolean;
   /** The `reveal` input: values from outside the repository are not hidden. */
@@ -94,6 +96,7 @@ export type SessionStart = Pick<
   | 'guards'
   | 'helmreleases'
   | 'diagnostics'
+  | 'testReports'
   | 'ignoreFailedClean'
   | 'runnerPid'
   | 'endNotice'
