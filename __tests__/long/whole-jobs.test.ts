@@ -14,7 +14,6 @@ describe.each(['operator', 'chart'])('%s jobs', (sort) => {
 
   test.each(jobs.filter(({ id }) => id.startsWith(`${sort}-`)))('$id', async (job) => {
     const { failed, output } = await playJob(cluster, job);
-    (await import('node:fs')).writeFileSync(`/tmp/team/job-journals/${job.id}.output.txt`, output); // DEBUG
     // A job that went another way has another truth, and its journal is not kept.
     expect(output).toMatch(new RegExp(job.prints));
     expect(failed).toBe(job.names !== undefined);

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { stringify } from 'yaml';
 import { poll } from '../../src/base/poll.ts';
 import { silentLog } from '../../src/base/world.ts';
+import { filterSocket } from '../../src/recording/cluster-filter.ts';
 import { journalPath } from '../../src/recording/journal.ts';
 import { askRecorder, recorderName } from '../../src/recording/recorder-process.ts';
 import { startBackground, stopBackground } from '../../src/session/background.ts';
@@ -21,7 +22,7 @@ const programsOf = ({ sandbox }: TestCluster): string => join(sandbox.folder, 'p
 export async function buildOperator(cluster: TestCluster): Promise<void> {
   const [programs, image] = [programsOf(cluster), 'site-operator:dev'];
   const go = (args: string[], env = {}) =>
-    execa('go', [...args, '-ldflags=-s -w'], { cwd: join(jobFixtures, 'operator'), env: { CGO_ENABLED: '0', ...env } });
+    execa('go', [...args, '-gcflags=all=-l -dwarf=false', '-ldflags=-s -w'], { cwd: join(jobFixtures, 'operator'), env: { CGO_ENABLED: '0', ...env } });
   await go(['build', '-o', join(programs, 'image/manager')], { GOOS: 'linux' });
   await go(['test', '-c', '-vet=off', '-o', join(programs, 'e2e.test')]);
   await ensureImage(testImages.busybox);
@@ -48,21 +49,21 @@ export async function playJob(cluster: TestCluster, job: Job): Promise<{ failed:
   });
   const bash = (script: string) => ['-euo', 'pipefail', '-c', `source steps.sh\n${script}`];
 
-  await recordAnew(cluster, () => shell('bash', bash('reset_cluster')));
+  await recordAnew(cluster, workspace, () => shell('bash', bash('check_in; reset_cluster')));
   const { failed, all } = await shell('bash', bash(withImage(job.run)), { reject: false });
   return { failed, output: all };
 }
 
 /** "kindguard record" would start a journal too, but it cannot read the audit log. */
-async function recordAnew(cluster: TestCluster, unrecorded: () => Promise<unknown>): Promise<void> {
+async function recordAnew(cluster: TestCluster, workspace: string, unrecorded: () => Promise<unknown>): Promise<void> {
   const session = cluster.session();
   const { folder } = session;
   const world = { env: cluster.sandbox.env, log: silentLog, signal: new AbortController().signal };
   await stopBackground(world, folder, recorderName);
-  rmSync(journalPath(folder), { force: true });
+  for (const file of [journalPath(folder), filterSocket(session)]) rmSync(file, { force: true });
   await unrecorded();
   // The requests before this time count as the cluster's own start, and are left out.
-  updateSession(session, { startedAt: Date.now(), readyAt: Date.now() });
+  updateSession(session, { startedAt: Date.now(), readyAt: Date.now(), workspace });
   await startBackground(world, folder, recorderName, [
     process.execPath,
     join(projectRoot, 'dist/recorder.mjs'),

@@ -39,7 +39,7 @@ export type Link = { type: LinkType } & (
   | { implies: Implied }
 );
 
-/** Each sentence says why the link was drawn. A guess counts only for a problem that nothing else explains. */
+/** Each sentence says why the link was drawn. A link with a `doubt` counts only for a problem that no surer one explains. */
 export const linkTypes = {
   owns: { sentence: 'It owns that object, or has installed it.' },
   node: { sentence: 'It needs that node.' },
@@ -54,10 +54,16 @@ export const linkTypes = {
   deletion: { sentence: 'Its deletion waits for that object.' },
   deadline: { sentence: 'That deadline ended it.' },
   waited: { sentence: 'It was waiting for that object when it gave up.' },
-  suspects: { sentence: 'Nothing else explains it, and it depends on that object.', isGuess: true },
-  makes: { sentence: 'Nothing else explains it, and that should probably have made it.', isGuess: true },
-  applied: { sentence: 'Nothing else explains it, and that was applied before it.', isGuess: true },
-} satisfies Record<string, { sentence: string; isGuess?: true }>;
+  'own-request': { sentence: 'The API server refused its own request.' },
+  timing: { sentence: 'That happened to the object that it was looking at.', doubt: 1 },
+  meanwhile: { sentence: 'Nothing else explains it, and that happened to its controller while it ran.', doubt: 2 },
+  hinders: { sentence: 'Nothing else explains it, and that may be why its controller did nothing.', doubt: 2 },
+  suspects: { sentence: 'Nothing else explains it, and it depends on that object.', doubt: 2 },
+  makes: { sentence: 'Nothing else explains it, and that should probably have made it.', doubt: 2 },
+  applied: { sentence: 'Nothing else explains it, and that was applied before it.', doubt: 2 },
+  installed: { sentence: 'Nothing else explains it, and the job had installed that.', doubt: 2 },
+  asserted: { sentence: 'It was looking at that object, which had no problem.', doubt: 3 },
+} satisfies Record<string, { sentence: string; doubt?: number }>;
 
 export type LinkType = keyof typeof linkTypes;
 

@@ -19,7 +19,7 @@ export interface Traits {
   backOff?: number;
   /** Its first pause may be the longest already. */
   isPauseFixed?: true;
-  /** The links through which it explains another problem. One that blocks also does through any that is no guess. */
+  /** The links through which it explains another problem. One that blocks also does through most others. */
   explains?: LinkType[];
 }
 
@@ -30,14 +30,15 @@ const crash = { ...blocks, isNews: true, backOff: 300 } as const;
 const requeued = { backOff: 45, isPauseFixed: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
+const hindrance = { impact: 'harmless', explains: ['suspects', 'meanwhile', 'hinders'] } satisfies Traits;
 
 /** The same for `forbidden`, `request-refused` and `request-failed`. */
 const refused = <Name extends string>(name: Name) =>
   ({
-    [name]: { ...suspect, isNews: true },
-    [`${name}:lease`]: { ...suspect, ...blocks, isNews: true },
+    [name]: { ...hindrance, isNews: true },
+    [`${name}:lease`]: { ...hindrance, ...blocks, isNews: true },
     [`${name}:until-mended`]: suspect,
-    [`${name}:once`]: { ...doubtful, isNews: true, explains: ['request'] },
+    [`${name}:once`]: { ...doubtful, isNews: true, explains: ['request', 'meanwhile'] },
     [`${name}:routine`]: doubtful,
   }) as Record<Name | `${Name}:${'lease' | 'until-mended' | 'once' | 'routine'}`, Traits>;
 
@@ -79,7 +80,7 @@ const reasons = {
   'api-service-unavailable': starting,
 
   // Services and storage
-  'no-load-balancer': { ...suspect, isTransitional: true },
+  'no-load-balancer': { impact: 'harmless', isTransitional: true, explains: ['suspects', 'waited'] },
   'missing-service': doubtful,
   'broken-alias': doubtful,
   'no-endpoints': doubtful,
@@ -110,13 +111,21 @@ const reasons = {
   ...refused('request-failed'),
   // No test expects the server to fail, where many expect it to refuse.
   'request-failed:of-job': { ...blocks, isNews: true },
-  'endless-rewrites': { impact: 'harmless' },
+  'endless-rewrites': { impact: 'harmless', explains: ['waited'] },
   'endless-rewrites:of-one': doubtful,
-  'repeated-error': suspect,
+  'repeated-error': { impact: 'harmless', explains: ['suspects', 'meanwhile'] },
   'repeated-error:about-others': { impact: 'harmless' },
   'repeated-error:slight': doubtful,
-  'repeated-error:panic': { ...doubtful, isNews: true },
+  'repeated-error:panic': { ...doubtful, isNews: true, explains: ['meanwhile'] },
   'repeated-warning': doubtful,
+
+  // Why a test failed where no problem explains it
+  'test-request-refused': doubtful,
+  'looked-too-early': doubtful,
+  'test-clash': doubtful,
+  'not-as-asserted': doubtful,
+  'out-of-time': doubtful,
+  'test-failed': doubtful,
 
   // What gave up
   'helm-release-failed': { ...blocks, isFailure: true },

@@ -15,8 +15,6 @@ export interface Cause extends Location {
   isBlamed: boolean;
   /** It had not ended when the recording did, though it may be too slight or too new to be active. */
   isOngoing?: boolean;
-  /** The test of the user's own suite that failed because of it. */
-  test?: { name: string; file?: string; line?: number };
   /** One or two sentences that stand alone. */
   message: string;
   /** Only where the evidence settles it. */
@@ -30,10 +28,20 @@ export interface Cause extends Location {
   release?: string;
   /** The steps and tests that failed because of it. Two files may use one name, so each has its time. */
   failures?: { name: string; until: number; isGuess?: boolean }[];
+  /** The tests of the user's own suite that failed because of it, the earliest first. */
+  tests?: FailedTest[];
   /** An earlier step of the job has annotated it. */
   wasAnnotated?: boolean;
   /** What the evidence blames within the object: a key, a value, or both. */
   field?: { key?: string; value?: string };
+}
+
+export interface FailedTest extends Location {
+  name: string;
+  /** Its own words. */
+  message?: string;
+  /** What it was doing when it failed, as a sentence. */
+  did?: string;
 }
 
 export interface Victim {

@@ -73,7 +73,9 @@ export function parseYaml(
     yield* parser.end();
   }
 
-  const documents = [...new Composer({ merge: true, logLevel: 'error', ...options, uniqueKeys: false }).compose(tokens())];
+  const documents = [
+    ...new Composer({ merge: true, logLevel: 'error', ...options, uniqueKeys: false }).compose(tokens()),
+  ];
   const errors = documents.flatMap((document) => document.errors).slice(0, 20);
   if (errors.length > 0) {
     throw new InputError(...errors.map(({ pos, message }) => problem(pos[0], `not valid YAML: ${message}.`)));

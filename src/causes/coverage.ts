@@ -77,6 +77,7 @@ export function withoutCause(recording: Recording, namespaces: string[], causes:
     lastWait
       ? `The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`
       : [],
+    "The failed step's own log may say more.",
     `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`,
   ]
     .flat()

@@ -5,13 +5,16 @@ import type { Explanation, Timeline } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
-import { linksOf, type Failure } from '../failures/failure.ts';
+import type { Failure } from '../failures/failure.ts';
 import { failedSteps } from '../failures/steps.ts';
+import { failedTests } from '../failures/tests.ts';
 import { givenUpWaits } from '../failures/waits.ts';
+import { objectWith } from '../history/lineage.ts';
 import { absent } from '../history/objects.ts';
 import { hostOf } from '../history/services.ts';
 import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
+import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { link } from './links.ts';
 import { impacts, orderedRoots, type Root } from './order.ts';
@@ -27,6 +30,8 @@ export interface Question {
   since?: number;
   /** Of the job so far. What a failed one was waiting for comes first. */
   findings?: Finding[];
+  /** Of the user's own suite, with no credential in their words. */
+  tests?: Test[];
 }
 
 export interface Answer {
@@ -47,7 +52,7 @@ export function explain(
   question: Question = {},
   { analysers = allAnalysers, keys }: Method = {},
 ): Answer {
-  const { namespaces = [], since = 0, findings = [] } = question;
+  const { namespaces = [], since = 0, findings = [], tests = [] } = question;
   const broken = new Set<string>();
   // A part that breaks, as on a damaged entry, does not hide the others.
   function guarded<T>(name: string, judge: () => T[] | undefined): T[] {
@@ -63,26 +68,38 @@ export function explain(
   const isAskedFor = ({ objects, until }: Failure) =>
     until >= since && (objects.length === 0 || objects.some(({ subject }) => isIn(namespaces, subject)));
 
-  const known = failedSteps(recording, findings).filter(isAskedFor);
-  const waits = known.length > 0 ? [] : guarded("the job's requests", () => givenUpWaits(recording)).filter(isAskedFor);
+  const known = [
+    ...failedSteps(recording, findings),
+    ...guarded('the failed tests', () => failedTests(recording, tests)),
+  ].filter(isAskedFor);
+  const passed = tests.filter(({ outcome, timing }) => outcome === 'passed' && timing === 'exact');
+  const waits =
+    known.length > 0 ? [] : guarded("the job's requests", () => givenUpWaits(recording, passed)).filter(isAskedFor);
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
   for (const problem of fromEach(({ problems }) => problems?.(recording))) {
     const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
     if (counted) settled.set(problem, counted);
   }
-  for (const problem of [...known, ...waits].map((failure) => asProblem(recording, failure)))
-    settled.set(problem, problem);
+  for (const problem of [...known, ...waits].map((failure) => asProblem(failure))) settled.set(problem, problem);
 
   const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)));
   const roots = orderedRoots(recording, graph, keys).filter(({ problem, victims }) => {
     const chain = [problem, ...victims.keys()].filter(({ failure }) => !failure);
     return chain.some(({ until }) => until >= since) && chain.some(({ object }) => isIn(namespaces, object.subject));
   });
+  const isLeftover = ({ problem }: Root) => {
+    const createdAt = objectWith(recording, problem.object.uid)?.since ?? problem.since;
+    return passed.some(({ scope, start, end }) => scope === 'test' && start <= createdAt && problem.since <= end);
+  };
   // A false cause is worse than none.
   const isFailureKnown = known.length > 0 || roots.some(({ failures }) => failures.length > 0);
   const causes = roots.map((root) =>
-    causeOf(recording, root, isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks),
+    causeOf(
+      recording,
+      root,
+      isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root),
+    ),
   );
   const unread = [
     ...unknownNamespaces(recording, namespaces),
@@ -100,7 +117,7 @@ export function explain(
   };
 }
 
-function asProblem(recording: Recording, failure: Failure): Settled {
+function asProblem(failure: Failure): Settled {
   const { name, since, until, objects } = failure;
   const hosts = objects
     .map(({ subject }) => partsOf(subject))
@@ -118,7 +135,7 @@ function asProblem(recording: Recording, failure: Failure): Settled {
     reason: 'failure',
     ending: 'over',
     failure,
-    links: linksOf(recording, failure),
+    links: failure.links,
     clues: [{ text: '', hosts: [...new Set(hosts)] }],
   };
 }

@@ -49,20 +49,17 @@ export function link(
       .map((cause) => ({ cause, type }));
   }
 
-  const guesses = new Map<Settled, Edge[]>();
+  const doubted = new Map<Settled, { links: Link[]; young: Edge[] }>();
   // The graph grows as it is walked: a webhook that one problem names has a Service in turn.
   for (const problem of graph.keys()) {
-    const edges = [...(problem.links ?? []), ...linksOf(problem)].flatMap((link) => edgesOf(problem, link));
-    const { certain = [], guessed = [] } = Object.groupBy(edges, ({ type }) =>
-      'isGuess' in linkTypes[type] ? 'guessed' : 'certain',
+    const links = [...(problem.links ?? []), ...linksOf(problem)];
+    const edges = links.filter((link) => doubtOf(link) === 0).flatMap((link) => edgesOf(problem, link));
+    // That something had only just begun is the last thing to explain a failure by.
+    const { young = [], sure = [] } = Object.groupBy(edges, ({ cause }) =>
+      isFailure(problem) && isYoung(cause) ? 'young' : 'sure',
     );
-    // What had only just begun is not why something failed, where more was wrong.
-    const lasting = isFailure(problem) ? certain.filter(({ cause }) => !isYoung(cause)) : [];
-    graph.set(problem, lasting.length > 0 ? lasting : certain);
-    guesses.set(
-      problem,
-      guessed.filter(({ cause }) => !isYoung(cause)),
-    );
+    graph.set(problem, sure);
+    doubted.set(problem, { links, young });
   }
 
   // In a cycle, the earliest is no victim of the others. Of two that began together, one that only follows from the other's words says why.
@@ -74,9 +71,17 @@ export function link(
       edges.filter(({ cause }) => !leadsTo(graph, cause, problem)),
     );
   for (const problem of inOrder) setEdges(problem, graph.get(problem));
-  for (const problem of inOrder) if (graph.get(problem)?.length === 0) setEdges(problem, guesses.get(problem));
+  for (const doubt of [1, 2, 3])
+    for (const problem of inOrder) {
+      const { links = [], young = [] } = doubted.get(problem) ?? {};
+      if (graph.get(problem)?.length) continue;
+      const edges = links.filter((link) => doubtOf(link) === doubt).flatMap((link) => edgesOf(problem, link));
+      setEdges(problem, doubt === 2 && young.length > 0 ? young : edges.filter(({ cause }) => !isYoung(cause)));
+    }
   return graph;
 }
+
+const doubtOf = ({ type }: Link): number => (linkTypes[type] as { doubt?: number }).doubt ?? 0;
 
 function leadsTo(graph: Graph, from: Settled, goal: Settled): boolean {
   const reached = new Set([from]);
@@ -111,7 +116,7 @@ function mayExplain(cause: Settled, problem: Settled, type: LinkType): boolean {
   if (type === 'applied') return impact !== 'doubtful';
   // An operator's pods may have its custom resource for their workload.
   const isOther = cause.object.uid !== problem.object.uid || (type === 'owns' && cause.reason !== problem.reason);
-  return impact === 'blocks' && type !== 'suspects' && isOther;
+  return impact === 'blocks' && type !== 'suspects' && type !== 'hinders' && isOther;
 }
 
 const aftermath = 15_000;
@@ -131,6 +136,8 @@ function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {
   if (!overlap(cause, problem, slack)) return false;
   if (isFailure(problem)) {
     if (type === 'request') return cause.until >= problem.until - slack;
+    // A controller that crashed once, or was refused once, may not try again.
+    if (type === 'meanwhile') return cause.since >= problem.since && cause.since <= problem.until;
     // The clean-up after a failure begins at once.
     const hadBegun = cause.since < problem.until + (traitsOf(cause).isOfDeletion ? 0 : 1000);
     // A passing test may stop looking at what is still on its way.

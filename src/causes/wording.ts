@@ -2,6 +2,7 @@ import { linkTypes } from '../analysers/problem.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import type { Cause } from '../base/cause.ts';
 import { oneLine } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
 import { ancestry, hookOf, objectWith, releaseOf } from '../history/lineage.ts';
 import type { Ref, Tracked } from '../history/objects.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -47,6 +48,18 @@ export function causeOf(
   const failed = failures.flatMap((each) =>
     each.failure && each.failure.sort !== 'wait' ? { ...each.failure, link: victims.get(each) } : [],
   );
+  const tests = failures.toSorted((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
+  const gaveUpAt = Math.max(...failures.map(({ until }) => until));
+  const recovery =
+    problem.ending === 'over' &&
+    blocks(problem) &&
+    !isFailure(problem) &&
+    failures.length > 0 &&
+    until > gaveUpAt + 100 &&
+    !objectWith(recording, object.uid)?.deletedAt;
+  const sequel = recovery
+    ? `. That resolved itself ${formatDuration(until - gaveUpAt)} after the wait had timed out`
+    : '';
   return {
     reason: publishedReason(problem),
     subject: object.subject,
@@ -56,6 +69,7 @@ export function causeOf(
     isOngoing: problem.ending === 'open',
     message:
       oneLine(`it ${problem.message}${effect ? `. So it ${effect.brief ?? effect.message}` : ''}`, most.message) +
+      sequel +
       ofHelm,
     remedy,
     victims: [...bySubject].flatMap(([subject, all]) => {
@@ -69,6 +83,7 @@ export function causeOf(
     since,
     until,
     release: releaseName,
+    tests: tests.length > 0 ? tests : undefined,
     field,
     failures:
       failed.length > 0

@@ -2,7 +2,7 @@ import { subjectOf } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { times } from '../base/text.ts';
 import { absent, namesakes, objectsOf, type Ref, type Tracked } from '../history/objects.ts';
-import { isKubernetes, kindOf, requestsOf, resourceOf, type Sent } from '../history/requests/requests.ts';
+import { kindOf, resourceOf, type Sent } from '../history/requests/requests.ts';
 import { overlap, type Span } from '../history/spans.ts';
 import { fitsSelector } from '../kube/label-selector.ts';
 import { stateAt } from '../recording/lives.ts';
@@ -17,33 +17,24 @@ export interface Look extends Span {
   count: number;
 }
 
-/** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
-export const requestsOfTheJob = perRecording((recording) =>
-  requestsOf(recording).filter(({ by }) => !by.podUid && !isKubernetes(by)),
-);
-
 /** A longer pause between two reads begins another look. */
 const longestPause = 11_000;
 
 /** In the order in which they ended. Helm's waits show in its releases. */
-export const looksOf = perRecording((recording): Look[] => {
+export function looksAmong(requests: Sent[]): Look[] {
   const looks: Look[] = [];
   const latest = new Map<string, Look>();
   const lastWrites = new Map<string, number>();
-  for (const request of requestsOfTheJob(recording)) {
+  for (const request of requests) {
     const { at, lastAt = at, startedAt = at, count = 1, verb, namespace, name, subresource, by } = request;
     const target = [resourceOf(request), namespace, name].join(' ');
     if (isWrite(request)) lastWrites.set(target, at);
-    if (isWrite(request) || by.program === 'helm' || request.resource === 'events') continue;
+    if (isWrite(request) || by.program === 'helm') continue;
     const key = [target, subresource, selectorOf(request)].join(' ');
     const earlier = latest.get(key);
     const reads = verb === 'watch' ? 0 : count;
     // What follows the job's own change of the object waits for something else.
-    if (
-      earlier &&
-      startedAt - earlier.until <= longestPause &&
-      (lastWrites.get(target) ?? 0) <= Math.max(earlier.since, 0)
-    )
+    if (earlier && startedAt - earlier.until <= longestPause && (lastWrites.get(target) ?? 0) <= earlier.since)
       Object.assign(earlier, { until: Math.max(earlier.until, lastAt), count: earlier.count + reads, request });
     else {
       const look = { since: startedAt, until: lastAt, count: reads, request };
@@ -52,7 +43,7 @@ export const looksOf = perRecording((recording): Look[] => {
     }
   }
   return looks.sort((a, b) => a.until - b.until);
-});
+}
 
 // The query is decoded, so a selector's own signs stand in it as they are.
 const selectorOf = ({ query = '' }: Sent): string | undefined => /(?:^|&)labelSelector=([^&]*)/.exec(query)?.[1];
@@ -93,12 +84,23 @@ export const changesUnder = (recording: Recording, look: Look): number[] =>
 
 /** It stopped as soon as it was shown a change, so that is what it was waiting for. */
 export function endedWithChange(recording: Recording, look: Look): boolean {
-  const { since, until, count, request } = look;
-  const pause = request.verb === 'watch' || count < 2 ? 500 : (1.5 * (until - since)) / (count - 1) + 100;
-  return changesUnder(recording, look).some((at) => at > until - pause && at <= until + 100);
+  const earliest = look.until - (pauseOf(look) ? 1.5 * pauseOf(look) + 100 : 500);
+  return changesUnder(recording, look).some((at) => at > earliest && at <= look.until + 100);
 }
 
-/** Such as `read shop/widget/a 40 times in 20 s`. */
+/** Between two of its reads. 0 for one read, and for a watch. */
+export const pauseOf = ({ since, until, count, request }: Look): number =>
+  request.verb === 'watch' || count < 2 ? 0 : (until - since) / (count - 1);
+
+/** It read the same again and again, or watched it, and stopped though nothing had changed. */
+export function wasGivenUp(recording: Recording, look: Look): boolean {
+  const { since, until, count, request } = look;
+  // An informer watches a whole kind for as long as its program runs.
+  const isRepeated = request.verb === 'watch' ? Boolean(request.name) || request.by.program === 'kubectl' : count >= 3;
+  return until - since >= 1000 && isRepeated && !endedWithChange(recording, look);
+}
+
+/** Such as `read shop/widget/a 40 times in 20s`. */
 export function describeLook(recording: Recording, look: Look): string {
   const { since, until, count, request } = look;
   const selector = selectorOf(request);

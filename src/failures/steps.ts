@@ -4,7 +4,7 @@ import { objectsCalled } from '../history/lineage.ts';
 import { absent, type Ref } from '../history/objects.ts';
 import { overlap, skew, type Span } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
-import type { Failure } from './failure.ts';
+import { linksToObjects, type Failure } from './failure.ts';
 
 /** The failed tests of checks files, and each failed `kindguard wait`. */
 export const failedSteps = (recording: Recording, findings: Finding[]): Failure[] =>
@@ -13,7 +13,11 @@ export const failedSteps = (recording: Recording, findings: Finding[]): Failure[
     const { since, until, subjects, applied = [] } = test;
     const objects = refsTo(recording, subjects, test);
     // A step often looks at what an operator should make of an object, such as a pod or a node's label, and not at the object.
-    const links = linksTo('applied', refsTo(recording, applied, test), true);
+    const links = [
+      ...linksToObjects(recording, objects),
+      ...linksTo('suspects', objects, true),
+      ...linksTo('applied', refsTo(recording, applied, test), true),
+    ];
     return { name, sort: 'step', since, until, objects, links };
   });
 

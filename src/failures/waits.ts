@@ -1,32 +1,44 @@
 import { perRecording, type Recording } from '../recording/recording.ts';
-import type { Failure } from './failure.ts';
-import { describeLook, endedWithChange, looksOf, refsUnder, type Look } from './looks.ts';
+import type { Test } from '../suites/test.ts';
+import { linksToObjects, type Failure } from './failure.ts';
+import { requestsOfTheJob } from './job-requests.ts';
+import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp } from './looks.ts';
+import { sceneOf, linksToControllers } from './scene.ts';
+import { lateChange } from './timing.ts';
 
 const shortest = { wait: 4000, certainWait: 20_000 };
 
-/** The job read or watched something again and again, it did not change, and the job stopped looking. */
-const givenUp = perRecording((recording): Look[] =>
-  looksOf(recording).filter((look) => {
-    const { since, until, count, request } = look;
-    const isRepeated =
-      request.verb === 'watch' ? Boolean(request.name) || request.by.program === 'kubectl' : count >= 3;
-    return until - since >= shortest.wait && isRepeated && !endedWithChange(recording, look);
-  }),
-);
+/** What the job did so long before a wait may be what it was waiting for the answer to. */
+const leadUp = 30_000;
 
-/** A test that checks that nothing changes looks the same, but rarely for long. So a short one counts only as the last. */
-export const givenUpWaits = (recording: Recording): Failure[] =>
-  givenUp(recording)
+const looksOf = perRecording((recording) => looksAmong(requestsOfTheJob(recording)));
+
+/** A test that checks that nothing changes looks like one that waits in vain, but rarely for long. So a short wait counts only as the last. */
+export const givenUpWaits = (recording: Recording, passed: Test[]): Failure[] =>
+  looksOf(recording)
+    .filter((look) => look.until - look.since >= shortest.wait && wasGivenUp(recording, look))
+    .filter(({ until }) => !passed.some(({ start, end }) => start <= until && until <= end))
     .filter((look, index, all) => index === all.length - 1 || look.until - look.since >= shortest.certainWait)
-    .map((look) => ({
-      name: describeLook(recording, look),
-      sort: 'wait',
-      since: look.since,
-      until: look.until,
-      objects: refsUnder(recording, look),
-    }));
+    .slice(-20)
+    .map((look) => {
+      const objects = refsUnder(recording, look);
+      const scene = sceneOf(recording, { since: look.since - leadUp, until: look.until }, look, objects);
+      const links = [
+        ...linksToObjects(recording, objects),
+        ...linksToControllers(scene),
+        ...lateChange(recording, scene, 'the job'),
+      ];
+      return {
+        name: describeLook(recording, look),
+        sort: 'wait',
+        since: look.since,
+        until: look.until,
+        objects,
+        links,
+      };
+    });
 
-const satisfied = perRecording((recording) =>
+const looksByObject = perRecording((recording) =>
   Map.groupBy(
     looksOf(recording).flatMap((look) =>
       look.request.name ? refsUnder(recording, look).map(({ uid }) => ({ uid, look })) : [],
@@ -37,7 +49,7 @@ const satisfied = perRecording((recording) =>
 
 /** The job looked at the object until this began, and no longer: it is what a negative test was waiting for. */
 export function wasAwaited(recording: Recording, uid: string, since: number): boolean {
-  const look = satisfied(recording)
+  const look = looksByObject(recording)
     .get(uid)
     ?.find(({ look }) => look.until >= since)?.look;
   return look !== undefined && look.count > 1 && look.since < since + 1000 && endedWithChange(recording, look);

@@ -8,7 +8,7 @@ import { inert } from '../report/inert.ts';
 // The runner's limit, for each step and level.
 const shownPerLevel = 10;
 
-const most = { causes: 3, victims: 8 };
+const most = { causes: 3, tests: 2, victims: 8 };
 
 interface Annotation extends Location {
   /** Only our own words: the runner masks an annotation's message, but not its title. */
@@ -20,13 +20,13 @@ interface Annotation extends Location {
 export const causesToAnnotate = (causes: Cause[]): Cause[] =>
   causes
     .filter(({ isBlamed }) => isBlamed)
-    .slice(0, most.causes)
+    .filter(({ tests }, index) => tests ?? index < most.causes)
     .filter(({ wasAnnotated }) => !wasAnnotated);
 
 /** Workflow commands as text, so that the caller chooses the stream: @actions/core only writes to stdout. */
 export function renderAnnotations(findings: Finding[], env: Environment, causes: Cause[] = []): string {
   const ordered = byImportance(findings);
-  const errors = [...causesToAnnotate(causes).map(ofCause), ...ordered.filter(failsStep).map(ofFinding)];
+  const errors = [...causesToAnnotate(causes).flatMap(ofCauseAndTests), ...ordered.filter(failsStep).map(ofFinding)];
   const warnings = ordered.filter(({ outcome }) => outcome === 'warn').map(ofFinding);
   return ofLevel('error', errors, env) + ofLevel('warning', warnings, env);
 }
@@ -36,6 +36,17 @@ const ofFinding = (finding: Finding): Annotation => ({
   title: finding.check,
   text: [finding.subject, fullText(finding)].filter(Boolean).join(': '),
 });
+
+/** A failed test is annotated at its own line, with its cause. That has another annotation only if it has a place of its own. */
+function ofCauseAndTests(cause: Cause): Annotation[] {
+  const [own, { tests = [] }] = [ofCause(cause), cause];
+  const ofTests = tests.slice(0, most.tests).map(({ name, file, line, did }, index) => {
+    const more =
+      index === 0 && tests.length > 1 && `${counted(tests.length - 1, 'more test')} failed for the same cause.`;
+    return { file, line, title: `Failed: ${name}`, text: [did, more, `Cause: ${own.text}`].filter(Boolean).join('\n') };
+  });
+  return [...ofTests, ...(own.file || ofTests.length === 0 ? [own] : [])];
+}
 
 // The evidence is last, since the runner cuts a long text at its end.
 function ofCause(cause: Cause): Annotation {

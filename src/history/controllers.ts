@@ -4,23 +4,32 @@ import { isWrite } from '../recording/sources/audit-event.ts';
 import { isRoutine, runLogs } from './logs/logs.ts';
 import type { LoggedError, LogLine } from './logs/run-log.ts';
 import type { Ref, Tracked } from './objects.ts';
-import { distinct, seenPods } from './pods.ts';
-import { requestsAbout, requestsOf, resourceOf, senderOf } from './requests/requests.ts';
+import { distinct, isClusterOwn, seenPods } from './pods.ts';
+import { requestsAbout, requestsOf, resourceOf, senderOf, type Sent } from './requests/requests.ts';
 import { skew, type Span } from './spans.ts';
 
 // Which workload looks after an object, and what it has logged about it.
 
-/** By `plural.group`: the workloads that watch or write that custom kind, or have tried to. */
+/** By `plural.group`: the job's workloads that watch or write that kind, or have tried to. */
 const interests = perRecording((recording) => {
   const found = new Map<string, { resource: string; workload: Ref; namespace?: string; writes: boolean }>();
+  const isOfCluster = ({ by }: Sent) =>
+    [seenPods(recording).get(by.podUid ?? '')].some((pod) => pod && isClusterOwn(recording, pod));
   for (const request of requestsOf(recording)) {
     const [resource, writes, { namespace }] = [resourceOf(request), isWrite(request), request];
-    const workload = (writes || request.verb === 'watch') && isCustomKind(resource) && senderOf(recording, request);
+    const workload = (writes || request.verb === 'watch') && !isOfCluster(request) && senderOf(recording, request);
     if (workload)
       found.set([resource, workload.uid, namespace, writes].join(' '), { resource, workload, namespace, writes });
   }
   return Map.groupBy(found.values(), ({ resource }) => resource);
 });
+
+export const watchersOf = (recording: Recording, resource: string): Ref[] =>
+  distinct(
+    interests(recording)
+      .get(resource)
+      ?.map(({ workload }) => workload) ?? [],
+  );
 
 /** The workloads that have written the object. */
 export const writersOf = (recording: Recording, object: Tracked): Ref[] =>
@@ -28,7 +37,7 @@ export const writersOf = (recording: Recording, object: Tracked): Ref[] =>
 
 /** Those that look at the object's namespace, and those that only look at others. */
 export function controllersOf(recording: Recording, object: Tracked) {
-  const all = interests(recording).get(object.resource) ?? [];
+  const all = (isCustomKind(object.resource) && interests(recording).get(object.resource)) || [];
   const here = all.filter(({ namespace }) => !namespace || namespace === object.namespace);
   const writers = here.filter(({ writes }) => writes);
   return {

@@ -5,14 +5,14 @@ import { inert } from './inert.ts';
 import { placeOf } from './text.ts';
 import { wholeLines } from './whole-lines.ts';
 
-const screenful = { blamed: 10, others: 10, victims: 8, evidence: 4 };
+const screenful = { blamed: 10, others: 10, tests: 5, victims: 8, evidence: 4 };
 
 /** For a terminal or a job's log. */
 export const renderCauses = (explanation: Explanation): string => render(explanation, screenful);
 
 /** For a file, which is where one looks for those that the log left out. */
 export const renderAllCauses = (explanation: Explanation): string =>
-  render(explanation, { ...screenful, blamed: Infinity, others: Infinity, victims: Infinity });
+  render(explanation, { ...screenful, blamed: Infinity, others: Infinity, tests: Infinity, victims: Infinity });
 
 function render({ causes, unread, withoutCause }: Explanation, most: typeof screenful): string {
   const [blamed, others] = [causes.filter((each) => each.isBlamed), causes.filter((each) => !each.isBlamed)];
@@ -34,8 +34,15 @@ function render({ causes, unread, withoutCause }: Explanation, most: typeof scre
   return inert(`${lines.flat().join('\n')}\n`);
 
   function inFull(cause: Cause, isFirst: boolean): string[] {
-    const { subject, message, victims, remedy, evidence } = cause;
-    const news = isFirst ? evidence.filter(({ text }) => !message.includes(text)).slice(0, most.evidence) : [];
+    const { subject, message, victims, remedy, evidence, tests = [] } = cause;
+    const failed = tests
+      .slice(0, most.tests)
+      .flatMap((test, index) => [
+        `Failed: ${test.name}   ${placeOf(test)}`.trimEnd(),
+        ...(index === 0 && test.did ? [`  ${test.did}`] : []),
+      ]);
+    const news =
+      isFirst || tests.length > 0 ? evidence.filter(({ text }) => !message.includes(text)).slice(0, most.evidence) : [];
     const details = [
       victims.slice(0, most.victims).map((victim) => `so ${victim.subject} ${victim.message}`),
       more(victims, most.victims, 'object'),
@@ -43,6 +50,7 @@ function render({ causes, unread, withoutCause }: Explanation, most: typeof scre
       news.map(({ source, text }) => `Seen (${source}): ${wholeLines(text, 1000)}`),
     ];
     return [
+      ...[failed, more(tests, most.tests, 'test')].flat(),
       `Cause: ${subject}: ${message}   ${placeOf(cause)}`.trimEnd(),
       ...details.flat().map((line) => `  ${line}`),
     ];

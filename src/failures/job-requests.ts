@@ -1,0 +1,50 @@
+import { isKubernetes, requestsOf, targetOf, type Sent } from '../history/requests/requests.ts';
+import type { Span } from '../history/spans.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
+
+/** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
+export const requestsOfTheJob = perRecording((recording) =>
+  requestsOf(recording)
+    .filter(({ by, resource }) => !by.podUid && !isKubernetes(by) && !/^(events|leases|\w+reviews)$/.test(resource))
+    // kubectl follows a 404 with a read of the namespace, to choose its words.
+    .filter(({ verb, resource, name, by }, index, all) => {
+      const before = all.slice(Math.max(0, index - 3), index);
+      return !(
+        verb === 'get' &&
+        resource === 'namespaces' &&
+        by.program === 'kubectl' &&
+        before.some((each) => each.code === 404 && each.namespace === name)
+      );
+    }),
+);
+
+/** Of reads that were noted as one, the share that falls into the span. */
+export const jobRequestsIn = (recording: Recording, { since, until }: Span): Sent[] =>
+  requestsOfTheJob(recording).flatMap((request) => {
+    const { at, lastAt = at, count = 1, startedAt } = request;
+    if (lastAt < since || (startedAt ?? at) > until) return [];
+    if (startedAt !== undefined) return { ...request, startedAt: Math.max(since, startedAt), at: Math.min(at, until) };
+    if (at >= since && lastAt <= until) return request;
+    const pause = (lastAt - at) / (count - 1);
+    const [first, last] = [
+      Math.max(0, Math.ceil((since - at) / pause)),
+      Math.min(count - 1, Math.floor((until - at) / pause)),
+    ];
+    return last < first
+      ? []
+      : { ...request, at: at + first * pause, lastAt: at + last * pause, count: last - first + 1 };
+  });
+
+/** It went through, and changed or removed an object. */
+export const isChange = (request: Sent): boolean =>
+  isWrite(request) && request.code < 400 && !/^(exec|attach|portforward|proxy|token)$/.test(request.subresource ?? '');
+
+export const isDeletion = ({ verb }: Sent): boolean => verb.startsWith('delete');
+
+/** Such as `created shop/widget/a`. */
+export function describeWrite(recording: Recording, write: Sent): string {
+  const did = isDeletion(write) ? 'deleted' : write.verb === 'create' || write.code === 201 ? 'created' : 'changed';
+  const { subject } = targetOf(recording, write, write.at);
+  return `${did} ${write.subresource === 'status' ? 'the status of ' : ''}${subject}`;
+}

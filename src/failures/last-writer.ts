@@ -1,0 +1,119 @@
+import type { Link } from '../analysers/problem.ts';
+import type { Evidence } from '../base/finding.ts';
+import { shortSubject } from '../base/subject.ts';
+import { listed } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
+import { errorsAbout, linesAbout } from '../history/controllers.ts';
+import { objectWith } from '../history/lineage.ts';
+import { logEvidence, quoted } from '../history/logs/logs.ts';
+import type { Tracked } from '../history/objects.ts';
+import {
+  isKubernetes,
+  requestsAbout,
+  requestsOf,
+  resourceOf,
+  senderOf,
+  targetOf,
+  type Sent,
+} from '../history/requests/requests.ts';
+import type { Sighting } from '../recording/lives.ts';
+import type { KubeObject } from '../kube/objects.ts';
+import type { Recording } from '../recording/recording.ts';
+import { describeWrite, isChange } from './job-requests.ts';
+import { objectsUnder } from './looks.ts';
+import type { Scene } from './scene.ts';
+import { describeChange, describeValue, fieldsNamedIn } from './values.ts';
+
+/** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
+export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link {
+  const { ref, object, writes, until, since } = scene;
+  const last = writes.at(-1);
+  const concerned = [object, last && objectWith(recording, targetOf(recording, last, last.at).uid)].filter(
+    (each) => each !== undefined,
+  );
+  const span = { since: last?.at ?? since, until };
+  const error = concerned.flatMap((each) => errorsAbout(recording, each, span)).at(-1);
+  const lines = concerned
+    .flatMap((each) => linesAbout(recording, each, span).slice(-2))
+    .map(({ line }) => logEvidence(line));
+  const version = object?.sightings.findLast(({ at }) => at <= until + 100);
+  const [field, ...more] = version ? fieldsNamedIn(testMessage, version.state) : [];
+  const values =
+    field && `Its ${listed([field, ...more].map(({ path, value }) => `${path} is ${describeValue(value)}`))}`;
+  const sentences = [
+    object && version ? lastChange(recording, scene, object, version) : absence(recording, scene),
+    values,
+    answerOf(recording, scene),
+    error
+      ? `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`
+      : 'Nothing else was wrong with it',
+  ];
+  const evidence: Evidence[] = [...(error ? [logEvidence(error.line)] : []), ...lines];
+  const blamed = field && { key: field.path.replace(/.*\./, ''), value: String(field.value) };
+  return {
+    type: 'asserted',
+    implies: {
+      object: ref,
+      reason: 'not-as-asserted',
+      message: sentences.filter(Boolean).join('. '),
+      evidence,
+      field: blamed,
+    },
+  };
+}
+
+function whoSent(recording: Recording, request: Sent): string {
+  const workload = senderOf(recording, request);
+  return workload ? shortSubject(workload.subject) : isKubernetes(request.by) ? 'Kubernetes' : 'the test';
+}
+
+function lastChange(
+  recording: Recording,
+  { writes, since }: Scene,
+  object: Tracked,
+  version: Sighting<KubeObject>,
+): string {
+  const before = object.sightings[object.sightings.indexOf(version) - 1];
+  // The log and the watch tell of one write at nearly the same time.
+  const distance = ({ at }: Sent) => Math.abs(at - version.at);
+  const [request] = requestsAbout(recording, object)
+    .filter((each) => isChange(each) && distance(each) < 500)
+    .sort((a, b) => distance(a) - distance(b));
+  const sender = request ? whoSent(recording, request) : (version.writer ?? 'Kubernetes');
+  const writer = sender === 'the test' && version.at < since ? 'the job' : sender;
+  const what = before
+    ? `last changed by ${writer} (${describeChange(before.state, version.state)})`
+    : `created by ${writer}`;
+  const last = writes.at(-1);
+  if (!last || (request && request.at === last.at)) return `was ${what}, and has not changed since`;
+  return last.at > version.at
+    ? `was neither changed nor deleted after the test ${describeWrite(recording, last)}. It had been ${what} ${formatDuration(last.at - version.at)} earlier`
+    : `was ${what} ${formatDuration(version.at - last.at)} after the test ${describeWrite(recording, last)}, and stayed so`;
+}
+
+function absence(recording: Recording, { look, writes, until }: Scene): string {
+  const last = writes.at(-1);
+  const earlier = objectsUnder(recording, { ...look, since: 0 }).findLast(({ gone }) => gone && gone.at <= until + 100);
+  const deletion =
+    earlier && requestsAbout(recording, earlier).findLast((each) => each.verb === 'delete' && isChange(each));
+  if (earlier)
+    return `was deleted${deletion ? ` by ${whoSent(recording, deletion)}` : ''} ${formatDuration(Math.max(0, until - earlier.until))} before the test failed, and not created again`;
+  return `was never created${last ? `, though the test ${describeWrite(recording, last)} ${formatDuration(until - last.at)} before it failed` : ''}`;
+}
+
+/** What the controllers wrote after the test's last write. One that does not watch the kind never hears of that. */
+function answerOf(recording: Recording, { controllers, answers, writes, ref }: Scene): string | undefined {
+  const last = writes.at(-1);
+  if (controllers.length === 0 || !last) return undefined;
+  const names = listed(controllers.map(({ subject }) => shortSubject(subject)));
+  const others = answers.filter((each) => targetOf(recording, each, each.at).uid !== ref.uid);
+  if (others.length > 0)
+    return `${names} ${others.length < answers.length ? 'also' : 'only'} ${listed([...new Set(others.map((each) => describeWrite(recording, each)))])}`;
+  if (answers.length > 0) return undefined;
+  const isOfController = (each: Sent) => controllers.some(({ uid }) => uid === senderOf(recording, each)?.uid);
+  const watched = new Set(
+    requestsOf(recording).flatMap((each) => (each.verb === 'watch' && isOfController(each) ? resourceOf(each) : [])),
+  );
+  const isUnwatched = watched.size > 0 && !watched.has(resourceOf(last));
+  return `${names} wrote nothing in that time${isUnwatched ? `, and does not watch ${resourceOf(last)}` : ''}`;
+}

@@ -1,0 +1,77 @@
+import { linksTo, type Link } from '../analysers/problem.ts';
+import { shortSubject } from '../base/subject.ts';
+import { formatDuration } from '../base/time.ts';
+import { objectWith } from '../history/lineage.ts';
+import { requestsAbout, senderOf, targetOf, type Sent } from '../history/requests/requests.ts';
+import { isAbsence } from '../history/requests/routine.ts';
+import type { Recording } from '../recording/recording.ts';
+import type { Test } from '../suites/test.ts';
+import { isChange } from './job-requests.ts';
+import { describeChange } from './values.ts';
+
+const words = (text: string): string => text.toLowerCase().replaceAll(/[^a-z\d]+/g, '');
+
+/** The refusal that the test's message repeats, or that was the last thing before it failed. `requests` are the test's own. */
+export function refusedRequest(requests: Sent[], { message = '', failedAt }: Test): Sent | undefined {
+  const isRefused = (request: Sent) => request.code >= 400 && !(isAbsence(request) && request.verb === 'get');
+  const said = words(message);
+  const isQuoted = ({ failure }: Sent) => {
+    const own = words(failure?.message ?? '');
+    return own.length > 10 && (said.includes(own.slice(0, 60)) || said.includes(own.slice(-60)));
+  };
+  const last = requests.at(-1);
+  // A negative test that gets its refusal, and fails on the words of that, quotes it too.
+  return (
+    requests.findLast((each) => isRefused(each) && isQuoted(each)) ??
+    (last && failedAt !== undefined && isRefused(last) && failedAt - (last.lastAt ?? last.at) < 500 ? last : undefined)
+  );
+}
+
+export function linksOfRefusal(recording: Recording, request: Sent, tests: Test[]): Link[] {
+  const { at, verb, code, failure } = request;
+  const ref = targetOf(recording, request, at);
+  const object = objectWith(recording, ref.uid);
+  const text = failure?.message ?? `the server answered with ${code}`;
+  const evidence = [{ source: 'audit' as const, at, text: `${verb} got ${code}: ${text}` }];
+  const refused = (message: string, remedy?: string): Link[] => [
+    {
+      type: 'own-request',
+      implies: { object: ref, reason: 'test-request-refused', message, remedy, evidence, clues: [{ text }] },
+    },
+  ];
+  if (code === 409 && object && failure?.reason === 'Conflict') {
+    const index = object.sightings.findLastIndex((each) => each.at <= at + 20);
+    const [before, after] = [object.sightings[index - 1], object.sightings[index]];
+    const write = requestsAbout(recording, object).findLast((each) => isChange(each) && each.at <= at);
+    const writer = (write && senderOf(recording, write)?.subject) ?? after?.writer;
+    const change =
+      before && after
+        ? `: ${writer ? shortSubject(writer) : 'somebody'} had changed it ${formatDuration(Math.max(0, at - after.at))} earlier (${describeChange(before.state, after.state)})`
+        : '';
+    return refused(
+      `was written by the test from a stale copy, so the API server rejected that as a conflict${change}`,
+      'read it again and retry, as with retry.RetryOnConflict, or patch it.',
+    );
+  }
+  if (code === 409 && object && failure?.reason === 'AlreadyExists') {
+    const maker = tests.find(
+      ({ scope, timing, start, end }) =>
+        scope === 'test' && timing === 'exact' && start <= object.since && object.since <= end,
+    );
+    const state = (object.deletedAt ?? Infinity) <= at ? 'was still being deleted' : 'already existed';
+    return refused(
+      `${state} when the test tried to create it${maker ? `. It is from the test "${maker.name}"` : ''}`,
+      'give each test its own names, or wait until the clean-up is done.',
+    );
+  }
+  // A webhook that cannot be called has a cause of its own.
+  return code >= 500
+    ? [
+        ...linksTo('request', [ref]),
+        ...refused(`could not be written: the test's ${verb} failed: ${text}`).map((link): Link => ({
+          ...link,
+          type: 'asserted',
+        })),
+      ]
+    : refused(`was rejected by the API server when the test tried to ${verb} it: ${text}`);
+}

@@ -1,0 +1,71 @@
+import { linksTo, type Link } from '../analysers/problem.ts';
+import { watchersOf, writersOf } from '../history/controllers.ts';
+import { objectWith } from '../history/lineage.ts';
+import type { Ref, Tracked } from '../history/objects.ts';
+import { distinct } from '../history/pods.ts';
+import { requestsOf, resourceOf, senderOf, type Sent } from '../history/requests/requests.ts';
+import type { Span } from '../history/spans.ts';
+import type { Recording } from '../recording/recording.ts';
+import { isChange, jobRequestsIn } from './job-requests.ts';
+import type { Look } from './looks.ts';
+
+/** What had been done when a test gave up looking at an object. */
+export interface Scene extends Span {
+  look: Look;
+  ref: Ref;
+  /** Absent if there was none of that name. */
+  object?: Tracked;
+  /** The test's own, until then. */
+  writes: Sent[];
+  /** The workloads that should have answered them. */
+  controllers: Ref[];
+  /** What those wrote after the last of them. */
+  answers: Sent[];
+}
+
+/** `isOwn` tells its requests from those of tests that ran beside it. */
+export function sceneOf(
+  recording: Recording,
+  span: Span,
+  look: Look,
+  [first]: Ref[],
+  isOwn: (request: Sent) => boolean = () => true,
+): Scene {
+  const ref = first ?? { uid: '', subject: '' };
+  const object = objectWith(recording, ref.uid);
+  const writes = jobRequestsIn(recording, { since: span.since, until: look.until }).filter(
+    (each) => isChange(each) && isOwn(each),
+  );
+  const last = writes.at(-1);
+  const writers = object ? writersOf(recording, object) : [];
+  // Most operators watch Namespaces or Secrets, and only their own watches a custom kind.
+  const watchers = [...writes.toReversed(), look.request]
+    .map((each) => watchersOf(recording, resourceOf(each)))
+    .filter(({ length }) => length > 0);
+  const controllers = writers.length > 0 ? writers : (watchers.toSorted((a, b) => a.length - b.length)[0] ?? []);
+  const answers = requestsOf(recording).filter(
+    (each) =>
+      each.at >= (last?.at ?? span.since) &&
+      each.at <= look.until &&
+      isChange(each) &&
+      !/^(leases|events|\w+reviews)$/.test(each.resource) &&
+      controllers.some(({ uid }) => uid === senderOf(recording, each)?.uid),
+  );
+  return {
+    since: span.since,
+    until: look.until,
+    look,
+    ref,
+    object,
+    writes,
+    controllers: distinct(controllers),
+    answers,
+  };
+}
+
+/** What a controller has always logged or been refused counts only against one that has done nothing. */
+export const linksToControllers = ({ controllers, answers, writes }: Scene): Link[] => [
+  ...linksTo('controller', controllers),
+  ...linksTo('meanwhile', controllers),
+  ...linksTo('hinders', answers.length === 0 && writes.length > 0 ? controllers : []),
+];

@@ -1,0 +1,86 @@
+import type { Link } from '../analysers/problem.ts';
+import { formatDuration } from '../base/time.ts';
+import { deletionOf } from '../history/lineage.ts';
+import type { Ref } from '../history/objects.ts';
+import { resourceOf } from '../history/requests/requests.ts';
+import { readinessOf } from '../readiness/readiness.ts';
+import { stateAt } from '../recording/lives.ts';
+import type { Recording } from '../recording/recording.ts';
+import type { Test } from '../suites/test.ts';
+import { describeWrite, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
+import { changesUnder, objectsUnder } from './looks.ts';
+import type { Scene } from './scene.ts';
+import { describeChange } from './values.ts';
+
+/** A change that comes later than this has a cause of its own. */
+const soon = 60_000;
+
+/** The object changed, or went, soon after the test stopped looking, and not because of what the job did next. */
+export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job'): Link[] {
+  const { look, until, writes } = scene;
+  const later = jobRequestsIn(recording, { since: until + 1, until: until + soon }).filter(isChange);
+  const [next = until + soon, nextButDeletions = until + soon] = [
+    later[0]?.at,
+    later.find((each) => !isDeletion(each))?.at,
+  ];
+  const isRestless =
+    changesUnder(recording, look).filter((at) => at > Math.max(look.since + 2000, until - 5000) && at <= until).length >
+    2;
+  const [change] = objectsUnder(recording, { ...look, since: until, until: until + soon })
+    .flatMap((object): { ref: Ref; at: number; what: string }[] => {
+      const { ref, first, gone, deletedAt = Infinity, sightings } = object;
+      // A clean-up makes nothing, and removes no finalizer.
+      if (first.at > until)
+        return first.at < nextButDeletions && !first.by ? [{ ref, at: first.at, what: 'was created' }] : [];
+      const wasOnItsWay = Math.min(deletedAt, deletionOf(recording, ref, first.at)) <= until;
+      if (gone && gone.at > until && gone.at < (wasOnItsWay ? nextButDeletions : next))
+        return [{ ref, at: gone.at, what: 'was gone' }];
+      const then = stateAt(object, until);
+      const versions = sightings.filter(({ at }) => at > until && at < next);
+      const ready =
+        then && readinessOf(then).is === 'not-yet'
+          ? versions.find(({ state }) => readinessOf(state).is === 'ready')
+          : undefined;
+      if (ready) return [{ ref, at: ready.at, what: 'became ready only' }];
+      const [version] = isRestless ? [] : versions;
+      return then && version
+        ? [{ ref, at: version.at, what: `was changed (${describeChange(then, version.state)})` }]
+        : [];
+    })
+    .sort((a, b) => a.at - b.at);
+  if (!change) return [];
+  const last = writes.at(-1);
+  const isHasty = look.count <= 1 && look.request.verb !== 'watch';
+  const lateness = `${change.what} ${formatDuration(change.at - until)} after ${who} stopped looking`;
+  const verdict = isHasty
+    ? `${who} looked too early`
+    : `${who} gave up too early: its timeout of about ${formatDuration(until - look.since)} is too short`;
+  const message = `${lateness}${last ? `, and ${formatDuration(change.at - last.at)} after ${who} ${describeWrite(recording, last)}` : ''}. So ${verdict}`;
+  const remedy = isHasty ? 'wait for it, as with Eventually.' : 'wait longer, or find out why it is this slow.';
+  return [
+    { type: 'timing', implies: { object: change.ref, reason: 'looked-too-early', message, remedy, evidence: [] } },
+  ];
+}
+
+/** A test that is waiting for an object is not the one that deletes it. */
+export function removalByAnother(recording: Recording, { look, ref, since, until }: Scene, others: Test[]): Link[] {
+  const { namespace, name, code } = look.request;
+  const isAboutIt = (each: Scene['writes'][number]) =>
+    (each.resource === 'namespaces' && each.name === namespace) ||
+    (resourceOf(each) === resourceOf(look.request) && each.namespace === namespace && (each.name ?? name) === name);
+  const deletion = jobRequestsIn(recording, { since, until }).findLast(
+    (each) => isChange(each) && isDeletion(each) && isAboutIt(each),
+  );
+  if (code !== 404 || !deletion) return [];
+  // A test cleans up as it ends.
+  const [other] = others
+    .filter(({ start, end }) => start <= deletion.at && deletion.at <= end)
+    .sort((a, b) => a.end - b.end);
+  const readsBefore = jobRequestsIn(recording, { since: Math.max(since, deletion.at - 3000), until: deletion.at }).some(
+    (each) => each.verb === look.request.verb && each.name === name && isAboutIt(each),
+  );
+  if (!other || !(readsBefore || other.end - deletion.at < 2000)) return [];
+  const message = `was gone when the test needed it: another test ${describeWrite(recording, deletion)} ${formatDuration(until - deletion.at)} before this one failed, probably "${other.name}"`;
+  const remedy = 'give each test its own names, or do not run these tests in parallel.';
+  return [{ type: 'timing', implies: { object: ref, reason: 'test-clash', message, remedy, evidence: [] } }];
+}

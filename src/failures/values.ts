@@ -1,0 +1,65 @@
+import { changesBetween, isFields, type Fields } from '../base/fields.ts';
+import { listed, oneLine } from '../base/text.ts';
+import type { KubeObject } from '../kube/objects.ts';
+
+// The fields of objects, in words.
+
+const bookkeeping =
+  /^(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|generateName))$|Time(stamp)?$|\.uid$/;
+
+/** By path, such as `spec.ports[0].port`. An item with a name or a type goes by that, as in `status.conditions[Ready].status`. */
+export function leavesOf(object: unknown): Map<string, unknown> {
+  const leaves = new Map<string, unknown>();
+  function walk(value: unknown, path: string): void {
+    if (Array.isArray(value)) {
+      const keyOf = (item: unknown, index: number) => (isFields(item) ? (item.name ?? item.type) : undefined) ?? index;
+      const keys = value.map((item, index) => String(keyOf(item, index) as string | number));
+      for (const [index, item] of value.entries())
+        walk(item, `${path}[${new Set(keys).size === keys.length ? keys[index] : index}]`);
+    } else if (isFields(value))
+      for (const [key, inner] of Object.entries(value)) walk(inner, path ? `${path}.${key}` : key);
+    else if (!bookkeeping.test(path) && !/\]\.(name|type)$/.test(path)) leaves.set(path, value);
+  }
+  walk(object, '');
+  return leaves;
+}
+
+export const describeValue = (value: unknown): string => oneLine(JSON.stringify(value), 80);
+
+// Of a Secret, only a stand-in for each value is recorded.
+const isSecretValue = ({ kind }: KubeObject, path: string): boolean => kind === 'Secret' && path.startsWith('data.');
+
+/** Such as `spec.replicas to 3 and 2 more`. */
+export function describeChange(before: KubeObject, after: KubeObject): string {
+  const changes = changesBetween(
+    Object.fromEntries(leavesOf(before)) as Fields,
+    Object.fromEntries(leavesOf(after)) as Fields,
+  );
+  const told = Object.entries(changes).map(([path, value]) =>
+    value === null
+      ? `${path} removed`
+      : isSecretValue(after, path)
+        ? `a new ${path}`
+        : `${path} to ${describeValue(value)}`,
+  );
+  return listed(told) || 'only its times';
+}
+
+export const isNamedIn = (text: string, word: string): boolean =>
+  word !== '' && new RegExp(String.raw`(?<![\w-])${RegExp.escape(word)}(?![\w-])`, 'i').test(text);
+
+/** The fields that a failed assertion names, or whose values it quotes. A dump of the whole object names none. */
+export function fieldsNamedIn(message: string, object: KubeObject): { path: string; value: unknown }[] {
+  const leaves = [...leavesOf(object)].filter(([path]) => !isSecretValue(object, path));
+  const byPath = leaves.filter(([path]) => isNamedIn(message, path));
+  const byValue = leaves.filter(
+    ([, value]) =>
+      typeof value === 'string' &&
+      value.length > 2 &&
+      !/^(true|false)$/i.test(value) &&
+      value !== object.metadata.name &&
+      isNamedIn(message, value),
+  );
+  const found = byPath.length > 0 ? byPath : byValue;
+  return found.length > 4 ? [] : found.map(([path, value]) => ({ path, value }));
+}
