@@ -19,7 +19,11 @@ interface Options {
 
 export const run: Command<Options> = async (world, _, options) => {
   const { namespace: namespaces, since, from, html } = options;
-  const asking = { namespaces, lookBack: since === undefined ? undefined : durationFlag('--since', since) };
+  const asking = {
+    namespaces,
+    reports: options.testReport,
+    lookBack: since === undefined ? undefined : durationFlag('--since', since),
+  };
   const target = from === undefined ? await chooseTarget(world.env, options) : undefined;
   const { explanation, timeline, wasAnythingRead } = await (target
     ? findCauses(world, target, asking)

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { InputError } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
 import { explain, type Answer, type Question } from '../causes/explain.ts';
@@ -8,48 +9,82 @@ import { recordingReader } from '../recording/read-recording.ts';
 import type { Recording } from '../recording/recording.ts';
 import { storedFindings, withAnnotatedMarked } from '../report/results.ts';
 import { readApplied, type Applied } from '../session/applied.ts';
+import type { KnownTests } from '../suites/read-tests.ts';
+import type { Test } from '../suites/test.ts';
 import { locateCauses } from './locate-causes.ts';
+import { storedTests, testsOfReports, testsOfSession } from './stored-tests.ts';
 
-/** `lookBack`, in milliseconds, counts from the end of the recording. */
-export type Asking = Omit<Question, 'since'> & { lookBack?: number };
+export interface Asking extends Omit<Question, 'since' | 'tests'> {
+  /** In milliseconds, from the end of the recording. */
+  lookBack?: number;
+  /** Test reports to read besides those that are found. */
+  reports?: string[];
+  /** The job is over, so a few more seconds of recording hold up no test. */
+  isFinal?: boolean;
+}
 
 export interface Found extends Answer {
   recording: Recording;
+  tests: Test[];
 }
+
+const noTests: KnownTests = { tests: [], unread: [] };
 
 /** The causes so far. With `findings`, they are for those, and not for earlier failures of the job. */
 export async function findCauses(world: World, target: Target, asking: Asking = {}): Promise<Found> {
   const { session } = target;
-  const recording = await recordingReader(target, 'causes')(world);
-  if (!session) return answer(world, recording, asking, []);
-  const findings = asking.findings ?? storedFindings(session.folder);
-  const found = await answer(world, recording, { ...asking, findings }, readApplied(session));
+  const read = recordingReader(target, 'causes');
+  if (!session) {
+    const recording = await read(world);
+    return located(
+      world,
+      answer(recording, asking, asking.reports ? await testsOfReports(world, recording, asking.reports) : noTests),
+      [],
+    );
+  }
+  const [recording, tests] = await Promise.all([
+    read(world),
+    asking.findings ? noTests : testsOfSession(world, session, asking.reports),
+  ]);
+  const question = { ...asking, findings: asking.findings ?? storedFindings(session.folder) };
+  let found = answer(recording, question, tests);
+  // With fail-fast the job ends seconds after the failure, when what is stuck and what is slow still look alike.
+  if (asking.isFinal && found.undecidedUntil > recording.endedAt && !recording.flaw && !recording.clusterDeleted) {
+    await sleep(Math.max(0, found.undecidedUntil - Date.now()), undefined, { signal: world.signal });
+    found = answer(await read(world), question, tests);
+  }
+  found = await located(world, found, readApplied(session));
   found.explanation.causes = withAnnotatedMarked(session, found.explanation.causes);
   return found;
 }
 
 /** From a folder of diagnostics, which needs no cluster. */
 export async function findCausesIn(world: World, folder: string, asking: Asking = {}): Promise<Found> {
-  if (!existsSync(folder)) {
-    throw new InputError({
-      subject: '--from',
-      message: `${folder} does not exist. Name the folder of an unpacked artifact.`,
-    });
-  }
-  const recording = await readJournal(journalPath(folder));
-  return answer(world, recording, { ...asking, findings: storedFindings(folder) }, []);
+  const recording = await readDiagnostics('--from', folder);
+  const tests = asking.reports ? await testsOfReports(world, recording, asking.reports) : storedTests(folder);
+  return located(world, answer(recording, { ...asking, findings: storedFindings(folder) }, tests), []);
 }
 
-async function answer(
-  world: World,
-  recording: Recording,
-  { lookBack, ...question }: Asking,
-  applied: Applied[],
-): Promise<Found> {
+/** `flag` is the one that names the folder. */
+export function readDiagnostics(flag: string, folder: string): Promise<Recording> {
+  if (existsSync(journalPath(folder))) return readJournal(journalPath(folder));
+  const what = existsSync(folder)
+    ? 'has no journal.jsonl, so it is not the diagnostics of a recorded job'
+    : 'does not exist';
+  throw new InputError({ subject: flag, message: `${folder} ${what}. Name the folder of an unpacked artifact.` });
+}
+
+function answer(recording: Recording, { lookBack, ...question }: Asking, { tests, unread }: KnownTests): Found {
   const found = explain(recording, {
     ...question,
+    tests,
     since: lookBack === undefined ? undefined : recording.endedAt - lookBack,
   });
-  const causes = await locateCauses(world, found.explanation.causes, recording, applied);
-  return { ...found, recording, explanation: { ...found.explanation, causes } };
+  found.explanation.unread.push(...unread);
+  return { ...found, recording, tests };
+}
+
+async function located(world: World, found: Found, applied: Applied[]): Promise<Found> {
+  const causes = await locateCauses(world, found.explanation.causes, found.recording, applied);
+  return { ...found, explanation: { ...found.explanation, causes } };
 }

@@ -31,7 +31,7 @@ export interface Ended extends Kept {
 export async function down(world: World, session: Session, jobFailed: boolean): Promise<Ended> {
   haltCreation(session);
   // Beside the guards, so that it adds nothing to the time that a cancelled job may take.
-  const early = jobFailed ? explainSession(world, session) : undefined;
+  const early = jobFailed ? explainSession(world, session, { isFinal: true }) : undefined;
   const findings = await withoutCredentials(world, session, await finalGuardFindings(world, session));
   const failed = jobFailed || findings.some(failsStep);
   const found = await (early ??

@@ -7,7 +7,7 @@ import { sessionTarget, type Target } from '../kube/target.ts';
 import { wasRecorderStarted } from '../recording/recorder-process.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 
-const deadline = 25_000;
+const deadline = 40_000;
 
 /** Never throws: a cause explains, and has no say in a status. After a signal the time belongs to the clean-up. */
 export async function explainFailure(world: World, target: Target, asking: Asking): Promise<Partial<Found>> {
@@ -30,10 +30,10 @@ export async function explainFailure(world: World, target: Target, asking: Askin
 }
 
 /** The same for a session, unless it records nothing or its cluster never answered. */
-export async function explainSession(world: World, session: Session): Promise<Partial<Found>> {
+export async function explainSession(world: World, session: Session, asking: Asking = {}): Promise<Partial<Found>> {
   if (session.guards === 'off' || !hasApiAnswered(session) || !wasRecorderStarted(session)) return {};
   const target = await Promise.try(sessionTarget, session).catch(() => undefined); // Its kubeconfig may be gone.
-  return target ? explainFailure(world, target, {}) : {};
+  return target ? explainFailure(world, target, asking) : {};
 }
 
 /** Where any of the findings fails, adds the causes. A failed test leads with those that touch its step's objects. */
