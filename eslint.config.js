@@ -63,7 +63,7 @@ const tree = [
     },
   },
   ...layers.map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer) })),
-  ...['causes', 'failures', 'guards', 'analysers', 'history', 'readiness'].map((layer) => ({
+  ...['causes', 'baseline', 'failures', 'guards', 'analysers', 'history', 'readiness'].map((layer) => ({
     files: [`src/${layer}/**`],
     rules: rulesOf(layer, ...impurities),
   })),

@@ -57,6 +57,10 @@ export interface Victim {
 export interface Explanation {
   /** The likeliest first. */
   causes: Cause[];
+  /** With a baseline: what the last green run had too, and the failure is not tied to. */
+  usual?: Cause[];
+  /** The last green run, if there was one to compare with. */
+  comparedWith?: { commit?: string };
   /** Each thing that could not be read, with the reason. */
   unread: string[];
   /** The sentences to show where nothing is blamed: that nothing is, and what was looked at. */

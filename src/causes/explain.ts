@@ -1,16 +1,22 @@
 import type { Analyser } from '../analysers/analyser.ts';
 import { analysers as allAnalysers } from '../analysers/analysers.ts';
 import type { Problem } from '../analysers/problem.ts';
+import { publishedReason } from '../analysers/reasons.ts';
 import type { Explanation, Timeline } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
+import type { Baseline } from '../baseline/baseline.ts';
+import { Comparison } from '../baseline/comparison.ts';
+import { differencesOfObject, differencesOfScene, type Differences } from '../baseline/differences.ts';
+import type { Look } from '../failures/looks.ts';
 import type { Failure } from '../failures/failure.ts';
 import { failedSteps } from '../failures/steps.ts';
 import { failedTests } from '../failures/tests.ts';
 import { givenUpWaits } from '../failures/waits.ts';
 import { objectWith } from '../history/lineage.ts';
 import { absent } from '../history/objects.ts';
+import { resourceOf } from '../history/requests/requests.ts';
 import { hostOf } from '../history/services.ts';
 import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
@@ -18,7 +24,7 @@ import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { link } from './links.ts';
 import { impacts, orderedRoots, type Root } from './order.ts';
-import { settle, type Settled } from './settle.ts';
+import { isYoung, patience, settle, type Settled } from './settle.ts';
 import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
 
@@ -32,12 +38,16 @@ export interface Question {
   findings?: Finding[];
   /** Of the user's own suite, with no credential in their words. */
   tests?: Test[];
+  /** The last green run of the same job. */
+  baseline?: Baseline;
 }
 
 export interface Answer {
   explanation: Explanation;
   timeline: Timeline;
   wasAnythingRead: boolean;
+  /** A recording that went on until then might give a failed test another answer. */
+  undecidedUntil: number;
 }
 
 /** The parts that a test may replace. */
@@ -52,7 +62,7 @@ export function explain(
   question: Question = {},
   { analysers = allAnalysers, keys }: Method = {},
 ): Answer {
-  const { namespaces = [], since = 0, findings = [], tests = [] } = question;
+  const { namespaces = [], since = 0, findings = [], tests = [], baseline } = question;
   const broken = new Set<string>();
   // A part that breaks, as on a damaged entry, does not hide the others.
   function guarded<T>(name: string, judge: () => T[] | undefined): T[] {
@@ -68,13 +78,25 @@ export function explain(
   const isAskedFor = ({ objects, until }: Failure) =>
     until >= since && (objects.length === 0 || objects.some(({ subject }) => isIn(namespaces, subject)));
 
+  const [comparison] = baseline ? guarded('the last green run', () => [new Comparison(recording, baseline)]) : [];
+  const isUsualLook =
+    comparison && (({ request }: Look) => comparison.hasWait({ ...request, resource: resourceOf(request) }));
+  const isUsual = (problem: Problem) =>
+    comparison?.isUsual({
+      subject: problem.object.subject,
+      reason: publishedReason(problem),
+      message: `it ${problem.message}`,
+    }) ?? false;
+
   const known = [
     ...failedSteps(recording, findings),
     ...guarded('the failed tests', () => failedTests(recording, tests)),
   ].filter(isAskedFor);
   const passed = tests.filter(({ outcome, timing }) => outcome === 'passed' && timing === 'exact');
   const waits =
-    known.length > 0 ? [] : guarded("the job's requests", () => givenUpWaits(recording, passed)).filter(isAskedFor);
+    known.length > 0
+      ? []
+      : guarded("the job's requests", () => givenUpWaits(recording, passed, isUsualLook)).filter(isAskedFor);
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
   for (const problem of fromEach(({ problems }) => problems?.(recording))) {
@@ -83,24 +105,28 @@ export function explain(
   }
   for (const problem of [...known, ...waits].map((failure) => asProblem(failure))) settled.set(problem, problem);
 
-  const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)));
-  const roots = orderedRoots(recording, graph, keys).filter(({ problem, victims }) => {
+  const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)), isUsual);
+  const asked = orderedRoots(recording, graph, isUsual, keys).filter(({ problem, victims }) => {
     const chain = [problem, ...victims.keys()].filter(({ failure }) => !failure);
     return chain.some(({ until }) => until >= since) && chain.some(({ object }) => isIn(namespaces, object.subject));
   });
+  const { usual = [], roots = [] } = Object.groupBy(asked, ({ isUsual, failures }) =>
+    isUsual && failures.length === 0 ? 'usual' : 'roots',
+  );
   const isLeftover = ({ problem }: Root) => {
     const createdAt = objectWith(recording, problem.object.uid)?.since ?? problem.since;
     return passed.some(({ scope, start, end }) => scope === 'test' && start <= createdAt && problem.since <= end);
   };
   // A false cause is worse than none.
   const isFailureKnown = known.length > 0 || roots.some(({ failures }) => failures.length > 0);
-  const causes = roots.map((root) =>
-    causeOf(
-      recording,
-      root,
-      isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root),
-    ),
-  );
+  const causes = roots.map((root) => {
+    const isBlamed = isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
+    const [differences] =
+      comparison && root.isActive
+        ? guarded('the last green run', () => [differencesOf(recording, comparison, root)])
+        : [];
+    return causeOf(recording, root, isBlamed, differences);
+  });
   const unread = [
     ...unknownNamespaces(recording, namespaces),
     ...unreadIn(recording),
@@ -109,12 +135,37 @@ export function explain(
   return {
     explanation: {
       causes,
+      usual: comparison && usual.map((root) => causeOf(recording, root, false)),
+      comparedWith: baseline && { commit: baseline.commit },
       unread: [...unread, ...broken],
       withoutCause: withoutCause(recording, namespaces, causes, waits.at(-1)),
     },
     timeline: timelineOf(recording, [...graph.keys()], findings),
     wasAnythingRead: wasAnythingRead(recording),
+    undecidedUntil: Math.max(0, ...roots.map(undecidedUntil)),
   };
+}
+
+function differencesOf(recording: Recording, comparison: Comparison, { problem, failures }: Root): Differences {
+  const { scene, test } = failures[0]?.failure ?? {};
+  const object = objectWith(recording, problem.object.uid);
+  const own =
+    object && problem.reason !== 'not-as-asserted'
+      ? differencesOfObject(comparison, object, problem.until - 1)
+      : undefined;
+  return own?.sentences.length || !scene
+    ? (own ?? { sentences: [], evidence: [] })
+    : differencesOfScene(comparison, scene, test?.name);
+}
+
+/** What a test saw at one look, or saw only begin, may yet resolve itself. */
+function undecidedUntil({ problem, failures }: Root): number {
+  const isOpen = ({ failure }: Settled) =>
+    failure?.sort === 'test' &&
+    (problem.reason === 'not-as-asserted'
+      ? failure.until - (failure.scene?.look.since ?? 0) < patience
+      : problem.ending === 'open' && isYoung(problem));
+  return Math.max(0, ...failures.filter(isOpen).map(({ until }) => until + 6000));
 }
 
 function asProblem(failure: Failure): Settled {

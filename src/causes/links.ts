@@ -18,6 +18,7 @@ export function link(
   recording: Recording,
   settled: Map<Problem, Settled>,
   linksOf: (problem: Problem) => Link[],
+  isUsual: (problem: Problem) => boolean,
 ): Graph {
   const problems = [...settled.values()];
   const own = Map.groupBy(problems, ({ object }) => object.uid);
@@ -76,7 +77,10 @@ export function link(
       const { links = [], young = [] } = doubted.get(problem) ?? {};
       if (graph.get(problem)?.length) continue;
       const edges = links.filter((link) => doubtOf(link) === doubt).flatMap((link) => edgesOf(problem, link));
-      setEdges(problem, doubt === 2 && young.length > 0 ? young : edges.filter(({ cause }) => !isYoung(cause)));
+      setEdges(
+        problem,
+        doubt === 2 && young.length > 0 ? young : edges.filter(({ cause }) => !isYoung(cause) && !isUsual(cause)),
+      );
     }
   return graph;
 }

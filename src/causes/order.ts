@@ -17,6 +17,8 @@ export interface Root {
   failures: Settled[];
   impact: number;
   isActive: boolean;
+  /** The last green run had it too. */
+  isUsual: boolean;
   /** Other problems of its object at the same time. */
   beside: Settled[];
 }
@@ -32,6 +34,7 @@ export const rankingKeys = {
       0,
       ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : Number.MAX_SAFE_INTEGER - until)),
     ),
+  isNew: ({ isUsual }: Root) => Number(!isUsual),
   impact: ({ impact }: Root) => impact,
   victims: ({ problem, victims }: Root) =>
     new Set([problem, ...victims.keys()].filter((each) => !each.failure).map(({ object }) => object.uid)).size,
@@ -39,7 +42,12 @@ export const rankingKeys = {
 };
 
 /** The causes, the likeliest first. */
-export function orderedRoots(recording: Recording, graph: Graph, keys = Object.values(rankingKeys)): Root[] {
+export function orderedRoots(
+  recording: Recording,
+  graph: Graph,
+  isUsual: (problem: Settled) => boolean,
+  keys = Object.values(rankingKeys),
+): Root[] {
   const edges = [...graph].flatMap(([victim, causes]) => causes.map((edge) => ({ ...edge, victim })));
   const victimsOf = Map.groupBy(edges, ({ cause }) => cause);
   const roots = [...graph].flatMap(([problem, causes]) => {
@@ -57,6 +65,7 @@ export function orderedRoots(recording: Recording, graph: Graph, keys = Object.v
       failures,
       impact,
       isActive: failures.length > 0 || impact > impacts.over,
+      isUsual: isUsual(problem),
       beside: [],
     };
     return root.isActive || isWorthListing(root) ? { root, rank: keys.map((key) => key(root)) } : [];

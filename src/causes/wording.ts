@@ -3,6 +3,7 @@ import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import type { Cause } from '../base/cause.ts';
 import { oneLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
+import type { Differences } from '../baseline/differences.ts';
 import { ancestry, hookOf, objectWith, releaseOf } from '../history/lineage.ts';
 import type { Ref, Tracked } from '../history/objects.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -17,6 +18,7 @@ export function causeOf(
   recording: Recording,
   { problem, victims, failures, isActive, beside }: Root,
   isBlamed: boolean,
+  differences?: Differences,
 ): Cause {
   const { object, remedy, field, since, until } = problem;
   // Of an active cause, what has since resolved itself is no victim any more.
@@ -44,6 +46,7 @@ export function causeOf(
 
   const evidence = [problem, ...own, ...beside, ...lasting.slice(0, 1)]
     .flatMap((each) => each.evidence)
+    .concat(differences?.evidence ?? [])
     .map((each) => ({ ...each, text: oneLine(each.text, most.evidenceText), at: each.at ?? since }));
   const failed = failures.flatMap((each) =>
     each.failure && each.failure.sort !== 'wait' ? { ...each.failure, link: victims.get(each) } : [],
@@ -70,7 +73,8 @@ export function causeOf(
     message:
       oneLine(`it ${problem.message}${effect ? `. So it ${effect.brief ?? effect.message}` : ''}`, most.message) +
       sequel +
-      ofHelm,
+      ofHelm +
+      (differences?.sentences.map((each) => `. ${oneLine(each, most.message)}`).join('') ?? ''),
     remedy,
     victims: [...bySubject].flatMap(([subject, all]) => {
       const victim = all.find(blocks) ?? all[0];
@@ -84,7 +88,7 @@ export function causeOf(
     until,
     release: releaseName,
     tests: tests.length > 0 ? tests : undefined,
-    field,
+    field: field ?? differences?.field,
     failures:
       failed.length > 0
         ? failed.map(({ name, until, link }) => ({ name, until, isGuess: link === 'applied' }))

@@ -7,6 +7,7 @@ import { seenPods } from '../history/pods.ts';
 import type { Span } from '../history/spans.ts';
 import { isCustomKind } from '../recording/entry-texts.ts';
 import type { Recording } from '../recording/recording.ts';
+import type { Scene } from './scene.ts';
 
 /** Something that failed. `until` is when it gave up. */
 export interface Failure extends Span {
@@ -17,6 +18,8 @@ export interface Failure extends Span {
   objects: Ref[];
   links: Link[];
   test?: FailedTest;
+  /** If it is known what it was looking at, and what it had written. */
+  scene?: Scene;
 }
 
 /** A pod's problems are its workload's, and a custom resource depends on its controller even where its status looks well. */

@@ -30,7 +30,7 @@ export const failedTests = (recording: Recording, tests: Test[]): Failure[] =>
       return { name, sort: 'test', since, ...answer, test: { name, file, line, message, did } };
     });
 
-type Answer = Pick<Failure, 'until' | 'objects' | 'links'> & { did?: string };
+type Answer = Pick<Failure, 'until' | 'objects' | 'links' | 'scene'> & { did?: string };
 
 function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
   const { start, end, failedAt, message = '', slowest, scope } = test;
@@ -113,6 +113,7 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
     until: look.until,
     objects,
     links,
+    scene,
     did: `It ${describeLook(recording, look)}${look.until - look.since >= 1000 ? ', and gave up' : ''}.`,
   };
 }

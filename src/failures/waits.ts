@@ -2,7 +2,8 @@ import { perRecording, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { linksToObjects, type Failure } from './failure.ts';
 import { requestsOfTheJob } from './job-requests.ts';
-import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp } from './looks.ts';
+import { lastWriter } from './last-writer.ts';
+import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp, type Look } from './looks.ts';
 import { sceneOf, linksToControllers } from './scene.ts';
 import { lateChange } from './timing.ts';
 
@@ -13,11 +14,16 @@ const leadUp = 30_000;
 
 const looksOf = perRecording((recording) => looksAmong(requestsOfTheJob(recording)));
 
-/** A test that checks that nothing changes looks like one that waits in vain, but rarely for long. So a short wait counts only as the last. */
-export const givenUpWaits = (recording: Recording, passed: Test[]): Failure[] =>
-  looksOf(recording)
-    .filter((look) => look.until - look.since >= shortest.wait && wasGivenUp(recording, look))
-    .filter(({ until }) => !passed.some(({ start, end }) => start <= until && until <= end))
+export const unansweredLooks = (recording: Recording): Look[] =>
+  looksOf(recording).filter((look) => look.until - look.since >= shortest.wait && wasGivenUp(recording, look));
+
+/**
+ * A test that checks that nothing changes looks like one that waits in vain, but rarely for long. So a short wait counts only
+ * as the last. `isUsual` tells them apart for certain, where there is a green run.
+ */
+export const givenUpWaits = (recording: Recording, passed: Test[], isUsual?: (look: Look) => boolean): Failure[] =>
+  unansweredLooks(recording)
+    .filter((look) => !isUsual?.(look) && !passed.some(({ start, end }) => start <= look.until && look.until <= end))
     .filter((look, index, all) => index === all.length - 1 || look.until - look.since >= shortest.certainWait)
     .slice(-20)
     .map((look) => {
@@ -27,6 +33,7 @@ export const givenUpWaits = (recording: Recording, passed: Test[]): Failure[] =>
         ...linksToObjects(recording, objects),
         ...linksToControllers(scene),
         ...lateChange(recording, scene, 'the job'),
+        ...(isUsual ? [lastWriter(recording, scene, '')] : []),
       ];
       return {
         name: describeLook(recording, look),
@@ -35,6 +42,7 @@ export const givenUpWaits = (recording: Recording, passed: Test[]): Failure[] =>
         until: look.until,
         objects,
         links,
+        scene,
       };
     });
 

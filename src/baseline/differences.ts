@@ -1,0 +1,286 @@
+import type { Cause } from '../base/cause.ts';
+import type { Evidence } from '../base/finding.ts';
+import { shortSubject } from '../base/subject.ts';
+import { listed } from '../base/text.ts';
+import { formatDuration } from '../base/time.ts';
+import type { Scene } from '../failures/scene.ts';
+import { describeValue } from '../failures/values.ts';
+import { foldKey } from '../history/logs/digest.ts';
+import type { Tracked } from '../history/objects.ts';
+import { resourceOf } from '../history/requests/requests.ts';
+import type { Span } from '../history/spans.ts';
+import type { ReducedObject, Value } from './baseline.ts';
+import { existsAt, fieldsAt, subjectOfReduced, type Comparison, type Stretch } from './comparison.ts';
+import { writeOf } from './reduce.ts';
+import { gistOf } from './roles.ts';
+
+/** How the failed run differs from the green one. */
+export interface Differences extends Pick<Cause, 'field'> {
+  /** Each stands alone. */
+  sentences: string[];
+  evidence: Evidence[];
+}
+
+interface FieldDifference {
+  path: string;
+  red?: Value;
+  green?: Value;
+}
+
+const most = { objects: 2, fields: 3 };
+
+/** Writes that follow each other closer than this are one step of a test. */
+const burst = 1000;
+
+const isHidden = (value?: Value): boolean => typeof value === 'string' && /\[(hidden \d+|redacted)\]/.test(value);
+
+/** Of a long text, the first line that differs. */
+function contrast({ path, red, green }: FieldDifference): string {
+  const [redLines = [], greenLines = []] = [red, green].map((value) =>
+    typeof value === 'string' ? value.split('\n') : [],
+  );
+  const isLong = redLines.length > 1 && greenLines.length > 1;
+  const [is, was] = isLong
+    ? [redLines.find((line) => !greenLines.includes(line)), greenLines.find((line) => !redLines.includes(line))]
+    : [red, green];
+  const told = (value?: Value) =>
+    value === undefined ? undefined : describeValue(typeof value === 'string' ? value.trim() : value);
+  if (isLong) return `${path} has ${told(is) ?? 'no line'} where the last green run had ${told(was) ?? 'no line'}`;
+  return `${path} is ${told(is) ?? 'not set'}, where in the last green run it was ${told(was) ?? 'not set'}`;
+}
+
+/** Fields that have a value at the end of the red span which they never had in the green run, or never got the value that they got there. */
+function fieldDifferences(
+  comparison: Comparison,
+  [red, redSpan]: [ReducedObject, Span],
+  [green, greenSpan]: [ReducedObject, Span],
+): FieldDifference[] {
+  const { roleOf } = comparison;
+  const roleOfValue = (value?: Value | null) => (typeof value === 'string' ? roleOf(value) : (value ?? undefined));
+  // A path may hold a name, and the value of a Secret's key only says whether that has changed.
+  const byRole = (fields: Map<string, Value>) =>
+    new Map(
+      [...fields].map(([path, value]) => [
+        roleOf(path),
+        { path, value: red.kind === 'Secret' && path.startsWith('data.') ? true : value },
+      ]),
+    );
+  const statesOf = (object: ReducedObject, { since, until }: Span) =>
+    [since - 1, ...object.versions.map(({ at }) => at).filter((at) => at >= since && at <= until)]
+      .filter((at) => existsAt(object, at))
+      .map((at) => byRole(fieldsAt(object, at)));
+  const [redStates, greenStates] = [statesOf(red, redSpan), statesOf(green, greenSpan)];
+  const laterStates = statesOf(green, { since: greenSpan.since, until: Infinity });
+  const [now, then] = [redStates.at(-1), greenStates.at(-1)];
+  if (!now || !then) return [];
+  const start = existsAt(green, greenSpan.since - 1) ? greenStates[0] : undefined;
+  return [...new Set([...now.keys(), ...then.keys()])].flatMap((key) => {
+    const [is, was] = [now.get(key), then.get(key)];
+    const hadValue = (states: typeof redStates, value?: Value) =>
+      states.some((state) => roleOfValue(state.get(key)?.value) === roleOfValue(value));
+    if (isHidden(is?.value) || isHidden(was?.value) || hadValue([now], was?.value)) return [];
+    // The green run went on as soon as it could, so a status may only have got further in the red one.
+    const isMissing = !hadValue(start ? [start] : [new Map()], was?.value) && !hadValue(redStates, was?.value);
+    const isNew =
+      !key.startsWith('status.') && !key.startsWith('metadata.finalizers') && !hadValue(laterStates, is?.value);
+    const shown = (value?: Value) => (value === true && red.kind === 'Secret' ? 'set' : value);
+    return isMissing || isNew
+      ? { path: is?.path ?? was?.path ?? key, red: shown(is?.value), green: shown(was?.value) }
+      : [];
+  });
+}
+
+const blamedField = (difference?: FieldDifference): Cause['field'] =>
+  difference?.red === undefined
+    ? undefined
+    : { key: difference.path.replace(/.*\./, ''), value: String(difference.red) };
+
+/** For the object that has a problem: how what it was asked to be differs. */
+export function differencesOfObject(comparison: Comparison, object: Tracked, at: number): Differences {
+  const red = comparison.red.objects.findLast(
+    (each) =>
+      each.resource === object.resource &&
+      each.namespace === object.namespace &&
+      each.name === object.name &&
+      existsAt(each, at),
+  );
+  const all = { since: 0, until: Infinity };
+  const candidates = comparison.counterpartsOf(object).map((green) => {
+    const alive = { since: 0, until: (green.gone?.at ?? Infinity) - 1 };
+    const found = red ? fieldDifferences(comparison, [red, { ...all, until: at }], [green, alive]) : [];
+    // It may have been that in the green run too, before an upgrade.
+    const wasEver = ({ path, red: value }: FieldDifference) =>
+      green.versions.some(({ at }) => fieldsAt(green, at).get(path) === value);
+    return found.filter((each) => !/^(status|metadata)\./.test(each.path) && !wasEver(each));
+  });
+  const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
+  // Many differences are another install, and point at nothing.
+  const told = fewest.length > 2 * most.fields ? [] : fewest.slice(0, most.fields);
+  return { sentences: told.map((each) => `Its ${contrast(each)}`), evidence: [] };
+}
+
+/** From the test's last writes on: a difference over the whole test would hide that this write got no answer. */
+export function differencesOfScene(comparison: Comparison, scene: Scene, test?: string): Differences {
+  const writes = scene.writes.map(writeOf);
+  const answered = Math.max(
+    0,
+    writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
+  );
+  const stretch = comparison.stretchFor(test, writes, answered);
+  const last = writes.at(-1);
+  if (!stretch || !last) return { sentences: [], evidence: [] };
+  const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until + 100 };
+  const { request } = scene.look;
+  const isAsserted = ({ resource, namespace, name }: ReducedObject) =>
+    resource === resourceOf(request) &&
+    (request.namespace ?? namespace) === namespace &&
+    (request.name ?? name) === name;
+
+  const pairs = pairsOf(comparison, stretch, redSpan, scene).sort(
+    (a, b) => Number(isAsserted(b.named)) - Number(isAsserted(a.named)),
+  );
+  const found = pairs.flatMap(({ green, red, named }) => {
+    const subject = subjectOfReduced(named) === scene.ref.subject ? 'it' : subjectOfReduced(named);
+    const after = (at: number) =>
+      at >= stretch.anchor.at ? `, ${formatDuration(at - stretch.anchor.at)} after that write of the test` : '';
+    const did = (what: string, { at, workload }: { at: number; workload?: string }) =>
+      `In the last green run ${workload ? `${shortSubject(workload)} ${what} ${subject}` : `${subject} was ${what}`}${after(at)}`;
+    const [isThere, wasThere] = [red && existsAt(red, redSpan.until), green && existsAt(green, stretch.until)];
+    const [made] = green?.versions ?? [];
+    if (!isThere && wasThere && made)
+      return made.at >= stretch.since || isAsserted(named)
+        ? { sentence: `${did('created', made)}; here it is missing` }
+        : [];
+    if (isThere && green?.gone && !wasThere)
+      return { sentence: `${did('deleted', green.gone)}; here it is still there` };
+    if (isThere && !green)
+      return isAsserted(named) ? { sentence: `In the last green run ${subject} did not exist` } : [];
+    const fields = red && green ? fieldDifferences(comparison, [red, redSpan], [green, stretch]) : [];
+    const telling = fields
+      .filter(({ path }) => isAsserted(named) || !path.startsWith('status.'))
+      .sort((a, b) => Number(a.path.startsWith('status.')) - Number(b.path.startsWith('status.')));
+    const writer = green?.versions.findLast(
+      ({ at, set }) =>
+        at >= stretch.since &&
+        at <= stretch.until &&
+        Object.keys(set).some((path) => comparison.roleOf(path) === comparison.roleOf(telling[0]?.path)),
+    );
+    const by = writer?.workload ? ` (there ${shortSubject(writer.workload)} set that${after(writer.at)})` : '';
+    const sentence = `${subject === 'it' ? 'Its' : `In ${subject},`} ${listed(telling.map(contrast), most.fields).replace(/(?= and \d+ more$|$)/, by)}`;
+    return telling.length > 0 ? { sentence, field: subject === 'it' ? blamedField(telling[0]) : undefined } : [];
+  });
+
+  const unmutated = stretch.anchor.mutatedBy?.filter((webhook) => !last.mutatedBy?.includes(webhook)) ?? [];
+  const sentences = [
+    ...found.slice(0, most.objects).map(({ sentence }) => sentence),
+    ...(unmutated.length > 0
+      ? [`In the last green run the webhook ${listed(unmutated)} changed the test's last write; here it did not`]
+      : []),
+    ...lostWatches(comparison, scene),
+  ];
+  return {
+    sentences,
+    field: found[0] && 'field' in found[0] ? found[0].field : undefined,
+    evidence: lineDifferences(comparison, pairs, stretch, redSpan),
+  };
+}
+
+interface Pair {
+  green?: ReducedObject;
+  red?: ReducedObject;
+  /** With the names that it has, or would have, in the failed run. */
+  named: ReducedObject;
+}
+
+/** What the test looked at, what it wrote last, and what a workload wrote in the green stretch. */
+function pairsOf(comparison: Comparison, stretch: Stretch, redSpan: Span, { look: { request } }: Scene): Pair[] {
+  const redNames = new Map([...stretch.namespaces].map(([red, green]) => [green, red]));
+  const isIn = (span: Span) => (event?: { at: number; workload?: string }) =>
+    event?.workload !== undefined && event.at >= span.since && event.at <= span.until;
+  const lived = (object: ReducedObject, { since, until }: Span) =>
+    (object.versions[0]?.at ?? Infinity) <= until && (object.gone?.at ?? Infinity) >= since;
+  const isLookedAt = ({ resource, namespace, name }: ReducedObject) =>
+    resource === resourceOf(request) &&
+    (!request.name || comparison.roleOf(name) === comparison.roleOf(request.name)) &&
+    (!request.namespace ||
+      (stretch.namespaces.has(request.namespace)
+        ? redNames.get(namespace) === request.namespace
+        : comparison.roleOf(namespace) === comparison.roleOf(request.namespace)));
+  // A made-up namespace that none of the test's writes shows may be another test's.
+  const isCertain = (object: ReducedObject) =>
+    redNames.has(object.namespace) || !comparison.roleOf(object.namespace).includes('*') || isLookedAt(object);
+  const greens = comparison.green.objects.filter(
+    (each) =>
+      lived(each, stretch) &&
+      isCertain(each) &&
+      (isLookedAt(each) ||
+        comparison.keyOf(each) === comparison.keyOf(stretch.anchor) ||
+        [...each.versions, each.gone].some(isIn(stretch))),
+  );
+  const reds = Map.groupBy(
+    comparison.red.objects.filter((each) => (each.versions[0]?.at ?? Infinity) <= redSpan.until),
+    (each) => comparison.keyOf(each),
+  );
+  const pairs = [...Map.groupBy(greens, (each) => `${comparison.keyOf(each)} ${each.namespace}`).values()].flatMap(
+    (alike): Pair | [] => {
+      const green = alike.findLast((each) => existsAt(each, stretch.until)) ?? alike.at(-1);
+      if (!green) return [];
+      const namespace =
+        redNames.get(green.namespace) ?? (isLookedAt(green) ? request.namespace : undefined) ?? green.namespace;
+      const candidates = reds.get(comparison.keyOf(green))?.filter((each) => each.namespace === namespace) ?? [];
+      const red = candidates.findLast((each) => existsAt(each, redSpan.until)) ?? candidates.at(-1);
+      return {
+        green,
+        red,
+        named: red ?? { ...green, namespace, name: (isLookedAt(green) && request.name) || green.name },
+      };
+    },
+  );
+  const extra = comparison.red.objects.filter(
+    (red) =>
+      red.resource === resourceOf(request) &&
+      red.namespace === request.namespace &&
+      (request.name ?? red.name) === red.name &&
+      existsAt(red, redSpan.until) &&
+      red.versions.some(isIn(redSpan)) &&
+      !pairs.some((pair) => pair.red === red),
+  );
+  const comesLater = (red: ReducedObject) =>
+    comparison.counterpartsOf(red).some((green) => lived(green, { since: stretch.since, until: stretch.until + 2000 }));
+  return [...pairs, ...extra.filter((red) => !comesLater(red)).map((red) => ({ red, named: red }))];
+}
+
+function lostWatches({ green, red, roleOf }: Comparison, { controllers, writes, look }: Scene): string[] {
+  const concerned = new Set([...writes, look.request].map(resourceOf));
+  return controllers.flatMap(({ subject }) => {
+    const [before = [], now = []] = [green, red].map(({ watches }) =>
+      watches.flatMap(({ workload, resource }) => (roleOf(workload) === roleOf(subject) ? resource : [])),
+    );
+    const lost = before.filter((resource) => concerned.has(resource) && !now.includes(resource));
+    return lost.length > 0
+      ? `In the last green run ${shortSubject(subject)} watched ${listed(lost)}; here it does not`
+      : [];
+  });
+}
+
+function lineDifferences({ roleOf }: Comparison, pairs: Pair[], stretch: Stretch, redSpan: Span): Evidence[] {
+  const keyOf = ({ text }: { text: string }) => gistOf(roleOf(foldKey(text)));
+  const within = (object: ReducedObject | undefined, { since, until }: Span) =>
+    object?.lines.filter(({ at }) => at >= since && at <= until) ?? [];
+  const only = (lines: ReducedObject['lines'], others: ReducedObject['lines']) =>
+    lines.filter((line) => !others.some((other) => keyOf(other) === keyOf(line)));
+  return pairs
+    .flatMap(({ red, green }): Evidence[] => [
+      ...only(within(red, redSpan), green?.lines ?? []).map(({ at, text }) => ({
+        source: 'log' as const,
+        at,
+        text: `not in the last green run: ${text}`,
+      })),
+      ...only(within(green, stretch), within(red, redSpan)).map(({ text }) => ({
+        source: 'log' as const,
+        text: `only in the last green run: ${text}`,
+      })),
+    ])
+    .filter(({ text }, index, all) => all.findIndex((each) => each.text === text) === index)
+    .slice(0, 3);
+}
