@@ -10,6 +10,9 @@ const limits = { spelt: 20_000, all: 400_000 };
 // With fewer characters that are no ordinary word, it is a term such as `x509_expiry`, or a pod's random suffix.
 const shortestOddity = 6;
 
+// In words of one value. A longer one is a file, such as a script without spaces.
+const mostOverlaps = 16;
+
 // The API server quotes a value that it refuses, and a webhook or a policy may say anything.
 const refusedValue = /(?<=\b(?:Invalid|Unsupported|Duplicate) value: ).*/g;
 const refusal = /(?<=\bdenied (?:the )?request: |\bis invalid: |\bcannot be handled as an? ).*/g;
@@ -22,7 +25,8 @@ export class OutsideValues {
   /** To be removed from logs and messages. One that has since become an object's name is passed over. */
   readonly literals = new Literals((literal) => this.#isPublic(literal));
   readonly #numbers = new Map<string, number>();
-  readonly #learnt = new Set<string>();
+  /** With whether its pieces have been learnt too. */
+  readonly #learnt = new Map<string, boolean>();
 
   constructor(words: PublicWords) {
     this.words = words;
@@ -106,20 +110,37 @@ export class OutsideValues {
 
   /** A program may log the password of `-pVALUE` or `key_VALUE` alone, and decoded. */
   #learnWithPieces({ text, words }: OutsideValue): void {
-    if (this.#learnt.has(text)) return;
+    if (this.#learnt.get(text) ?? this.isFull) return;
     this.#remove(text);
-    const pieces = [text.replace(/^-[A-Za-z]/, ''), ...words, ...words.flatMap((word) => this.words.oddPartsOf(word))];
-    for (const piece of [...pieces, unescape(text)])
-      if (piece.length >= shortestHidden && this.#isOdd({ words: [piece] })) this.#remove(piece);
-    const decoded = /^[\w+/-]+=*$/.test(text) ? Buffer.from(text, 'base64').toString() : '';
-    if (/^[ -~\t\r\n]+$/.test(decoded)) this.learn(decoded);
+    this.#learnt.set(text, true);
+    for (const each of new Set([text, ...words])) {
+      for (const piece of [each, withoutFlag(each), unescape(each), ...this.words.oddPartsOf(each)])
+        if (piece.length >= shortestHidden && this.#isOdd({ words: [piece] })) this.#remove(piece);
+      const decoded = /^[\w+/-]+=*$/.test(each) ? Buffer.from(each, 'base64').toString() : '';
+      if (/^[ -~\t\r\n]+$/.test(decoded)) this.learn(decoded);
+    }
+    if (words.length > 2 && this.#learnt.size <= limits.spelt) this.#learnOverlaps({ text, words });
+  }
+
+  /** Where a value with punctuation begins in `user:VALUE@host` cannot be told. Short runs of words, which overlap, cover it. */
+  #learnOverlaps({ text, words }: Omit<OutsideValue, 'at'>): void {
+    const ends = [0];
+    for (const word of words) ends.push(text.indexOf(word, ends.at(-1)) + word.length);
+    const standIn = this.standInFor(text);
+    for (const [from, first] of words.slice(0, mostOverlaps).entries()) {
+      for (let to = from + 2; to <= Math.min(from + 4, words.length); to++) {
+        const run = text.slice((ends[from + 1] ?? 0) - first.length, ends[to]);
+        if (run.length >= shortestHidden && this.#isOdd({ words: words.slice(from, to) }))
+          for (const each of [run, withoutFlag(run)]) this.literals.add(structuredClone(each), standIn);
+      }
+    }
   }
 
   #remove(value: string): void {
     if (this.#learnt.has(value) || this.isFull) return;
     // A slice would keep the whole object's text in memory.
     const own = structuredClone(value);
-    this.#learnt.add(own);
+    this.#learnt.set(own, false);
     const standIn = this.standInFor(own);
     for (const spelling of this.#learnt.size > limits.spelt ? [own] : spellingsOf(own))
       this.literals.add(spelling, standIn);
@@ -129,5 +150,7 @@ export class OutsideValues {
     return this.#learnt.has(literal) && this.words.isKnown(literal);
   }
 }
+
+const withoutFlag = (text: string): string => text.replace(/^-[A-Za-z]/, '');
 
 const keyOf = (value: string): string => (value.length > 64 ? hash('sha256', value) : structuredClone(value));

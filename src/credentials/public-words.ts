@@ -15,7 +15,7 @@ const ipv6 = String.raw`(?:[\da-fA-F]{0,4}:){2,7}[\da-fA-F]{0,4}`;
 
 // A time or an address holds what would end another word. Padding belongs to its base64.
 const words = new RegExp(
-  String.raw`(?:(?<form>${time}|${amount})|(?<address>${ipv6}))(?!${inWord})|${inWord}+(?:=+(?!${inWord}))?`,
+  String.raw`(?:(?<form>${time}|${amount})|(?<address>${ipv6}))(?!${inWord})|${inWord}+(?:=+(?!${inWord}|[=[]))?`,
   'g',
 );
 

@@ -18,7 +18,7 @@ import type { KubeObject, Raw } from '../kube/objects.ts';
 import { secretEnvOfPod } from '../kube/secrets.ts';
 import type { Session } from '../session/session.ts';
 import { isCustomKind, mapEntryTexts } from './entry-texts.ts';
-import { kindOfSource, type SourceEntry } from './entry.ts';
+import { kindOfSource, objectKey, type SourceEntry } from './entry.ts';
 import { discoveryName } from './recording.ts';
 import { whyNoQuotes } from './source.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
@@ -30,6 +30,13 @@ import { Versions } from './versions.ts';
 const memoryLimit = 256 * mebibyte;
 
 const serviceHost = /^([a-z0-9-]+)(?:\.[a-z0-9-]+(?:\.svc(?:\.cluster\.local)?)?)?(?::\d+)?$/;
+
+/** A Secret's data is stand-ins by now, which must stay the base64 that they are. */
+const standInsOf = ({ source, data }: { source: string; data: unknown }): Fields =>
+  source === secrets.name ? { data: (data as Fields).data } : {};
+
+const withoutStandIns = ({ source, data }: { source: string; data: unknown }): Fields =>
+  source === secrets.name ? { ...(data as Fields), data: undefined } : (data as Fields);
 
 /** Decides what of the sources' entries may be kept and shown. It first learns from them, and so may later ones. */
 export class Censor {
@@ -82,24 +89,24 @@ export class Censor {
     if (!('data' in entry)) return mapEntryTexts(entry, filtered);
     if (entry.source === requests.name) return { ...entry, data: this.#shownRequests(entry.data as RequestsOfOne) };
     if (kind === undefined) return mapEntryTexts(entry, filtered);
-    const data = mapObjectStrings(entry.data, isCustomKind(kind), {
+    const data = mapObjectStrings(withoutStandIns(entry), isCustomKind(kind), {
       value: (text, label) =>
         this.#isPassword(text, label) ? removed : (outside?.hide(filtered(text)) ?? filtered(text)),
       message: filtered,
       key: (text) => outside?.hideOdd(text) ?? text,
     });
-    return { ...entry, data };
+    return { ...entry, data: { ...data, ...standInsOf(entry) } };
   }
 
   #asChange(entry: SourceEntry): SourceEntry | undefined {
     if (!kindOfSource(entry.source)) return entry;
-    if (entry.type === 'gone') this.#versions.forget(entry.key);
+    if (entry.type === 'gone') this.#versions.forget(objectKey(entry));
     if (entry.type !== 'seen') return entry;
     let object = entry.data as KubeObject;
     if (object.kind === 'Pod') this.filter.hideAll(secretEnvOfPod(object));
     if (object.kind === 'Service') this.#services.add(object.metadata.name);
     if (entry.source === secrets.name) object = this.#withoutValues(object);
-    const version = this.#versions.next(entry.key, object);
+    const version = this.#versions.next(objectKey(entry), object);
     return (
       version && { ...entry, type: version.isWhole ? 'seen' : 'changed', data: version.data, writer: version.writer }
     );
@@ -147,7 +154,7 @@ export class Censor {
     };
     const message = (text: string) => outside.hideRefused(text);
     if (kind)
-      mapObjectStrings(entry.data as Fields, isCustomKind(kind), {
+      mapObjectStrings(withoutStandIns(entry), isCustomKind(kind), {
         value: learn,
         message,
         key: (key) => (outside.learnOdd(key), key),

@@ -7,7 +7,9 @@ export type Entry = RecorderEntry | SourceEntry;
 export type RecorderEntry =
   | { at: number; type: 'started'; version?: number }
   /** Every source has read up to now for these requests. The checksum is the CRC-32 of all earlier lines. */
-  | { at: number; type: 'caught-up'; requests: string[]; checksum: number };
+  | { at: number; type: 'caught-up'; requests: string[]; checksum: number }
+  /** Ends the copy of a journal that lacks the end of the job. */
+  | { at: number; type: 'broken-off'; reason: string };
 
 export type SourceEntry<Data = unknown> = { at: number; source: string } & Note<Data>;
 
@@ -39,3 +41,6 @@ export const sourceOfKind = (resource: string): string => objectsPrefix + resour
 /** Undefined for a source of something other than objects. */
 export const kindOfSource = (source: string): string | undefined =>
   source.startsWith(objectsPrefix) ? source.slice(objectsPrefix.length) : undefined;
+
+/** An aggregated API may serve an object of another kind again, under the same uid. */
+export const objectKey = ({ source, key }: { source: string; key: string }): string => `${source} ${key}`;

@@ -1,5 +1,5 @@
 import { withChanges } from '../base/fields.ts';
-import { kindOfSource, type SourceEntry } from './entry.ts';
+import { kindOfSource, objectKey, type SourceEntry } from './entry.ts';
 
 /** All that is known about the cluster, up to the moment when it was asked for. */
 export interface Recording {
@@ -34,10 +34,10 @@ export function entryAdder(recording: Recording): (entry: SourceEntry) => void {
     let entry = given;
     if (entry.type === 'changed') {
       // The line that had the object is damaged.
-      if (!versions.has(entry.key)) return;
-      entry = { ...entry, type: 'seen', data: withChanges(versions.get(entry.key), entry.data) };
+      if (!versions.has(objectKey(entry))) return;
+      entry = { ...entry, type: 'seen', data: withChanges(versions.get(objectKey(entry)), entry.data) };
     }
-    if (entry.type === 'seen' && kindOfSource(entry.source)) versions.set(entry.key, entry.data);
+    if (entry.type === 'seen' && kindOfSource(entry.source)) versions.set(objectKey(entry), entry.data);
     const entries = recording.entries.get(entry.source);
     if (entries) entries.push(entry);
     else recording.entries.set(entry.source, [entry]);
