@@ -53,6 +53,7 @@ export async function startSecretsApi() {
     }),
     addSecret: (name: string, value: string) => change('secrets', name, { data: { password: btoa(value) } }),
     deleteSecret: (name: string) => change('secrets', name),
+    deletePod: (name: string) => change('pods', name),
     /** A pod whose image cannot be pulled, for that reason. */
     addPod(name: string, message: string, env: { name: string; value: string }[] = []) {
       const status = {

@@ -77,7 +77,7 @@ export class Bundle {
   }
 
   /** Whole, since `kindguard explain --from` reads it, and filtered again: a value may have become known after a line was written. */
-  async copyJournal(name: string, source: string): Promise<void> {
+  async copyJournal(name: string, source: string, flaw?: string): Promise<void> {
     this.#write(name, '');
     const map = (entries: Entry[], change: (text: string) => string) =>
       entries.map((entry) => mapEntryTexts(entry, change));
@@ -86,6 +86,9 @@ export class Bundle {
       if (this.#closed) return;
       appendFileSync(join(this.#folder, name), piece);
     }
+    if (flaw === undefined) return;
+    const { data: end } = await this.#filter<Entry>({ at: Date.now(), type: 'broken-off', reason: flaw });
+    if (!this.#closed) appendFileSync(join(this.#folder, name), `${JSON.stringify(end)}\n`);
   }
 
   written(): Promise<void> {

@@ -14,6 +14,7 @@ export async function addCauseFiles(
   bundle: Bundle,
 ): Promise<void> {
   if (!explanation) return;
+  bundle.notes.push(...explanation.unread);
   await bundle.addRendered(['causes.txt'], explanation, renderAllCauses);
   if (tests.length > 0) bundle.addFiltered([testsFile], renderTests(await bundle.filtered(tests, mapTestTexts)));
   if (!timeline || !recording) return;

@@ -61,8 +61,9 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
 
   const title = session?.clusterName ?? target?.context ?? '';
   const parts: Promise<unknown>[] = [part('the causes and the report', () => addCauseFiles(found, title, bundle))];
-  if (session) parts.push(part('the journal and the results', () => copySessionFiles(session, bundle)));
   const { recording } = found;
+  if (session)
+    parts.push(part('the journal and the results', () => copySessionFiles(session, bundle, recording?.flaw)));
   if (recording) {
     parts.push(part('the objects', () => addObjects(recording, bundle)));
     addRecordedLogs(recording, bundle, !withWorkloads);
@@ -128,7 +129,7 @@ function budgeted(world: World, within: number) {
 }
 
 // By name, since the folder also holds a kubeconfig.
-async function copySessionFiles({ folder }: Session, bundle: Bundle): Promise<void> {
+async function copySessionFiles({ folder }: Session, bundle: Bundle, flaw?: string): Promise<void> {
   const journal = basename(journalPath(folder));
   const names = readdirSync(folder).filter((name) => /^(?:journal|results)\.\w+$|^report\.json$|\.log$/.test(name));
   // The journal may be large, so it comes last.
@@ -136,7 +137,7 @@ async function copySessionFiles({ folder }: Session, bundle: Bundle): Promise<vo
     if (name.endsWith('.json')) await copyJson(name, join(folder, name), bundle);
     else await bundle.copy([name], join(folder, name));
   }
-  if (names.includes(journal)) await bundle.copyJournal(journal, journalPath(folder));
+  if (names.includes(journal)) await bundle.copyJournal(journal, journalPath(folder), flaw);
 }
 
 async function copyJson(name: string, source: string, bundle: Bundle): Promise<void> {

@@ -65,6 +65,7 @@ async function readEntries(file: FileHandle, { request, answering, without = [] 
         isWhole = request === undefined || entry.requests.includes(request);
         if (isWhole && request !== undefined) return result();
       } else if (entry?.type === 'started') version = entry.version ?? 2;
+      else if (entry?.type === 'broken-off') [recording.flaw, isWhole] = [entry.reason, true];
       else if (entry) {
         add(entry);
         // For a journal that has lost its first line.
@@ -104,7 +105,7 @@ export function parseEntry(line: string): Entry | undefined {
     const hasShape =
       entry.type === 'caught-up'
         ? Array.isArray(entry.requests)
-        : entry.type === 'started' || typeof entry.source === 'string';
+        : entry.type === 'started' || entry.type === 'broken-off' || typeof entry.source === 'string';
     return hasShape && typeof entry.at === 'number' ? entry : undefined;
   } catch {
     return undefined;

@@ -60,7 +60,7 @@ export async function thinner(path: string, { bytes, share }: Thinning): Promise
 
   let isOld = true;
   return (entry) => {
-    if (!isOld || entry.type === 'started') return [entry];
+    if (!isOld || entry.type === 'started' || entry.type === 'broken-off') return [entry];
     if (entry.type === 'caught-up') return [];
     const kept = entry.type === 'thinned' ? undefined : keptOf(entry);
     if (kept !== entry) thinned.add(entry.source);

@@ -64,7 +64,10 @@ test.concurrent("a failed job's two artifacts come back whole, and the summary l
 
     const out = join(job.sandbox.folder, 'out');
     await service.download(name, out);
-    const listed = readFileSync(join(out, 'index.txt'), 'utf8').split('[redacted]:\n')[1]!.trim().split('\n');
+    const listed = readFileSync(join(out, 'index.txt'), 'utf8')
+      .split(/^Collected.*/m)[1]!
+      .trim()
+      .split('\n');
     const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     expect(files.map(({ parentPath, name }) => join(parentPath, name)).sort()).toEqual(
       [...listed, 'index.txt'].map((file) => join(out, file)).sort(),

@@ -2,15 +2,20 @@ import { mkdtempSync, readFileSync, rmSync, statSync, truncateSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, expect, test } from '@jest/globals';
+import { afterAll, describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
 import { helmReleasesGuard } from '../../../src/analysers/flux/guard.ts';
 import { guardSettings } from '../../../src/analysers/flux/rules.ts';
 import { failsStep } from '../../../src/base/finding.ts';
 import { judgeRecording } from '../../../src/guards/judge.ts';
+import { wholeLogs } from '../../../src/history/logs/logs.ts';
+import { objectsOf } from '../../../src/history/objects.ts';
+import type { KubeObject } from '../../../src/kube/objects.ts';
+import { journalVersion } from '../../../src/recording/entry.ts';
 import { journalBudget, JournalWriter } from '../../../src/recording/journal-writer.ts';
 import { journalLimit, readJournal } from '../../../src/recording/journal.ts';
 import { blindSpot } from '../../../src/recording/recording.ts';
+import { censoring, logged, seenObject } from '../../support/censoring.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../support/flux-traces.ts';
 import { notesOf, timed } from '../../support/recordings.ts';
 
@@ -115,4 +120,44 @@ test("what only explains cannot use up the guards' part of the journal", async (
   journal.caughtUp(['mine']);
   expect(await outcomes(path)).toEqual(['pass']);
   expect(blindSpot(await readJournal(path), { name: 'noisy' })).toContain('has reached its limit');
+});
+
+describe('of whole objects and logs', () => {
+  const path = join(folder, 'whole.jsonl');
+  const journal = new JournalWriter(path);
+  const { pass } = censoring(folder);
+  for (const count of [1, 2, 3])
+    journal.add(pass(seenObject('things', 'Thing', 'a', { spec: { count } }), logged([`line ${count}`], count)));
+  journal.caughtUp(['mine']);
+  const whole = readFileSync(path, 'utf8');
+
+  async function read(text: string) {
+    writeFileSync(path, text);
+    const recording = await readJournal(path, { request: 'mine' });
+    const versions = objectsOf<KubeObject & { spec: { count: number } }>(recording, 'things')[0]?.sightings;
+    const [lines, { flaw }] = [wholeLogs(recording)[0]?.lines, recording];
+    return { counts: versions?.map(({ state }) => state.spec.count), lines, flaw };
+  }
+
+  test('one that ends within a line gives all before it, and says so', async () => {
+    expect(await read(whole.slice(0, whole.indexOf('line 3')))).toEqual({
+      counts: [1, 2, 3],
+      lines: ['line 1', 'line 2'],
+      flaw: 'the journal ends early',
+    });
+  });
+
+  test.each([
+    ['a log', '"line 2"', [1, 2, 3], ['line 1', 'line 3']],
+    ['a change', '"count":2', [1, 3], ['line 1', 'line 2', 'line 3']],
+    ['the first line', '"started"', [1, 2, 3], ['line 1', 'line 2', 'line 3']],
+  ])('damage to %s costs only that line, and is stated', async (_, part, counts, lines) => {
+    const flaw = 'the journal is damaged: lines were lost or changed';
+    expect(await read(whole.replace(part, '\0\0'))).toEqual({ counts, lines, flaw });
+  });
+
+  test('one of a newer format is refused, with the remedy', async () => {
+    const newer = whole.replace(`"version":${journalVersion}`, `"version":${journalVersion + 1}`);
+    await expect(read(newer)).rejects.toThrow(`${path} has format ${journalVersion + 1}, from a newer kindguard. Use`);
+  });
 });
