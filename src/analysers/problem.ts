@@ -15,6 +15,8 @@ export interface Problem extends Span, Pick<Cause, 'remedy' | 'field'> {
   evidence: Evidence[];
   /** When what recurs last happened. */
   lastAt?: number;
+  /** It is over only because its pods were replaced, as when a rollout is undone. */
+  wasGivenUp?: boolean;
   links?: Link[];
   /** Text and hosts in which other analysers look for their own objects. */
   clues?: Clue[];
@@ -67,8 +69,8 @@ export const linkTypes = {
 
 export type LinkType = keyof typeof linkTypes;
 
-export const linksTo = (type: LinkType, refs: (Ref | undefined)[], withOwned?: boolean): Link[] =>
-  refs.flatMap((to) => (to ? { type, to, withOwned } : []));
+export const linksTo = (type: LinkType, targets: (Ref | { ref: Ref } | undefined)[], withOwned?: boolean): Link[] =>
+  targets.flatMap((to) => (to ? { type, to: 'ref' in to ? to.ref : to, withOwned } : []));
 
 /** An object or its status is missing, so what should have made it may be why. */
 export const isLack = ({ reason }: Problem): boolean =>

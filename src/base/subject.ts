@@ -17,11 +17,9 @@ export function isIn(namespaces: string[], subject: string): boolean {
 /** `kind/name`, for a message about something in the same namespace. */
 export const shortSubject = (subject: string): string => subject.split('/').slice(-2).join('/');
 
-/** What an object makes for itself mostly has its name, or that and more. */
-export function isNamedAfter(subject: string, other: string): boolean {
-  const [own, others] = [partsOf(subject), partsOf(other)];
-  return own.namespace === others.namespace && `${own.name}-`.startsWith(`${others.name}-`);
-}
+/** `a`, `a-b` and `a-b-c` of `a-b-c`: what an object makes for itself mostly has its name, or that and more. */
+export const beginningsOf = (name: string): string[] =>
+  name.split('-').map((_, index, parts) => parts.slice(0, index + 1).join('-'));
 
 // What generateName appends: five characters with no vowel, and no 0, 1 or 3.
 const randomSuffix = /-[bcdfghjklmnpqrstvwxz24-9]{5}\b(?![-.]\w)/g;

@@ -1,7 +1,7 @@
 import { linkTypes, type Implied, type Link, type LinkType, type Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';
-import { overlap } from '../history/spans.ts';
+import { during, overlap } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isFailure, isYoung, patience, type Settled } from './settle.ts';
 
@@ -43,7 +43,9 @@ export function link(
     const below = 'to' in link && link.withOwned ? (owned.get(link.to.uid)?.flatMap(({ all }) => all) ?? []) : [];
     const causes =
       'to' in link
-        ? [...(own.get(link.to.uid) ?? []), ...below].filter((cause) => mayExplain(cause, problem, type))
+        ? [...during(own.get(link.to.uid) ?? [], problem, slack), ...below].filter((cause) =>
+            mayExplain(cause, problem, type),
+          )
         : [settled.get(link.cause) ?? []].flat();
     return causes
       .filter((cause) => cause !== problem && isInTime(cause, problem, type))

@@ -94,7 +94,8 @@ function impactOf(recording: Recording, problem: Settled): number {
 /** What resolved itself is no news, nor is what followed from it. A crash, or a refusal that never went through, is. */
 function isWorthListing({ problem, victims }: Root): boolean {
   const { ending, since, until } = problem;
-  if (traitsOf(problem).isNews || ending === 'open' || (ending === 'deleted' && !isYoung(problem))) return true;
+  if (traitsOf(problem).isNews || problem.wasGivenUp) return true;
+  if (ending === 'open' || (ending === 'deleted' && !isYoung(problem))) return true;
   // What follows from a victim's own words, such as a webhook that failed, is that victim's news.
   const tellsOf = (victim: Settled) => traitsOf(victim).isNews && since >= victim.until - skew && until >= victim.until;
   return traitsOf(problem).impact === 'doubtful' && victims.keys().some(tellsOf);

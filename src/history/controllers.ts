@@ -1,6 +1,7 @@
 import { isCustomKind } from '../recording/entry-texts.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite } from '../recording/sources/audit-event.ts';
+import { indexed } from './indexed.ts';
 import { isRoutine, runLogs } from './logs/logs.ts';
 import type { LoggedError, LogLine } from './logs/run-log.ts';
 import type { Ref, Tracked } from './objects.ts';
@@ -10,26 +11,26 @@ import { skew, type Span } from './spans.ts';
 
 // Which workload looks after an object, and what it has logged about it.
 
-/** By `plural.group`: the job's workloads that watch or write that kind, or have tried to. */
+/** The job's workloads that watch or write each kind, or have tried to. */
 const interests = perRecording((recording) => {
   const found = new Map<string, { resource: string; workload: Ref; namespace?: string; writes: boolean }>();
   const isOfCluster = ({ by }: Sent) =>
     [seenPods(recording).get(by.podUid ?? '')].some((pod) => pod && isClusterOwn(recording, pod));
   for (const request of requestsOf(recording)) {
     const [resource, writes, { namespace }] = [resourceOf(request), isWrite(request), request];
-    const workload = (writes || request.verb === 'watch') && !isOfCluster(request) && senderOf(recording, request);
+    const looks = request.verb === 'watch' || request.decision === 'forbid';
+    const workload = (writes || looks) && !isOfCluster(request) && senderOf(recording, request);
     if (workload)
       found.set([resource, workload.uid, namespace, writes].join(' '), { resource, workload, namespace, writes });
   }
-  return Map.groupBy(found.values(), ({ resource }) => resource);
+  return [...found.values()];
 });
 
+const interestsOf = indexed(interests, ({ resource }) => [resource]);
+const interestsIn = indexed(interests, ({ resource, namespace }) => [resource, namespace]);
+
 export const watchersOf = (recording: Recording, resource: string): Ref[] =>
-  distinct(
-    interests(recording)
-      .get(resource)
-      ?.map(({ workload }) => workload) ?? [],
-  );
+  distinct(interestsOf(recording, resource).map(({ workload }) => workload));
 
 /** The workloads that have written the object. */
 export const writersOf = (recording: Recording, object: Tracked): Ref[] =>
@@ -37,19 +38,15 @@ export const writersOf = (recording: Recording, object: Tracked): Ref[] =>
 
 /** Those that look at the object's namespace, and those that only look at others. */
 export function controllersOf(recording: Recording, object: Tracked) {
-  const all = (isCustomKind(object.resource) && interests(recording).get(object.resource)) || [];
-  const here = all.filter(({ namespace }) => !namespace || namespace === object.namespace);
-  const writers = here.filter(({ writes }) => writes);
-  return {
-    workloads:
-      all.length > 0
-        ? distinct((writers.length > 0 ? writers : here).map(({ workload }) => workload))
-        : writersOf(recording, object),
-    elsewhere: here.length > 0 ? [] : all,
-  };
+  const { resource, namespace } = object;
+  const all = isCustomKind(resource) ? interestsOf(recording, resource) : [];
+  if (all.length === 0) return { workloads: writersOf(recording, object), elsewhere: [] };
+  const here = [undefined, namespace].flatMap((scope) => interestsIn(recording, resource, scope));
+  const chosen = here.some(({ writes }) => writes) ? here.filter(({ writes }) => writes) : here;
+  return { workloads: distinct(chosen.map(({ workload }) => workload)), elsewhere: here.length > 0 ? [] : all };
 }
 
-export interface Logged<Line> {
+interface Logged<Line> {
   line: Line;
   workload: Ref;
 }

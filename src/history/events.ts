@@ -4,6 +4,7 @@ import { oneLine } from '../base/text.ts';
 import { countOf, lastTimeOf, type Event } from '../kube/events.ts';
 import type { Sighting } from '../recording/lives.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
+import { indexed } from './indexed.ts';
 import { objectsCalled, objectWith } from './lineage.ts';
 import { absent, latestBy, objectsOf, type Ref } from './objects.ts';
 import { overlap, skew, type Span } from './spans.ts';
@@ -45,11 +46,11 @@ export const seenEvents = perRecording((recording) =>
     .sort((a, b) => a.until - b.until),
 );
 
-const byObject = perRecording((recording) => Map.groupBy(seenEvents(recording), ({ object }) => object.uid));
+const byObject = indexed(seenEvents, ({ object }) => [object.uid]);
 
 /** Those about the object in that time, the latest last. */
 export const eventsAbout = (recording: Recording, { uid }: Pick<Ref, 'uid'>, span: Span): SeenEvent[] =>
-  (byObject(recording).get(uid) ?? []).filter((event) => overlap(event, span, skew));
+  byObject(recording, uid).filter((event) => overlap(event, span, skew));
 
 export const eventEvidence = ({ reason, message, count, until }: SeenEvent): Evidence => ({
   source: 'event',

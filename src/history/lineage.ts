@@ -1,6 +1,7 @@
-import { partsOf, stemOf } from '../base/subject.ts';
+import { partsOf } from '../base/subject.ts';
 import { expectedLabel, type KubeObject } from '../kube/objects.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
+import { indexed } from './indexed.ts';
 import { allObjects, latestBy, namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
 import { helmReleasesOf } from './releases.ts';
 import { skew } from './spans.ts';
@@ -9,25 +10,27 @@ import { skew } from './spans.ts';
 
 const everything = perRecording((recording) => [...allObjects(recording), ...helmReleasesOf(recording)]);
 const byUid = perRecording((recording) => new Map(everything(recording).map((each) => [each.uid, each])));
-const bySubject = perRecording((recording) => Map.groupBy(everything(recording), ({ ref }) => ref.subject));
-const byStem = perRecording((recording) => Map.groupBy(everything(recording), ({ ref }) => stemOf(ref.subject)));
-const releasesByName = perRecording((recording) => Map.groupBy(helmReleasesOf(recording), ({ name }) => name));
-const releasesByNamespace = perRecording((recording) =>
-  Map.groupBy(helmReleasesOf(recording), (each) => each.namespace),
-);
+const releasesCalled = indexed(helmReleasesOf, ({ namespace, name }) => [namespace, name]);
+const releasesByName = indexed(helmReleasesOf, ({ name }) => [name]);
+const releasesIn = indexed(helmReleasesOf, ({ namespace }) => [namespace]);
 
 export const objectWith = (recording: Recording, uid = ''): Tracked | undefined => byUid(recording).get(uid);
 
 /** A subject has no group, so these may be of several. */
-export const objectsCalled = (recording: Recording, subject: string): Tracked[] =>
-  bySubject(recording).get(subject) ?? [];
+export const objectsCalled = indexed(everything, ({ ref }) => [ref.subject]);
+
+// What generateName appends has no vowel, and no 0, 1 or 3.
+const stemKey = ({ resource, namespace, name }: Tracked) => [
+  resource,
+  namespace,
+  name.replace(/-([\da-f]{8,}|[bcdfghjklmnpqrstvwxz24-9]{5})$/, '-'),
+];
+const byStem = indexed(everything, stemKey);
 
 /** Whether another took its place, under its name or one that differs only in a hash or a random suffix. */
-export function wasReplaced(recording: Recording, { ref, resource, since, deletedAt = Infinity }: Tracked): boolean {
-  const last = byStem(recording)
-    .get(stemOf(ref.subject))
-    ?.findLast((each) => each.resource === resource);
-  return last !== undefined && last.since > since && last.since >= deletedAt - skew;
+export function wasReplaced(recording: Recording, object: Tracked): boolean {
+  const { since = -Infinity } = byStem(recording, ...stemKey(object)).at(-1) ?? {};
+  return since > object.since && since >= (object.deletedAt ?? Infinity) - skew;
 }
 
 /** A static pod belongs to its node only on paper. */
@@ -66,16 +69,12 @@ export function releaseOf(recording: Recording, object: Tracked): Tracked | unde
     object.last.state.metadata.annotations ?? {};
   if (name !== undefined) {
     // Flux keeps a release's records apart from its objects.
-    const all = releasesByName(recording).get(name) ?? [];
-    const there = all.filter(({ namespace }) => namespace === home);
-    return latestBy(there.length > 0 ? there : all, object.last.at);
+    const there = releasesCalled(recording, home, name);
+    return latestBy(there.length > 0 ? there : releasesByName(recording, name), object.last.at);
   }
   if (!hookOf(object)) return undefined;
   // Helm marks a hook as one, and not with its release. That is the one in its namespace that began last before it.
-  const begun =
-    releasesByNamespace(recording)
-      .get(object.namespace)
-      ?.filter(({ since }) => since <= object.since + skew) ?? [];
+  const begun = releasesIn(recording, object.namespace).filter(({ since }) => since <= object.since + skew);
   return begun.findLast((each) => object.name.startsWith(each.name)) ?? begun.at(-1);
 }
 
@@ -88,7 +87,7 @@ export function deletionOf(recording: Recording, object: Ref, since: number): nu
     : line.flatMap((each) => releaseOf(recording, each) ?? []);
   // An object may be kept after its release has gone, and a request may name a namespace that has.
   const holders = [...line, ...releases].filter(
-    ({ until, kind }) => until >= since || (kind !== 'Release' && kind !== 'Namespace'),
+    ({ until, resource }) => until >= since || !/^(releases|namespaces)$/.test(resource),
   );
   return Math.min(...holders.map(({ deletedAt = Infinity }) => deletedAt));
 }
@@ -99,17 +98,18 @@ interface HelmRelease extends KubeObject {
   spec?: { releaseName?: string; targetNamespace?: string; storageNamespace?: string };
 }
 
-/** By `namespace name` of the Helm release that each makes: https://fluxcd.io/flux/components/helm/helmreleases/#release-name */
-const helmReleaseMakers = perRecording((recording) =>
-  Map.groupBy(objectsOf<HelmRelease>(recording, helmReleases), ({ namespace, name, last }) => {
+/** By the namespace and name of the Helm release that each makes: https://fluxcd.io/flux/components/helm/helmreleases/#release-name */
+const helmReleaseMakers = indexed(
+  (recording) => objectsOf<HelmRelease>(recording, helmReleases),
+  ({ namespace, name, last }) => {
     const { targetNamespace, storageNamespace = namespace, releaseName } = last.state.spec ?? {};
-    return `${storageNamespace} ${releaseName ?? (targetNamespace ? `${targetNamespace}-${name}` : name)}`;
-  }),
+    return [storageNamespace, releaseName ?? (targetNamespace ? `${targetNamespace}-${name}` : name)];
+  },
 );
 
 /** The HelmRelease or the Kustomization that installed it. */
 function installerOf(recording: Recording, { resource, namespace, name, last }: Tracked): Tracked | undefined {
-  if (resource === 'releases') return latestBy(helmReleaseMakers(recording).get(`${namespace} ${name}`) ?? [], last.at);
+  if (resource === 'releases') return latestBy(helmReleaseMakers(recording, namespace, name), last.at);
   const by = (installers: string) => {
     const [home, name] = ['namespace', 'name'].map(
       (key) => last.state.metadata.labels?.[`${installers.replace(/^\w+\./, '')}/${key}`],

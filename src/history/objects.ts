@@ -4,6 +4,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
 import { livesOf, stateAt, type Life } from '../recording/lives.ts';
 import { discoveryName, perRecording, type Recording } from '../recording/recording.ts';
+import { indexed } from './indexed.ts';
 import { skew, type Span } from './spans.ts';
 
 /** Which object is meant. A namesake that is created later has another uid. */
@@ -58,35 +59,32 @@ export function objectsOf<Version extends KubeObject>(recording: Recording, reso
   return all as Tracked<Version>[];
 }
 
-/** Of every kind but Events and Helm's records, which only tell of other objects. */
+/** Of every kind but Events and Helm's records, which only tell of other objects. The oldest first. */
 export const allObjects = perRecording((recording) =>
   [...recording.entries.keys()]
     .flatMap((source) => kindOfSource(source) ?? [])
     .filter((resource) => resource !== 'events' && resource !== 'helm-records')
-    .flatMap((resource) => objectsOf(recording, resource)),
+    .flatMap((resource) => objectsOf(recording, resource))
+    .sort((a, b) => a.since - b.since),
 );
 
-const keyOf = (resource: string, namespace = '', name = ''): string => `${resource} ${namespace} ${name}`;
-
-const byName = perRecording((recording) =>
-  Map.groupBy(allObjects(recording), ({ resource, namespace, name }) => keyOf(resource, namespace, name)),
-);
+const byName = indexed(allObjects, ({ resource, namespace, name }) => [resource, namespace, name]);
 
 /** All that have had the name, the oldest first. */
 export const namesakes = <Version extends KubeObject>(
   recording: Recording,
-  ...name: Parameters<typeof keyOf>
-): Tracked<Version>[] => (byName(recording).get(keyOf(...name)) ?? []) as Tracked<Version>[];
+  resource: string,
+  namespace?: string,
+  name?: string,
+) => byName(recording, resource, namespace, name) as Tracked<Version>[];
 
 /** Of namesakes, the last that had been created by then. */
 export const latestBy = <Each extends Span>(all: Each[], time: number): Each | undefined =>
   all.findLast(({ since }) => since <= time) ?? all.find(({ since }) => since <= time + skew);
 
-/** Each object of the kind as it was at that time. */
-export const versionsAt = <Version extends KubeObject>(recording: Recording, resource: string, at = Infinity) =>
-  objectsOf<Version>(recording, resource).flatMap(
-    (each) => stateAt(each, Math.max(at, each.first.by ? each.first.at : at)) ?? [],
-  );
+/** As it was at that time. What a list found is taken to have been so before. */
+export const versionAt = <Version extends KubeObject>(object: Tracked<Version>, at: number): Version | undefined =>
+  stateAt(object, Math.max(at, object.first.by ? object.first.at : at));
 
 /** By `plural.group`: each kind that the server has served. */
 export const servedKinds = perRecording(

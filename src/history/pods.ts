@@ -2,6 +2,7 @@ import { subjectOf } from '../base/subject.ts';
 import type { Pod } from '../kube/pods.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { registryNamespace } from '../registry/layout.ts';
+import { indexed } from './indexed.ts';
 import { objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
 import { namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
 
@@ -19,7 +20,9 @@ const controllerKinds = [
 
 /** A Deployment's ReplicaSets are a part of it. */
 const wholeOf = (recording: Recording, object: Tracked): Tracked =>
-  (ownerReferenceOf(object.last.state)?.kind === 'Deployment' ? ownerOf(recording, object) : undefined) ?? object;
+  [ownerOf(recording, object)].find(
+    (owner) => owner?.resource === 'deployments.apps' && object.kind === 'ReplicaSet',
+  ) ?? object;
 
 /** All that makes pods, and that is built in. */
 export const seenControllers = perRecording((recording) =>
@@ -43,31 +46,24 @@ export const seenPods = perRecording((recording) => {
     );
     if (!reference) return { ...pod, workload: pod.ref };
     const owner = objectWith(recording, reference.uid);
-    if (!owner)
-      return {
-        ...pod,
-        workload: { uid: reference.uid, subject: subjectOf(pod.namespace, reference.kind, reference.name) },
-      };
-    const controller = controllerKinds.includes(owner.resource) ? wholeOf(recording, owner) : undefined;
-    return { ...pod, controller, workload: workloadOf(recording, owner) };
+    const unseen = { uid: reference.uid, subject: subjectOf(pod.namespace, reference.kind, reference.name) };
+    const controller = owner && controllerKinds.includes(owner.resource) ? wholeOf(recording, owner) : undefined;
+    return { ...pod, controller, workload: owner ? workloadOf(recording, owner) : unseen };
   });
   return new Map(seen.map((pod) => [pod.uid, pod]));
 });
 
-/** By the workload's uid. */
-export const podsByWorkload = perRecording((recording) =>
-  Map.groupBy(seenPods(recording).values(), ({ workload }) => workload.uid),
+const byWorkload = indexed(
+  (recording) => seenPods(recording).values(),
+  ({ workload }) => [workload.uid],
 );
 
-export const podsOfWorkload = (recording: Recording, { uid }: Ref): SeenPod[] =>
-  podsByWorkload(recording).get(uid) ?? [];
+export const podsOfWorkload = (recording: Recording, { uid }: Ref): SeenPod[] => byWorkload(recording, uid);
 
-const byNamespace = perRecording((recording) =>
-  Map.groupBy(seenPods(recording).values(), ({ namespace }) => namespace),
+export const podsIn = indexed(
+  (recording) => seenPods(recording).values(),
+  ({ namespace }) => [namespace],
 );
-
-export const podsIn = (recording: Recording, namespace?: string): SeenPod[] =>
-  byNamespace(recording).get(namespace) ?? [];
 
 /** Each workload once. */
 export const distinct = (refs: Ref[]): Ref[] => [...new Map(refs.map((ref) => [ref.uid, ref])).values()];

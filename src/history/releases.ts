@@ -19,7 +19,7 @@ export function reached({ sightings }: Tracked, wanted: RegExp): { at: number; s
 export const helmReleasesOf = perRecording((recording): Release[] => {
   const nameOf = ({ first }: Tracked) => first.state.metadata.labels?.name ?? '';
   const byName = Map.groupBy(objectsOf(recording, 'helm-records'), (each) => `${each.namespace} ${nameOf(each)}`);
-  return [...byName.values()].flatMap(installations).flatMap((records) => {
+  const all = [...byName.values()].flatMap(installations).flatMap((records) => {
     const [first, last] = [records[0], records.at(-1)];
     if (!first || !last) return [];
     const state: KubeObject = { kind: 'Release', metadata: { namespace: first.namespace, name: nameOf(first) } };
@@ -33,6 +33,7 @@ export const helmReleasesOf = perRecording((recording): Release[] => {
     };
     return { ...tracked(life, 'releases'), deletedAt: reached(last, /^uninstall/)?.at ?? last.gone?.at, records };
   });
+  return all.sort((a, b) => a.since - b.since);
 });
 
 /** A name is free again once its release has been uninstalled. A list gives the revisions in the order of their names. */

@@ -7,6 +7,34 @@ export interface Span {
 export const overlap = (a: Span, b: Span, slack = 0): boolean =>
   a.since <= b.until + slack && b.since <= a.until + slack;
 
+interface Branch<T> extends Span {
+  leaves: T[];
+  halves: Branch<T>[];
+}
+
+function branchOf<T extends Span>(all: T[]): Branch<T> {
+  const half = all.length >> 1;
+  const halves = half > 8 ? [branchOf(all.slice(0, half)), branchOf(all.slice(half))] : [];
+  const parts: Span[] = half > 8 ? halves : all;
+  const [since, until] = [Math.min(...parts.map((each) => each.since)), Math.max(...parts.map((each) => each.until))];
+  return { since, until, halves, leaves: half > 8 ? [] : all };
+}
+
+const trees = new WeakMap<Span[], Branch<Span>>();
+
+/** Those that overlap the span, of a list that never changes. One that is roughly in the order of time is not read whole. */
+export function during<T extends Span>(all: T[], span: Span, slack = 0): T[] {
+  const found: Span[] = [];
+  const search = ({ leaves, halves }: Branch<Span>): void => {
+    for (const each of leaves) if (overlap(each, span, slack)) found.push(each);
+    for (const each of halves) if (overlap(each, span, slack)) search(each);
+  };
+  const tree = trees.get(all) ?? branchOf(all);
+  trees.set(all, tree);
+  search(tree);
+  return found as T[];
+}
+
 /** Two watches deliver in any order, so what happened first may be seen this much later. */
 export const skew = 2000;
 

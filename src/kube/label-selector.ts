@@ -26,15 +26,17 @@ export function selects(selector: LabelSelector | undefined, labels: Labels = {}
 }
 
 /** The same for the `labelSelector` parameter of a request. */
-export function fitsSelector(text: string, labels?: Labels): boolean {
-  const matchExpressions = (text.match(/(?:\([^)]*\)|[^,])+/g) ?? []).map((term) => {
+export function fitsSelector(text: string, labels: Labels = {}): boolean {
+  return (text.match(/(?:\([^)]*\)|[^,])+/g) ?? []).every((term) => {
     const [, not, key = '', operator, values = ''] =
-      /^\s*(!?)\s*([^\s=!]*)\s*(==?|!=|in\b|notin\b)?(.*)/s.exec(term) ?? [];
-    if (!operator) return { key, operator: not ? 'DoesNotExist' : 'Exists' };
+      /^\s*(!?)\s*([^\s=!<>]*)\s*(==?|!=|[<>]|in\b|notin\b)?(.*)/s.exec(term) ?? [];
+    const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
+    if (!operator) return (value === undefined) === Boolean(not);
+    if (operator === '<') return Number(value) < Number(values);
+    if (operator === '>') return Number(value) > Number(values);
     const listed = values.replaceAll(/[\s()]/g, '').split(',');
-    return { key, operator: operator === '!=' || operator === 'notin' ? 'NotIn' : 'In', values: listed };
+    return (value !== undefined && listed.includes(value)) !== (operator === '!=' || operator === 'notin');
   });
-  return selects({ matchExpressions }, labels);
 }
 
 export function requirementsOf(selector: LabelSelector = {}): Json<V1LabelSelectorRequirement>[] {

@@ -21,6 +21,12 @@ test.each<[string, string, Sent[], string[]]>([
     [{ ...watch, group: 'gateway.networking.k8s.io' }],
     ['shop/pod/pod-1'],
   ],
+  [
+    'what was forbidden to list its kind',
+    'Widget.example.com',
+    [{ ...widgets, verb: 'list', code: 403, decision: 'forbid' }],
+    ['shop/pod/pod-1'],
+  ],
   ['not what only gets one', 'Widget.example.com', [{ ...widgets, verb: 'get' }], []],
   ['not the job', 'Widget.example.com', [{ ...widgets, pod: '' }], []],
   ['not what watches another namespace', 'Widget.example.com', [{ ...watch, namespace: 'other' }], []],

@@ -1,8 +1,9 @@
 import type { V1ValidatingWebhook } from '@kubernetes/client-node';
+import { indexed } from '../../history/indexed.ts';
 import { objectsOf } from '../../history/objects.ts';
 import { hostOf } from '../../history/services.ts';
 import type { Json, KubeObject } from '../../kube/objects.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Recording } from '../../recording/recording.ts';
 import { callErrorsIn } from '../../webhooks/configurations.ts';
 import type { Analyser } from '../analyser.ts';
 import type { Link, Problem } from '../problem.ts';
@@ -11,25 +12,25 @@ import { webhooksGuard } from './guard.ts';
 /** Calls to admission webhooks that failed or were skipped. */
 export const admission: Analyser = { name: 'admission webhooks', guard: webhooksGuard, links: failedCalls };
 
-const webhooksByName = perRecording((recording) => {
-  const all = ['mutating', 'validating']
-    .flatMap((sort) =>
-      objectsOf<KubeObject & { webhooks?: Json<V1ValidatingWebhook>[] }>(
-        recording,
-        `${sort}webhookconfigurations.admissionregistration.k8s.io`,
+type Configuration = KubeObject & { webhooks?: Json<V1ValidatingWebhook>[] };
+
+const webhooksCalled = indexed(
+  (recording) =>
+    ['mutating', 'validating']
+      .flatMap((sort) =>
+        objectsOf<Configuration>(recording, `${sort}webhookconfigurations.admissionregistration.k8s.io`),
+      )
+      .flatMap(
+        ({ ref, last }) => last.state.webhooks?.map(({ name, clientConfig }) => ({ ref, name, ...clientConfig })) ?? [],
       ),
-    )
-    .flatMap(({ ref, last }) =>
-      (last.state.webhooks ?? []).map(({ name, clientConfig }) => ({ ref, name, ...clientConfig })),
-    );
-  return Map.groupBy(all, ({ name }) => name);
-});
+  ({ name }) => [name],
+);
 
 /** The webhooks that a problem's words say could not be called. Each depends on its Service in turn. */
 function failedCalls(recording: Recording, { object: victim, clues = [], evidence }: Problem): Link[] {
   return clues.flatMap(({ text }) =>
     [...callErrorsIn(text.replaceAll('\\"', '"'))].flatMap(([name, error]): Link | [] => {
-      const namesakes = webhooksByName(recording).get(name) ?? [];
+      const namesakes = webhooksCalled(recording, name);
       // Each install of one operator has the same name for its webhook, and its own Service.
       const called = namesakes.findLast(
         ({ service }) => service && error.includes(`//${hostOf({ ...service, port: undefined })}`),

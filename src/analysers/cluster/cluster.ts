@@ -101,12 +101,7 @@ function links(recording: Recording, { object, message, clues = [] }: Problem): 
   const usesApi =
     /leader ?election|kubernetes\.default|\.0\.1:443\b|:6443\b/i.test(text) || object.subject.includes('/pod/kube-');
   return [
-    ...linksTo('calls', [
-      usesApi ? apiServer : undefined,
-      ...apiServices(recording)
-        .filter(isNamed)
-        .map(({ ref }) => ref),
-    ]),
+    ...linksTo('calls', [usesApi ? apiServer : undefined, ...apiServices(recording).filter(isNamed)]),
     ...linksTo('controller', text.includes('"default-scheduler" has not') ? controlPlane('kube-scheduler') : []),
     ...linksTo('controller', text.includes('seen by its controller') ? controlPlane('kube-controller-manager') : []),
   ];

@@ -1,13 +1,12 @@
-import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
-import { isNamedAfter, partsOf } from '../../base/subject.ts';
-import { episodesOf, objectsOf } from '../../history/objects.ts';
+import { beginningsOf, partsOf } from '../../base/subject.ts';
+import { indexed } from '../../history/indexed.ts';
+import { episodesOf } from '../../history/objects.ts';
 import { hostOf } from '../../history/services.ts';
-import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import { isLack, linksTo, type Link, type Problem } from '../problem.ts';
-import { customResourcesOf, resourceProblems } from './resource-problems.ts';
+import { customResourcesOf, definitionsOf, resourceProblems } from './resource-problems.ts';
 
 /** CRDs, and the objects of each. */
 export const customResources: Analyser = {
@@ -19,9 +18,6 @@ export const customResources: Analyser = {
     ...makers(recording, problem),
   ],
 };
-
-const definitionsOf = (recording: Recording) =>
-  objectsOf<Raw<V1CustomResourceDefinition>>(recording, 'customresourcedefinitions.apiextensions.k8s.io');
 
 function definitionProblems(recording: Recording): Problem[] {
   return definitionsOf(recording)
@@ -40,43 +36,30 @@ function definitionProblems(recording: Recording): Problem[] {
     }));
 }
 
-const byName = perRecording((recording) => Map.groupBy(customResourcesOf(recording), ({ name }) => name));
-const byNamespace = perRecording((recording) =>
-  Map.groupBy(customResourcesOf(recording), ({ namespace }) => namespace),
-);
+const byName = indexed(customResourcesOf, ({ name }) => [name]);
+const byPath = indexed(customResourcesOf, ({ namespace, name }) => [namespace, name]);
 
 /** An error that a controller logs about an object is told with that object. One that waits for another names it too. */
 function namedResources(recording: Recording, { object, reason, clues = [] }: Problem): Link[] {
   const home = partsOf(object.subject).namespace;
   return clues.flatMap(({ text, names = [] }) => {
-    const reconciled = names.flatMap((each) => {
-      const [name = '', namespace] = each.split('/').reverse();
-      return (
-        byName(recording)
-          .get(name)
-          ?.filter((other) => [undefined, other.namespace].includes(namespace)) ?? []
-      );
-    });
+    const reconciled = names.flatMap((each) =>
+      each.includes('/') ? byPath(recording, ...each.split('/')) : byName(recording, each),
+    );
     const words = reason.startsWith('resource-not-ready') ? (text.match(/[a-z\d][a-z\d.-]*[a-z\d]/g) ?? []) : [];
     const mentioned = words
-      .flatMap((word) => byName(recording).get(word) ?? [])
-      .filter(
-        ({ uid, namespace = home, kind }) =>
-          uid !== object.uid && namespace === home && text.toLowerCase().includes(kind.toLowerCase()),
-      );
-    return linksTo(
-      'about',
-      [...reconciled, ...mentioned].map(({ ref }) => ref),
-    );
+      .flatMap((word) => [...new Set([home, undefined])].flatMap((scope) => byPath(recording, scope, word)))
+      .filter(({ uid, kind }) => uid !== object.uid && text.toLowerCase().includes(kind.toLowerCase()));
+    return linksTo('about', [...reconciled, ...mentioned]);
   });
 }
 
 function makers(recording: Recording, problem: Problem): Link[] {
-  const { subject } = problem.object;
-  const neighbours = (isLack(problem) && byNamespace(recording).get(partsOf(subject).namespace)) || [];
+  const { namespace, name } = partsOf(problem.object.subject);
+  const names = isLack(problem) ? beginningsOf(name) : [];
   return linksTo(
     'makes',
-    neighbours.flatMap(({ ref }) => (isNamedAfter(subject, ref.subject) ? ref : [])),
+    names.flatMap((each) => byPath(recording, namespace, each)),
   );
 }
 

@@ -2,12 +2,14 @@ import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import { shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
-import { controllersOf, errorsAbout, linesAbout, writersOf } from '../../history/controllers.ts';
+import { controllersOf, errorsAbout, linesAbout } from '../../history/controllers.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
+import { indexed } from '../../history/indexed.ts';
 import { ownerReferenceOf } from '../../history/lineage.ts';
 import { hostsIn } from '../../history/logs/hosts.ts';
 import { logEvidence, quoted } from '../../history/logs/logs.ts';
-import { allObjects, episodesOf, namesakes, type Episode, type Tracked } from '../../history/objects.ts';
+import { allObjects, episodesOf, objectsOf, type Episode, type Tracked } from '../../history/objects.ts';
+import { requestsAbout } from '../../history/requests/requests.ts';
 import type { KubeObject, Raw } from '../../kube/objects.ts';
 import { explainsFault } from '../../readiness/conditions.ts';
 import { expectationOf, statusOf, storedVersionOf } from '../../readiness/expectation.ts';
@@ -23,19 +25,16 @@ export const customResourcesOf = perRecording((recording) =>
   allObjects(recording).filter(({ resource }) => isCustomKind(resource)),
 );
 
+export const definitionsOf = (recording: Recording) =>
+  objectsOf<Raw<V1CustomResourceDefinition>>(recording, 'customresourcedefinitions.apiextensions.k8s.io');
+
+const definitionsCalled = indexed(definitionsOf, ({ name }) => [name]);
+
 export function resourceProblems(recording: Recording): Problem[] {
   return [...Map.groupBy(customResourcesOf(recording), ({ resource }) => resource)].flatMap(([resource, objects]) => {
-    const definitions = namesakes<Raw<V1CustomResourceDefinition>>(
-      recording,
-      'customresourcedefinitions.apiextensions.k8s.io',
-      undefined,
-      resource,
-    );
-    const definition = definitions.at(-1)?.last.state;
-    const expected = expectationOf(
-      definition,
-      objects.map(({ last }) => last.state),
-    );
+    const definition = definitionsCalled(recording, resource).at(-1)?.last.state;
+    const versions = objects.map(({ last }) => last.state);
+    const expected = expectationOf(definition, versions);
     const stored = definition && storedVersionOf(definition);
     const mayGetStatus =
       Boolean(expected.status) ||
@@ -59,7 +58,8 @@ const owners = perRecording(
 /** A controller has been at it, whatever its status says. */
 const wasReconciled = (recording: Recording, object: Tracked): boolean =>
   owners(recording).has(object.uid) ||
-  writersOf(recording, object).some(() => object.sightings.length > 1) ||
+  // A pod may also have created it.
+  requestsAbout(recording, object).some((each) => each.by.podUid && /^(update|patch)$/.test(each.verb)) ||
   linesAbout(recording, object, object).length > 0 ||
   eventsAbout(recording, object, object).length > 0;
 
@@ -81,6 +81,7 @@ function problemOf(
   const isOnlySilent = hasNoStatus && until === Infinity && !logged && !warning && wasReconciled(recording, object);
 
   const namespaces = [...new Set(elsewhere.flatMap(({ namespace }) => namespace ?? []))];
+  const watcher = elsewhere[0] && shortSubject(elsewhere[0].workload.subject);
   const more = [
     logged &&
       !repeats(logged.line.text) &&
@@ -89,32 +90,21 @@ function problemOf(
       !isExplained &&
       !repeats(warning.message) &&
       `. An Event says ${quoted(`${warning.reason}: ${warning.message}`)}`,
-    elsewhere[0] &&
-      `. ${shortSubject(elsewhere[0].workload.subject)} watches that kind only in the namespace ${listed(namespaces)}`,
+    watcher && `. ${watcher} watches that kind only in the namespace ${listed(namespaces)}`,
   ].find(Boolean);
   // Many kinds never get a status, and then only something else can show that this one should.
   if (hasNoStatus && !expectsStatus && !more) return undefined;
-  const sequel =
-    logged || warning
-      ? ''
-      : isOnlySilent
-        ? ', though a controller has reconciled it'
-        : ': no controller has reconciled it';
-  const why = !hasNoStatus
-    ? fault.why
-    : until < Infinity
+  const sequel = isOnlySilent ? ', though a controller has reconciled it' : ': no controller has reconciled it';
+  const lack =
+    until < Infinity
       ? `had no status for ${formatDuration(until - since)}`
-      : `has no status${sequel}`;
+      : `has no status${logged || warning ? '' : sequel}`;
+  const why = hasNoStatus ? lack : fault.why;
+  const unready = isExplained ? 'resource-not-ready' : 'resource-not-ready:unexplained';
   const isVague = !isExplained && !logged && !warning;
   return {
     object: object.ref,
-    reason: isOnlySilent
-      ? 'resource-not-ready:no-status'
-      : hasNoStatus
-        ? 'not-reconciled'
-        : isExplained
-          ? 'resource-not-ready'
-          : 'resource-not-ready:unexplained',
+    reason: isOnlySilent ? 'resource-not-ready:no-status' : hasNoStatus ? 'not-reconciled' : unready,
     message: why + (more || ''),
     brief: why,
     since,

@@ -1,11 +1,12 @@
 import type { V1Namespace } from '@kubernetes/client-node';
-import { shortSubject } from '../../base/subject.ts';
+import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { controllersOf, errorsAbout } from '../../history/controllers.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
 import { logEvidence, quoted } from '../../history/logs/logs.ts';
 import { allObjects, namesakes, objectsOf, type Ref, type Tracked } from '../../history/objects.ts';
 import { claimsOf, distinct, podsIn, podsOfWorkload, seenPods } from '../../history/pods.ts';
+import { overlap } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { containerStatuses } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
@@ -67,10 +68,7 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
     ],
     links: [
       ...linksTo('controller', workloads),
-      ...linksTo(
-        'deletion',
-        [...users, ...instances].map((each) => each.ref),
-      ),
+      ...linksTo('deletion', [...users, ...instances]),
       ...linksTo('deletion', finalizers.includes('foregroundDeletion') ? [ref] : [], true),
       ...linksTo('suspects', why ? [] : workloads),
     ],
@@ -108,16 +106,14 @@ function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
       since,
       until,
       evidence: warning ? [eventEvidence(warning)] : [],
-      links: linksTo(
-        'node',
-        namesakes(recording, 'nodes', undefined, node).map(({ ref }) => ref),
-      ),
+      links: linksTo('node', namesakes(recording, 'nodes', undefined, node)),
     };
   });
 }
 
 function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
-  const heldIn = Map.groupBy(held, ({ object }) => object.subject.split('/', 1)[0]);
+  const lasting = held.filter(({ since, until }) => Math.min(until, recording.endedAt) - since > 5000);
+  const heldIn = Map.groupBy(lasting, ({ object }) => partsOf(object.subject).namespace);
   const holding = ({ status }: Raw<V1Namespace>) => status?.conditions?.filter(({ status }) => status === 'True') ?? [];
   return objectsOf<Raw<V1Namespace>>(recording, 'namespaces').flatMap((namespace): Problem | [] => {
     const { ref, name, deletedAt: since, until, sightings } = namespace;
@@ -125,9 +121,7 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
     const failure = conditions.find(
       ({ type }) => type.endsWith('Failure') && type !== 'NamespaceDeletionContentFailure',
     );
-    const objects = (heldIn.get(name) ?? [])
-      .filter((each) => Math.min(each.until, recording.endedAt) - each.since > 5000)
-      .map(({ object }) => object);
+    const objects = (heldIn.get(name) ?? []).flatMap((each) => (overlap(each, namespace) ? each.object : []));
     // Its pods may rightly take their time to stop.
     if (since === undefined || (!failure && objects.length === 0 && !hasLingered(recording, namespace))) return [];
     const telling = failure ?? conditions.find(({ message }) => message?.includes('webhook')) ?? conditions.at(-1);
@@ -139,7 +133,7 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
       since,
       until,
       evidence: conditions.map((each) => ({ source: 'status', at: since, text: conditionText(each) })),
-      links: linksTo('deletion', [...objects, ...lingering.map((pod) => pod.ref)]),
+      links: linksTo('deletion', [...objects, ...lingering]),
       clues: conditions.map(({ message = '' }) => ({ text: message })),
     };
   });

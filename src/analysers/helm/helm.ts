@@ -1,10 +1,12 @@
+import { indexed } from '../../history/indexed.ts';
 import { hookOf, releaseOf } from '../../history/lineage.ts';
+import type { Tracked } from '../../history/objects.ts';
 import { seenPods } from '../../history/pods.ts';
 import { helmReleasesOf, reached, revisionOf, type Release } from '../../history/releases.ts';
 import { refusalsOf } from '../../history/requests/refusals.ts';
 import { targetOf } from '../../history/requests/requests.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import { linksTo, type Problem } from '../problem.ts';
 
@@ -12,7 +14,7 @@ import { linksTo, type Problem } from '../problem.ts';
 export const helm: Analyser = {
   name: "Helm's releases",
   problems: (recording) => [
-    ...helmReleasesOf(recording).flatMap((release) => problemOf(recording, release) ?? []),
+    ...lastAttempts(recording).flatMap((attempt) => problemOf(recording, attempt) ?? []),
     ...failedTests(recording),
   ],
 };
@@ -39,22 +41,33 @@ function failedTests(recording: Recording): Problem[] {
   });
 }
 
-const refusalsOfHelm = perRecording((recording) =>
-  refusalsOf(recording).filter(({ by }) => by.program.startsWith('helm')),
-);
+const refusalsByProgram = indexed(refusalsOf, ({ by, namespace }) => [
+  by.program.replace(/^helm.*/, 'helm'),
+  namespace,
+]);
 
-/** Only its last attempt counts. A rollback undoes that, and mends nothing. */
-function problemOf(recording: Recording, { ref, namespace, records }: Release): Problem | undefined {
-  const record = records.findLast((each) => !reached(each, /^pending-rollback/));
-  const [pending, failure] = [/^pending/, /^failed/].map((status) => record && reached(record, status));
-  if (!record || (!failure && (!pending || reached(record, /^(deployed|superseded)/)))) return undefined;
+/** Of all that have had a name, only the last counts. A rollback undoes an attempt, and mends nothing. */
+const lastAttempts = (recording: Recording) =>
+  [...new Map(helmReleasesOf(recording).map((each) => [each.ref.subject, each])).values()].flatMap((release) => {
+    const last = release.records.findLastIndex((each) => !reached(each, /^pending-rollback/));
+    return release.records
+      .filter((_, index, all) => index === last || index === all.length - 1)
+      .map((record) => ({ ...release, record }));
+  });
+
+function problemOf(
+  recording: Recording,
+  { ref, namespace, record }: Release & { record: Tracked },
+): Problem | undefined {
+  const [pending, failure] = [/^pending/, /^failed/].map((status) => reached(record, status));
+  if (!failure && (!pending || reached(record, /^(deployed|superseded)/))) return undefined;
   const action = pending?.status.slice('pending-'.length) ?? (revisionOf(record) > 1 ? 'upgrade' : 'install');
   const { since } = record;
   const gaveUp = failure ?? reached(record, /^uninstall/);
   const until = gaveUp?.at ?? Infinity;
-  const refused = refusalsOfHelm(recording).filter(
-    (each) => each.lastAt >= since && each.firstAt <= until && [undefined, namespace].includes(each.namespace),
-  );
+  const refused = [namespace, undefined]
+    .flatMap((scope) => refusalsByProgram(recording, 'helm', scope))
+    .flatMap((each) => (each.lastAt >= since && each.firstAt <= until ? targetOf(recording, each, each.lastAt) : []));
   const brief = gaveUp ? `failed its ${action}` : `has not finished its ${action}`;
   const status = failure?.status ?? record.last.state.metadata.labels?.status;
   return {
@@ -65,13 +78,6 @@ function problemOf(recording: Recording, { ref, namespace, records }: Release): 
     since,
     until,
     evidence: [{ source: 'status', at: gaveUp?.at ?? since, text: `revision ${revisionOf(record)} is ${status}` }],
-    links: [
-      ...linksTo(
-        'request',
-        refused.map((each) => targetOf(recording, each, each.lastAt)),
-      ),
-      ...linksTo('owns', [ref], true),
-      ...linksTo('suspects', [ref], true),
-    ],
+    links: [...linksTo('request', refused), ...linksTo('owns', [ref], true), ...linksTo('suspects', [ref], true)],
   };
 }

@@ -1,31 +1,26 @@
 import { partsOf } from '../../base/subject.ts';
 import { times } from '../../base/text.ts';
+import { indexed } from '../../history/indexed.ts';
+import { distinct } from '../../history/pods.ts';
 import { refusalsOf, type Refusal } from '../../history/requests/refusals.ts';
 import { isKubernetes, kindOf, resourceOf, senderOf, targetOf } from '../../history/requests/requests.ts';
-import { overdueAt } from '../../history/spans.ts';
+import { during, overdueAt } from '../../history/spans.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import { isLack, type Link, type Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
 
-export const refusalProblems = perRecording((recording) => {
-  const all = refusalsOf(recording).map((refusal) => [problemOf(recording, refusal), refusal] as const);
-  return new Map(all.flatMap(([problem, refusal]) => (problem ? [[problem, refusal]] : [])));
-});
+export const refusalProblems = perRecording((recording) =>
+  refusalsOf(recording).flatMap((refusal) => {
+    const cause = problemOf(recording, refusal);
+    return cause
+      ? { since: cause.since, until: cause.until, cause, refusal, sender: senderOf(recording, refusal) }
+      : [];
+  }),
+);
 
 function problemOf(recording: Recording, refusal: Refusal): Problem | undefined {
-  const {
-    by,
-    verb,
-    code,
-    count,
-    firstAt,
-    lastAt,
-    lastGap,
-    succeededAt,
-    changedAt,
-    isUnauthorised,
-    message: text,
-  } = refusal;
+  const { by, verb, code, count, firstAt, lastAt, lastGap, succeededAt, changedAt, isUnauthorised } = refusal;
+  const text = refusal.message;
   const recurs = count >= 3 && lastAt - firstAt >= 5000;
   const reason = isUnauthorised ? 'forbidden' : code >= 500 ? 'request-failed' : 'request-refused';
   const said = `${by.user}${by.program && ` (${by.program})`} got ${code}${count > 1 ? ` ${times(count)}` : ''}: ${text}`;
@@ -41,15 +36,8 @@ function problemOf(recording: Recording, refusal: Refusal): Problem | undefined 
   if (workload) {
     // Many controllers create first, and update what turns out to exist.
     const isRoutine = code === 409 || (isMended && !recurs);
-    const sort = isRoutine
-      ? ':routine'
-      : !recurs
-        ? ':once'
-        : isMended
-          ? ':until-mended'
-          : refusal.resource === 'leases'
-            ? ':lease'
-            : '';
+    const lasting = isMended ? ':until-mended' : refusal.resource === 'leases' ? ':lease' : '';
+    const sort = isRoutine ? ':routine' : recurs ? lasting : ':once';
     const verbs = /^(list|watch)$/.test(verb) ? '"list" and "watch"' : `"${verb}"`;
     return {
       ...common,
@@ -73,43 +61,36 @@ function problemOf(recording: Recording, refusal: Refusal): Problem | undefined 
   };
 }
 
-const ofWorkloads = perRecording((recording) => {
-  const all = [...refusalProblems(recording)].filter(([, refusal]) => senderOf(recording, refusal));
-  const lasting = all.filter(([problem]) => traitsOf(problem).impact !== 'doubtful');
-  return {
-    byWorkload: Map.groupBy(all, ([{ object }]) => object.uid),
-    lastingByNamespace: Map.groupBy(lasting, ([, { namespace }]) => namespace),
-  };
+const bySender = indexed(refusalProblems, ({ sender }) => [sender?.uid]);
+const byTarget = indexed(refusalProblems, ({ refusal, sender, cause }, recording) => {
+  const { namespace, resource, verb, name } = refusal;
+  if (!sender || traitsOf(cause).impact === 'doubtful') return [];
+  // A controller that cannot win its election makes nothing.
+  if (resource === 'leases') return [namespace, resource];
+  return /create|patch/.test(verb) ? [namespace, kindOf(recording, refusal).toLowerCase(), name] : [];
 });
 
 /** The refusals of its own workload or its controller that a problem's words repeat, and those that withhold what it lacks. */
 export function refusalLinks(recording: Recording, problem: Problem): Link[] {
-  if (refusalProblems(recording).has(problem) || /^(forbidden|request-|no-endpoints)/.test(problem.reason)) return [];
-  const { byWorkload, lastingByNamespace } = ofWorkloads(recording);
+  if (/^(forbidden|request-|no-endpoints)/.test(problem.reason)) return [];
   const senders = [problem.object, ...(problem.links ?? []).flatMap((link) => ('to' in link ? link.to : []))];
-  const quoted = [...new Set(senders.map(({ uid }) => uid))]
-    .flatMap((uid) => byWorkload.get(uid) ?? [])
-    .filter(([, refusal]) => isQuotedBy(refusal, problem));
+  const texts = (problem.clues ?? []).map(({ text }) => text.replaceAll('\\"', '"').toLowerCase());
+  const quoted = distinct(senders).flatMap(({ uid }) =>
+    during(bySender(recording, uid), problem, 5000).filter(({ refusal }) => isQuotedBy(refusal, texts)),
+  );
   const { namespace, kind, name } = partsOf(problem.object.subject);
-  const wouldHaveMade = (refusal: Refusal) =>
-    // A controller that cannot win its election makes nothing.
-    refusal.resource === 'leases' ||
-    (/create|patch/.test(refusal.verb) &&
-      kindOf(recording, refusal).toLowerCase() === kind &&
-      (refusal.name ?? name) === name);
-  const makers = isLack(problem)
-    ? (lastingByNamespace.get(namespace) ?? []).filter(([, refusal]) => wouldHaveMade(refusal))
-    : [];
+  const targets = isLack(problem) ? [['leases'], [kind, name], [kind, undefined]] : [];
   return [
-    ...quoted.map(([cause]): Link => ({ type: 'quotes', cause })),
-    ...makers.map(([cause]): Link => ({ type: 'makes', cause })),
+    ...quoted.map(({ cause }): Link => ({ type: 'quotes', cause })),
+    ...targets
+      .flatMap((key) => byTarget(recording, namespace, ...key))
+      .map(({ cause }): Link => ({ type: 'makes', cause })),
   ];
 }
 
-function isQuotedBy({ resource, message, isUnauthorised }: Refusal, { clues = [] }: Problem): boolean {
+function isQuotedBy({ resource, message, isUnauthorised }: Refusal, texts: string[]): boolean {
   const singular = resource.replace(/(ie|e)?s$/, '');
-  return clues.some(({ text }) => {
-    const words = text.replaceAll('\\"', '"').toLowerCase();
+  return texts.some((words) => {
     // A cache that cannot list never syncs, and a lease that cannot be read is never won.
     const follows =
       isUnauthorised &&

@@ -5,6 +5,6 @@ import { rewritingProblems } from './rewritings.ts';
 /** Requests that were refused, and objects that are rewritten without end. */
 export const requests: Analyser = {
   name: 'the audit log',
-  problems: (recording) => [...refusalProblems(recording).keys(), ...rewritingProblems(recording)],
+  problems: (recording) => [...refusalProblems(recording).map(({ cause }) => cause), ...rewritingProblems(recording)],
   links: refusalLinks,
 };

@@ -9,7 +9,7 @@ import { isControlPlane } from '../../recording/sources/audit-event.ts';
 import type { Problem } from '../problem.ts';
 
 /** An object is rewritten without end once it has had so many writes, at least one in 2 s, of which so many changed it. */
-export const least = { writes: 15, changes: 10, lasting: 10_000 };
+const least = { writes: 15, changes: 10, lasting: 10_000 };
 
 const longestPause = 30_000;
 

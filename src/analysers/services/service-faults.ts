@@ -1,10 +1,10 @@
 import type { V1Deployment, V1EndpointSlice, V1Service } from '@kubernetes/client-node';
 import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
-import { objectsOf, type Ref, type Tracked } from '../../history/objects.ts';
-import { containerSpecsOf, distinct, podsIn, seenControllers, workloadOf } from '../../history/pods.ts';
-import { overlap, skew, type Span } from '../../history/spans.ts';
-import { selects } from '../../kube/label-selector.ts';
+import { indexed } from '../../history/indexed.ts';
+import { objectsOf, versionAt, type Ref, type Tracked } from '../../history/objects.ts';
+import { containerSpecsOf, distinct, seenControllers, seenPods, workloadOf } from '../../history/pods.ts';
+import { during, overlap, skew, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { isWorkloadKind, progressOf, type Workload } from '../../kube/rollout.ts';
 import { stateAt } from '../../recording/lives.ts';
@@ -18,47 +18,53 @@ export const servicesOf = (recording: Recording): Service[] => objectsOf(recordi
 type Fault = Pick<Implied, 'reason' | 'message' | 'links' | 'field' | 'since' | 'until'>;
 
 /** A pod, or what makes pods. */
-interface Backend {
+interface Backend extends Span {
   workload: Ref;
+  namespace?: string;
   labels?: Record<string, string>;
   /** Of a pod. */
   ports?: { name?: string; containerPort: number }[];
   isIdle?: boolean;
 }
 
-const controllersByNamespace = perRecording((recording) =>
-  Map.groupBy(seenControllers(recording), ({ namespace }) => namespace),
+const lifeOf = ({ namespace, since, deletedAt = Infinity }: Tracked) => ({ namespace, since, until: deletedAt });
+
+const backends = perRecording((recording): Backend[] => [
+  ...seenPods(recording)
+    .values()
+    .map((pod) => ({
+      ...lifeOf(pod),
+      workload: pod.workload,
+      labels: pod.last.state.metadata.labels,
+      ports: containerSpecsOf(pod.last.state).flatMap(({ ports = [] }) => ports),
+    })),
+  ...seenControllers(recording).map((each) => ({
+    ...lifeOf(each),
+    workload: workloadOf(recording, each),
+    labels: (each.last.state as Partial<Raw<V1Deployment>>).spec?.template.metadata?.labels,
+    isIdle: isWorkloadKind(each.kind) && progressOf(each.last.state as Workload).wanted === 0,
+  })),
+]);
+
+const backendsIn = indexed(backends, ({ namespace }) => [namespace]);
+const byLabel = indexed(
+  (recording) =>
+    backends(recording).flatMap((each) => Object.entries(each.labels ?? {}).map((label) => ({ ...each, label }))),
+  ({ namespace, label }) => [namespace, ...label],
 );
 
-/** Those that were in the Service's namespace in that time, and those of them that it selects. */
-function backendsOf(recording: Recording, { metadata: { namespace }, spec }: Raw<V1Service>, span: Span) {
-  const wasThere = ({ since, deletedAt = Infinity }: Tracked) => overlap({ since, until: deletedAt }, span);
-  const pods = podsIn(recording, namespace)
-    .filter(wasThere)
-    .map(({ workload, last: { state } }): Backend => ({
-      workload,
-      labels: state.metadata.labels,
-      ports: containerSpecsOf(state).flatMap(({ ports = [] }) => ports),
-    }));
-  const controllers = (controllersByNamespace(recording).get(namespace) ?? [])
-    .filter(wasThere)
-    .map((each): Backend => ({
-      workload: workloadOf(recording, each),
-      labels: (each.last.state as Raw<V1Deployment>).spec?.template.metadata?.labels,
-      isIdle: isWorkloadKind(each.kind) && progressOf(each.last.state as Workload).wanted === 0,
-    }));
-  const all = [...pods, ...controllers];
-  return {
-    all,
-    selected: spec?.selector ? all.filter(({ labels }) => selects({ matchLabels: spec.selector }, labels)) : [],
-  };
+/** Those that the Service selected in that time. */
+function selectedBy(recording: Recording, { metadata: { namespace }, spec }: Raw<V1Service>, span: Span): Backend[] {
+  const wanted = Object.entries(spec?.selector ?? {});
+  const [fewest = []] = wanted
+    .map((label) => byLabel(recording, namespace, ...label))
+    .sort((a, b) => a.length - b.length);
+  return during(fewest, span).filter((each) => wanted.every(([key, value]) => each.labels?.[key] === value));
 }
 
-const slicesOf = perRecording((recording) =>
-  Map.groupBy(
-    objectsOf<Raw<V1EndpointSlice>>(recording, 'endpointslices.discovery.k8s.io'),
-    ({ namespace, first }) => `${namespace} ${first.state.metadata.labels?.['kubernetes.io/service-name']}`,
-  ),
+const slicesOf = indexed(
+  (recording) => objectsOf<Raw<V1EndpointSlice>>(recording, 'endpointslices.discovery.k8s.io'),
+  ({ namespace, first }) => [namespace, first.state.metadata.labels?.['kubernetes.io/service-name']],
 );
 
 // An empty slice has null for its list.
@@ -67,11 +73,11 @@ const serves = (slice?: Partial<Raw<V1EndpointSlice>>): boolean =>
 
 /** The latest time within the span in which nothing was ready behind the Service. */
 function emptySpan(recording: Recording, service: Service, within: Span): Span | undefined {
-  const slices = slicesOf(recording).get(`${service.namespace} ${service.name}`) ?? [];
+  const slices = during(slicesOf(recording, service.namespace, service.name), service);
   const changes = slices.flatMap(({ sightings, gone }) => [...sightings, gone ?? []].flat().map(({ at }) => at));
   const spans: Span[] = [];
   for (const at of [service.first.at, ...changes.filter((at) => at > service.first.at).sort((a, b) => a - b)]) {
-    const isServed = slices.some((slice) => serves(stateAt(slice, Math.max(at, slice.first.by ? slice.first.at : at))));
+    const isServed = slices.some((slice) => serves(versionAt(slice, at)));
     const last = spans.at(-1);
     if (isServed && last?.until === Infinity) last.until = at;
     if (!isServed && last?.until !== Infinity)
@@ -83,8 +89,9 @@ function emptySpan(recording: Recording, service: Service, within: Span): Span |
   );
 }
 
-const names = (backends: Backend[]): string =>
-  listed(distinct(backends.map(({ workload }) => workload)).map(({ subject }) => shortSubject(subject)));
+const workloadsOf = (all: Backend[]): Ref[] => distinct(all.map(({ workload }) => workload));
+
+const names = (all: Backend[]): string => listed(workloadsOf(all).map(({ subject }) => shortSubject(subject)));
 
 /** What about the Service can keep a client from getting through to that port in that time. */
 export function serviceFault(
@@ -103,7 +110,7 @@ export function serviceFault(
     return { reason: 'wrong-port', message, field: { key: 'ports' } };
   }
   const empty = emptySpan(recording, service, span);
-  const { all, selected } = backendsOf(recording, version, span);
+  const selected = selectedBy(recording, version, span);
   const declared = selected.flatMap(({ ports = [] }) => ports);
   const target = used?.targetPort ?? used?.port;
   // A port need not be declared, so a number counts only against pods that declare others.
@@ -112,11 +119,10 @@ export function serviceFault(
       ? selected.some(({ ports }) => ports) && !declared.some(({ name }) => name === target)
       : declared.length > 0 && !declared.some(({ containerPort }) => containerPort === target);
   if (used && !isHeadless && isStray && !(empty && empty.until >= span.until)) {
-    const theirs = listed([
-      ...new Set(
-        declared.map(({ name, containerPort }) => (name ? `${name} (${containerPort})` : String(containerPort))),
-      ),
-    ]);
+    const ports = declared.map(({ name, containerPort }) =>
+      name ? `${name} (${containerPort})` : String(containerPort),
+    );
+    const theirs = listed([...new Set(ports)]);
     // A chart's test pod has the labels of the workload that it tests.
     const servers = selected.filter(({ ports }) => declared.length === 0 || ports?.length);
     return {
@@ -127,6 +133,7 @@ export function serviceFault(
   }
   if (!empty) return undefined;
   if (selector && selected.length === 0) {
+    const all = during(backendsIn(recording, service.namespace), span);
     const wanted = Object.entries(selector).map((pair) => pair.join('='));
     const message = `has no endpoints, because its selector ${wanted.join(',')} matches no pod${nearMiss(service, selector, all)}`;
     return { ...empty, reason: 'selects-no-pod', message, field: { key: 'selector' } };
@@ -136,19 +143,14 @@ export function serviceFault(
     idle &&
     `, because ${names([idle])} ${partsOf(idle.workload.subject).kind === 'daemonset' ? 'fits no node' : 'is scaled to 0 replicas'}`;
   const message = `has no endpoints${selector ? (idleness ?? '') : ', and no selector'}`;
-  return {
-    ...empty,
-    reason: 'no-endpoints',
-    message,
-    links: linksTo('selects', distinct(selected.map(({ workload }) => workload))),
-  };
+  return { ...empty, reason: 'no-endpoints', message, links: linksTo('selects', workloadsOf(selected)) };
 }
 
-function nearMiss({ name }: Service, selector: Record<string, string>, backends: Backend[]): string {
+function nearMiss({ name }: Service, selector: Record<string, string>, all: Backend[]): string {
   const differing = ({ labels = {} }: Backend) => Object.keys(selector).filter((key) => labels[key] !== selector[key]);
   const likeness = (each: Backend) =>
     Object.keys(selector).length - differing(each).length + Number(partsOf(each.workload.subject).name.includes(name));
-  const [nearest] = backends.toSorted((a, b) => likeness(b) - likeness(a));
+  const [nearest] = all.toSorted((a, b) => likeness(b) - likeness(a));
   if (!nearest || likeness(nearest) === 0) return '';
   const labels = differing(nearest).map((key) =>
     nearest.labels?.[key] ? `${key}=${nearest.labels[key]}` : `no label ${key}`,
@@ -158,4 +160,4 @@ function nearMiss({ name }: Service, selector: Record<string, string>, backends:
 
 /** Those of a Service that has endpoints: one without a readiness probe may crash, or be unwell and stay in. */
 export const workloadsBehind = (recording: Recording, service: Service, span: Span): Ref[] =>
-  distinct(backendsOf(recording, service.last.state, span).selected.map(({ workload }) => workload));
+  workloadsOf(selectedBy(recording, service.last.state, span));

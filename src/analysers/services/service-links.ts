@@ -1,7 +1,7 @@
 import { partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { quoted } from '../../history/logs/logs.ts';
-import { absent, namesakes } from '../../history/objects.ts';
+import { absent, latestBy, namesakes } from '../../history/objects.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import { linksTo, type Clue, type Implied, type Link, type Problem } from '../problem.ts';
 import { serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
@@ -36,7 +36,9 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     since <= problem.until && deletedAt >= problem.until - 5000;
   const service = isAddress(host)
     ? byAddress(recording).get(host)
-    : candidates.flatMap((each): Service[] => namesakes(recording, 'services', ...each)).findLast(wasThere);
+    : candidates
+        .flatMap((each): Service | [] => latestBy(namesakes(recording, 'services', ...each), problem.until) ?? [])
+        .findLast(wasThere);
   const needer = `${shortSubject(problem.object.subject)} needs it${clue.text ? `: ${quoted(clue.text)}` : ''}`;
   const evidence = problem.evidence.filter(({ text }) => clue.text && text.includes(clue.text));
   const implied = (fault: Omit<Implied, 'evidence'>): Link[] => [{ type: 'calls', implies: { ...fault, evidence } }];
@@ -65,12 +67,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     before.since < before.until
       ? implied({ object, reason: 'missing-service', message: 'did not exist yet', ...before })
       : [];
-  const fault = serviceFault(
-    recording,
-    service,
-    port === undefined || port === '53' ? undefined : Number(port),
-    problem,
-  );
+  const fault = serviceFault(recording, service, port && port !== '53' ? Number(port) : undefined, problem);
   const behind = workloadsBehind(recording, service, problem);
   const wasAnswered = answered.test(clue.text);
   // A pod may listen on a port that it does not declare, so the client has to say that nobody did.

@@ -1,7 +1,8 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from '@kubernetes/client-node';
 import { listed } from '../../base/text.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
-import { episodesOf, namesakes, objectsOf, versionsAt, type Episode } from '../../history/objects.ts';
+import { indexed } from '../../history/indexed.ts';
+import { episodesOf, namesakes, objectsOf, versionAt, type Episode } from '../../history/objects.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { blindSpot, perRecording, type Recording } from '../../recording/recording.ts';
@@ -18,10 +19,8 @@ export const storage: Analyser = {
   problems: (recording) =>
     unbound(recording).flatMap((claim) => (waitsForPod(recording, claim) ? [] : problemOf(recording, claim))),
   links: (recording, { reason, links = [] }) =>
-    unbound(recording)
-      .filter(
-        (claim) => reason === 'unschedulable' && links.some((link) => 'to' in link && link.to.uid === claim.object.uid),
-      )
+    (reason === 'unschedulable' ? links : [])
+      .flatMap((link) => ('to' in link ? unboundByUid(recording, link.to.uid) : []))
       .filter((claim) => waitsForPod(recording, claim))
       .map((claim): Link => ({
         type: 'mounts',
@@ -35,6 +34,8 @@ const unbound = perRecording((recording): Unbound[] =>
   ),
 );
 
+const unboundByUid = indexed(unbound, ({ object }) => [object.uid]);
+
 const classOf = (recording: Recording, { version }: Unbound) =>
   namesakes<Raw<V1StorageClass>>(recording, classes, undefined, version.spec?.storageClassName).at(-1)?.last.state;
 
@@ -42,12 +43,8 @@ const waitsForPod = (recording: Recording, claim: Unbound): boolean =>
   classOf(recording, claim)?.volumeBindingMode === 'WaitForFirstConsumer';
 
 function problemOf(recording: Recording, claim: Unbound): Problem {
-  const {
-    object,
-    version: { spec, status },
-    since,
-    until,
-  } = claim;
+  const { object, version, since, until } = claim;
+  const { spec, status } = version;
   const name = spec?.storageClassName ?? '';
   const events = eventsAbout(recording, object, claim).filter(({ reason }) => !reason.startsWith('WaitFor'));
   const event = events.findLast(({ isWarning }) => isWarning) ?? events.at(-1);
@@ -63,16 +60,15 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
     clues: event && [{ text: event.message }],
   });
   const storageClass = classOf(recording, claim);
-  const volumes = versionsAt<Raw<V1PersistentVolume>>(recording, 'persistentvolumes', until).filter(
-    (each) => (each.spec?.storageClassName ?? '') === name,
-  );
-  if (
-    name &&
-    !storageClass &&
-    volumes.length === 0 &&
-    !blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) })
-  ) {
-    const known = versionsAt(recording, classes).map(({ metadata }) => metadata.name);
+  const isStatic = !storageClass || storageClass.provisioner === 'kubernetes.io/no-provisioner';
+  if (!isStatic || event?.reason === 'VolumeMismatch')
+    return said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`);
+  const volumes = objectsOf<Raw<V1PersistentVolume>>(recording, 'persistentvolumes')
+    .flatMap((each) => versionAt(each, until) ?? [])
+    .filter((each) => (each.spec?.storageClassName ?? '') === name);
+  const isBlind = blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) });
+  if (name && !storageClass && volumes.length === 0 && !isBlind) {
+    const known = objectsOf(recording, classes).flatMap((each) => (each.gone ? [] : each.name));
     return {
       ...said(`storage class "${name}" does not exist`),
       reason: 'unbound-claim:no-class',
@@ -81,9 +77,6 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
       field: { key: 'storageClassName', value: name },
     };
   }
-  const isStatic = !storageClass || storageClass.provisioner === 'kubernetes.io/no-provisioner';
-  if (!isStatic || event?.reason === 'VolumeMismatch')
-    return said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`);
   const sizeOf = (storage?: string, modes: string[] = []) => [storage, ...modes].join(' ');
   const offers = volumes.map(
     (each) =>

@@ -1,4 +1,5 @@
 import { eventEvidence, eventsAbout, seenEvents } from '../../history/events.ts';
+import { indexed } from '../../history/indexed.ts';
 import { deletionOf, objectWith } from '../../history/lineage.ts';
 import { episodesOf, type Episode } from '../../history/objects.ts';
 import { podsOfWorkload, seenControllers, workloadOf } from '../../history/pods.ts';
@@ -6,24 +7,20 @@ import { overlap, skew } from '../../history/spans.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
+import type { Recording } from '../../recording/recording.ts';
 import { linksTo, type Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
+import type { Diagnosis } from './diagnosis.ts';
 
 type Lack = Episode<KubeObject, Exclude<Readiness, { is: 'ready' }>>;
 
-/** By the workload's uid. A Deployment's are its ReplicaSets'. */
-const failedCreates = perRecording((recording) =>
-  Map.groupBy(
-    seenEvents(recording).filter(({ reason }) => reason === 'FailedCreate'),
-    ({ object }) => {
-      const maker = objectWith(recording, object.uid);
-      return maker && workloadOf(recording, maker).uid;
-    },
-  ),
-);
+/** By reason and the workload's uid. A Deployment's are its ReplicaSets'. */
+const eventsOfWorkload = indexed(seenEvents, ({ object, reason }, recording) => {
+  const maker = objectWith(recording, object.uid);
+  return [reason, maker && workloadOf(recording, maker).uid];
+});
 
-/** The problems of pods, with what is wrong with a workload and shows in none of its pods, most often that they could not be made. */
+/** Adds what is wrong with a workload and shows in none of its pods, most often that they could not be made. */
 export function withControllerProblems(recording: Recording, ofPods: Problem[]): Problem[] {
   const known = Map.groupBy(ofPods, ({ object }) => object.uid);
   const lacks = seenControllers(recording).flatMap((controller) =>
@@ -48,27 +45,20 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
       );
     if (workload.uid !== object.uid && hasRunSince()) return [];
     const warning = eventsAbout(recording, object, lack).findLast(({ isWarning }) => isWarning);
-    const unfinished =
-      fault.why === 'is suspended'
-        ? 'unfinished:suspended'
-        : object.kind === 'Job'
-          ? 'unfinished'
-          : 'incomplete-rollout';
-    const problem: Problem = {
-      object: workload,
-      since,
-      until,
-      reason: failure ? 'job-failed' : unfinished,
-      message: failure
-        ? `has failed with ${failure.reason}: ${failure.message}`
-        : `${fault.why}${warning ? `: ${warning.message}` : ''}`,
-      evidence: failure
-        ? [{ source: 'status', at: since, text: conditionText(failure) }]
-        : warning
-          ? [eventEvidence(warning)]
-          : [],
-      links: linksTo('suspects', failure ? [] : [workload]),
-    };
+    const unfinished = object.kind === 'Job' ? 'unfinished' : 'incomplete-rollout';
+    const told: Diagnosis = failure
+      ? {
+          reason: 'job-failed',
+          message: `has failed with ${failure.reason}: ${failure.message}`,
+          evidence: [{ source: 'status', at: since, text: conditionText(failure) }],
+        }
+      : {
+          reason: fault.why === 'is suspended' ? 'unfinished:suspended' : unfinished,
+          message: `${fault.why}${warning ? `: ${warning.message}` : ''}`,
+          evidence: warning ? [eventEvidence(warning)] : [],
+          links: linksTo('suspects', [workload]),
+        };
+    const problem = { ...told, object: workload, since, until };
     for (const each of lasting)
       if (traitsOf(each).isTransitional) each.links?.push({ type: 'deadline', cause: problem });
     return problem;
@@ -79,9 +69,7 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
 function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
   const { object, fault, since, until } = lack;
   const workload = workloadOf(recording, object);
-  const event = failedCreates(recording)
-    .get(workload.uid)
-    ?.findLast((each) => overlap(each, lack, skew));
+  const event = eventsOfWorkload(recording, 'FailedCreate', workload.uid).findLast((each) => overlap(each, lack, skew));
   const wasLetIn =
     event &&
     podsOfWorkload(recording, workload).some(({ first }) => first.at > event.until + 1000 && first.at <= until);

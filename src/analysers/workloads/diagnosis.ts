@@ -18,7 +18,4 @@ export const inContainer = (pod: SeenPod, name: string): string =>
 export const nodeNameOf = ({ last }: SeenPod): string | undefined => last.state.spec?.nodeName;
 
 export const linkToNode = (recording: Recording, pod: SeenPod): Link[] =>
-  linksTo(
-    'node',
-    namesakes(recording, 'nodes', undefined, nodeNameOf(pod)).map(({ ref }) => ref),
-  );
+  linksTo('node', namesakes(recording, 'nodes', undefined, nodeNameOf(pod)));

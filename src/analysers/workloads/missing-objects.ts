@@ -1,9 +1,10 @@
-import { isNamedAfter, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
+import { beginningsOf, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
+import { indexed } from '../../history/indexed.ts';
 import { absent, namesakes, objectsOf } from '../../history/objects.ts';
-import { workloadOf } from '../../history/pods.ts';
+import { distinct, workloadOf } from '../../history/pods.ts';
 import { skew } from '../../history/spans.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { isLack, linksTo, type Link, type Problem } from '../problem.ts';
+import { isLack, linksTo, type Implied, type Link, type Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
 
 const notFound = /\b(secret|configmap|serviceaccount|persistentvolumeclaim)s? "([a-z\d][\w.-]*)" not found/i;
@@ -18,32 +19,36 @@ export function missingObjects(recording: Recording, problem: Problem): Link[] {
   if (!said || !namespace) return [];
   const missing = absent(subjectOf(namespace, word, name));
   const all = namesakes(recording, `${word.toLowerCase()}s`, namespace, name);
-  const later = all.find(
-    (each) => each.since > problem.since - skew && each.until >= Math.min(until, recording.endedAt),
-  );
-  const wasDeleted = all.some((each) => each.until <= (later?.since ?? until));
-  const what = later ? 'did not exist yet' : wasDeleted ? 'has been deleted' : 'does not exist';
-  return [
-    {
-      type: 'needs',
-      implies: {
-        object: missing,
-        reason: 'missing-object',
-        message: `${what}, and ${shortSubject(object.subject)} needs it: ${said}`,
-        brief: what,
-        until: later?.since,
-        evidence: evidence.filter((each) => each.text.includes(said)),
-        links: linksTo('request', [missing]),
-      },
-    },
-  ];
+  const later = all.find((each) => each.since <= until && each.until >= until);
+  // The message is about another namespace, or about a cache.
+  if (later && later.since <= problem.since - skew) return [];
+  const what = later
+    ? 'did not exist yet'
+    : all.some((each) => each.until <= until)
+      ? 'has been deleted'
+      : 'does not exist';
+  const implies: Implied = {
+    object: missing,
+    reason: 'missing-object',
+    message: `${what}, and ${shortSubject(object.subject)} needs it: ${said}`,
+    brief: what,
+    until: later?.since,
+    evidence: evidence.filter((each) => each.text.includes(said)),
+    links: linksTo('request', [missing]),
+  };
+  return [{ type: 'needs', implies }];
 }
 
+const jobsByBeginning = indexed(
+  (recording) =>
+    distinct(objectsOf(recording, 'jobs.batch').map((job) => workloadOf(recording, job))).flatMap((ref) =>
+      beginningsOf(partsOf(ref.subject).name).map((name) => ({ ref, name })),
+    ),
+  ({ ref, name }) => [partsOf(ref.subject).namespace, name],
+);
+
 /** A Job such as `webhook-cert-create` is named after what it makes. */
-export const makingJobs = (recording: Recording, problem: Problem): Link[] =>
-  linksTo(
-    'makes',
-    (isLack(problem) ? objectsOf(recording, 'jobs.batch') : [])
-      .map((job) => workloadOf(recording, job))
-      .filter(({ subject }) => isNamedAfter(subject, problem.object.subject)),
-  );
+export function makingJobs(recording: Recording, problem: Problem): Link[] {
+  const { namespace, name } = partsOf(problem.object.subject);
+  return linksTo('makes', isLack(problem) ? jobsByBeginning(recording, namespace, name) : []);
+}

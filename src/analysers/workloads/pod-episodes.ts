@@ -1,5 +1,5 @@
 import { partsOf } from '../../base/subject.ts';
-import { podsByWorkload, type SeenPod } from '../../history/pods.ts';
+import { seenPods, type SeenPod } from '../../history/pods.ts';
 import { ownerReferenceOf } from '../../history/lineage.ts';
 import { skew, type Span } from '../../history/spans.ts';
 import { containerState, type ContainerState } from '../../kube/pod-health.ts';
@@ -44,7 +44,7 @@ const isWell = (pod: SeenPod, version: Pod): boolean =>
 
 /** Those of each workload. */
 export const workloadEpisodes = perRecording((recording): WorkloadEpisode[][] =>
-  [...podsByWorkload(recording).values()].map((pods) => {
+  [...Map.groupBy(seenPods(recording).values(), ({ workload }) => workload.uid).values()].map((pods) => {
     const all = pods.map((pod) => ({ pod, episodes: podEpisodes(pod, recording.endedAt) }));
     const recoveries = all.flatMap(({ pod, episodes }) => wellSince(pod, episodes) ?? []).sort((a, b) => a - b);
     return all

@@ -4,6 +4,7 @@ import { overdueAt, skew } from '../../history/spans.ts';
 import { isPodReady } from '../../kube/pods.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Problem } from '../problem.ts';
+import { traitsOf } from '../reasons.ts';
 import { linkToNode, type Diagnosis } from './diagnosis.ts';
 import { containersOf, runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
@@ -86,6 +87,8 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
     object: telling.pod.workload,
     since: first.since,
     until: Math.max(telling.resolvedAt, recurs),
+    wasGivenUp:
+      telling.end === 'deleted' && !traitsOf(diagnosis).isTransitional && telling.until - first.since > 15_000,
     links: [...(diagnosis.links ?? []), ...(isLost ? linkToNode(recording, telling.pod) : [])],
     evidence: diagnosis.evidence.map((each) => ({ at: telling.since, ...each })),
   };

@@ -44,16 +44,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
     brief: 'cannot be scheduled',
     field: scarce && asked[0] ? { key: scarce, value: asked[0] } : selector[0] && { key: 'nodeSelector' },
     evidence: [{ source: 'status', text: conditionText(condition) }],
-    links: [
-      ...linksTo(
-        'mounts',
-        claims.map(({ ref }) => ref),
-      ),
-      ...linksTo(
-        'node',
-        unfit.map(({ ref }) => ref),
-      ),
-    ],
+    links: [...linksTo('mounts', claims), ...linksTo('node', unfit)],
     clues: [{ text: why }],
   };
 }

@@ -22,7 +22,7 @@ export const foldKey = (text: string): string =>
     .replace(changing, (_, address?: string) => address ?? '#')
     .replace(/#+/g, '#');
 
-export interface Reading {
+interface Reading {
   /** When the run ended, if it has. */
   endedAt?: number;
   /** Its lines can quote Helm values, so a failure only chooses a fixed phrase, and the rest is dropped. */

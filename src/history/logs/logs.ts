@@ -5,6 +5,7 @@ import { containerStatuses } from '../../kube/pods.ts';
 import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
 import type { LogPiece } from '../../recording/sources/logs/logs.ts';
+import { indexed } from '../indexed.ts';
 import { seenPods, type SeenPod } from '../pods.ts';
 import { digestOf } from './digest.ts';
 import type { LoggedError, LogLine, RunLog } from './run-log.ts';
@@ -58,11 +59,11 @@ function endOf({ sightings }: SeenPod, { container, run }: Pick<LogPiece, 'conta
   return Date.parse(ends.at(-1) ?? '') || undefined;
 }
 
-const byPod = perRecording((recording) => Map.groupBy(runLogs(recording), ({ uid }) => uid));
+const byPod = indexed(runLogs, ({ uid }) => [uid]);
 
 /** Of one container or of all, the latest run last. */
 export const logsOf = (recording: Recording, podUid: string, container?: string): RunLog[] =>
-  (byPod(recording).get(podUid) ?? [])
+  byPod(recording, podUid)
     .filter((log) => (container ?? log.container) === log.container)
     .sort((a, b) => a.run - b.run);
 

@@ -58,15 +58,8 @@ function withRefusal(alike: Map<string, Folded>, request: Sent): Map<string, Fol
   const earlier = alike.get(likeness);
   for (const { refusal } of alike.values()) if (refusal.name === name && refusal.lastAt < at) refusal.changedAt ??= at;
   const target = { group, version, resource, subresource, namespace, name };
-  const refusal = {
-    ...target,
-    ...recur(earlier?.refusal, request),
-    by,
-    verb,
-    code,
-    isUnauthorised: decision === 'forbid',
-    message,
-  };
+  const isUnauthorised = decision === 'forbid';
+  const refusal = { ...target, ...recur(earlier?.refusal, request), by, verb, code, isUnauthorised, message };
   const names =
     likeness !== exact ? 'any' : earlier && earlier.refusal.name !== name ? 'generated' : (earlier?.names ?? 'one');
   return alike.set(likeness, { refusal, names });

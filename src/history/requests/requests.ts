@@ -1,9 +1,10 @@
 import { subjectOf } from '../../base/subject.ts';
 import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
 import type { Request, Requester, RequestsOfOne, RequestTarget } from '../../recording/sources/audit-event.ts';
+import { indexed } from '../indexed.ts';
 import { absent, latestBy, namesakes, servedKinds, type Ref, type Tracked } from '../objects.ts';
 import { seenPods } from '../pods.ts';
-import { skew } from '../spans.ts';
+import { during, skew } from '../spans.ts';
 
 export type Sent = Request & { by: Requester };
 
@@ -19,15 +20,15 @@ export const requestsOf = perRecording((recording): Sent[] =>
 /** Such as `deployments.apps`. */
 export const resourceOf = ({ group, resource }: RequestTarget): string => (group ? `${resource}.${group}` : resource);
 
-const byName = perRecording((recording) =>
-  Map.groupBy(requestsOf(recording), (each) => [resourceOf(each), each.namespace, each.name].join(' ')),
+const byName = indexed(
+  (recording) =>
+    requestsOf(recording).map((sent) => ({ sent, since: sent.at, until: (sent.lastAt ?? sent.at) + skew })),
+  ({ sent }) => [resourceOf(sent), sent.namespace, sent.name],
 );
 
 /** Those that name the object, from its creation until it was gone. */
-export const requestsAbout = (recording: Recording, { resource, namespace, name, since, until }: Tracked): Sent[] =>
-  (byName(recording).get([resource, namespace, name].join(' ')) ?? []).filter(
-    ({ at, lastAt = at }) => lastAt >= since - skew && at <= until,
-  );
+export const requestsAbout = (recording: Recording, object: Tracked): Sent[] =>
+  during(byName(recording, object.resource, object.namespace, object.name), object).map(({ sent }) => sent);
 
 /** The workload whose pod has sent it. */
 export const senderOf = (recording: Recording, { by }: { by: Requester }): Ref | undefined =>

@@ -81,14 +81,8 @@ export interface Digests {
     webhooks: { name: string; backend?: string; port?: number; hasCa: boolean }[];
   };
   'helm-releases': Facts & { revision: number; status: string };
-  events: Pick<Facts, 'subject'> &
-    Record<'reason' | 'message', string> & {
-      uid?: string;
-      container?: string;
-      isWarning: boolean;
-      count: number;
-      lastAt: number;
-    };
+  events: Record<'subject' | 'reason' | 'message', string> &
+    Record<'count' | 'lastAt', number> & { uid?: string; container?: string; isWarning: boolean };
   helmreleases: {
     name: string;
     malformed?: string;
@@ -103,15 +97,8 @@ export interface Digests {
     conditions: (Condition & { since?: string; cause?: string })[];
     history: { release: string; version: number; status: string; firstDeployed?: string }[];
   };
-  'helmrelease-events': {
-    name: string;
-    uid?: string;
-    reason: string;
-    count: number;
-    time?: string;
-    remediation?: boolean;
-    cause?: string;
-  };
+  'helmrelease-events': Record<'name' | 'reason', string> &
+    Partial<Record<'uid' | 'time' | 'cause', string>> & { count: number; remediation?: boolean };
   finalizers: Partial<Facts> & { finalizers: string[]; due: string; group?: string; resource?: string };
   requests: RequestTarget & { count: number; firstAt: number; lastAt: number; lastGap?: number } & (
       | {

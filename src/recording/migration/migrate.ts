@@ -5,82 +5,46 @@ import { sourceOfKind, type SourceEntry } from '../entry.ts';
 import { livesOf } from '../lives.ts';
 import { discoveryName, type Recording } from '../recording.ts';
 import type { Request } from '../sources/audit-event.ts';
-import type { Digests } from './digests.ts';
-import { helmReleases, metadataOf, skeletons, type Skeleton } from './skeletons.ts';
+import type { Digests, Facts } from './digests.ts';
+import { metadataOf, successors, type Skeleton } from './skeletons.ts';
 
-/** Where the notes of each old source go that say whether it could read. */
-const successors: Record<string, string> = {
-  ...{ finalizers: discoveryName, logs: 'logs', requests: 'requests', 'helm-templates': 'helm-templates' },
-  ...Object.fromEntries(
-    Object.entries({
-      ...{
-        pods: 'pods',
-        nodes: 'nodes',
-        namespaces: 'namespaces',
-        services: 'services',
-        events: 'events',
-        jobs: 'jobs.batch',
-      },
-      ...{
-        deployments: 'deployments.apps',
-        daemonsets: 'daemonsets.apps',
-        statefulsets: 'statefulsets.apps',
-        helmreleases: helmReleases,
-      },
-      ...{
-        claims: 'persistentvolumeclaims',
-        volumes: 'persistentvolumes',
-        'storage-classes': 'storageclasses.storage.k8s.io',
-      },
-      ...{
-        endpoints: 'endpointslices.discovery.k8s.io',
-        apiservices: 'apiservices.apiregistration.k8s.io',
-        'helm-releases': 'helm-records',
-      },
-      ...{ crds: 'customresourcedefinitions.apiextensions.k8s.io', 'custom-resources': 'custom resources' },
-      mutatingwebhookconfigurations: 'mutatingwebhookconfigurations.admissionregistration.k8s.io',
-      validatingwebhookconfigurations: 'validatingwebhookconfigurations.admissionregistration.k8s.io',
-    }).map(([old, resource]) => [old, sourceOfKind(resource)]),
-  ),
-};
+/** Where an old source's notes go that say whether it could read. */
+function accessSourceOf(source: string): string | undefined {
+  if (successors[source]) return sourceOfKind(successors[source][1]);
+  return source === 'finalizers' ? discoveryName : /^(logs|requests|helm-templates)$/.exec(source)?.[0];
+}
 
 /** A recording of format 1 or 2, which holds digests, as one of objects and requests. */
 export function migrated(old: Recording): Recording {
   const entries: SourceEntry[] = [];
   const objects = new Objects(old, entries);
+  const serve = (key: string, data: object) =>
+    entries.push({ at: old.startedAt, source: discoveryName, type: 'seen', key, data });
   for (const [source, all] of old.entries) {
+    const access = accessSourceOf(source);
     for (const entry of all) {
       if (source === 'webhook-failures') entries.push(entry);
       else if (entry.type !== 'seen' && entry.type !== 'gone')
-        entries.push(...(successors[source] ? [{ ...entry, source: successors[source] }] : []));
+        entries.push(...(access ? [{ ...entry, source: access }] : []));
       else if (source === 'logs') entries.push({ ...entry, source: 'log-digests' });
       else if (source === 'helm-templates' && entry.type === 'seen') entries.push({ ...entry, type: 'added' });
       else objects.add(entry);
     }
   }
-  for (const { uid, last, gone } of digestsOf(old, 'finalizers')) {
-    if ('due' in last.state && !gone) objects.hold(uid, last.state);
-    else if (!gone) entries.push(unreadable(uid, last));
+  // These two sources noted a kind that they could not list as if it were an object.
+  for (const { uid, last, gone } of [...digestsOf(old, 'finalizers'), ...digestsOf(old, 'custom-resources')]) {
+    const { unreadable: reason } = last.state as { unreadable?: string };
+    if (!gone && 'due' in last.state) objects.hold(uid, last.state);
+    if (gone || reason === undefined) continue;
+    serve(uid, {});
+    entries.push({ at: last.at, source: sourceOfKind(uid), type: 'unreadable', denied: false, reason });
   }
-  for (const {
-    last: { state },
-  } of digestsOf(old, 'crds')) {
-    const data = { group: state.group, kind: state.kind, plural: state.resource };
-    entries.push({
-      at: old.startedAt,
-      source: discoveryName,
-      type: 'seen',
-      key: `${state.resource}.${state.group}`,
-      data,
-    });
-  }
-  for (const {
-    first,
-    last: { state },
-  } of digestsOf(old, 'requests')) {
-    for (const data of requestsIn(state, first.at))
+  for (const { group, kind, resource } of lastOf(old, 'crds').values())
+    serve(`${resource}.${group}`, { group, kind, plural: resource });
+  for (const { first, last } of digestsOf(old, 'requests')) {
+    for (const data of requestsIn(last.state, first.at))
       entries.push({ at: first.at, source: 'requests', type: 'added', key: data.by.user, data });
-    if (state.type === 'rewriting') objects.rewrite(state);
+    if (last.state.type === 'rewriting') objects.rewrite(last.state);
   }
   // As a journal would give them: with no field that is undefined.
   const plain = JSON.parse(JSON.stringify(entries.sort((a, b) => a.at - b.at))) as SourceEntry[];
@@ -89,25 +53,20 @@ export function migrated(old: Recording): Recording {
 
 const digestsOf = <Name extends keyof Digests>(old: Recording, name: Name) => livesOf<Digests[Name]>(old, { name });
 
-const unreadable = (resource: string, { at, state }: { at: number; state: unknown }): SourceEntry => ({
-  ...{ at, source: sourceOfKind(resource), type: 'unreadable', denied: false },
-  reason: String((state as Fields).unreadable),
-});
+const lastOf = <Name extends keyof Digests>(old: Recording, name: Name) =>
+  new Map(digestsOf(old, name).map(({ uid, last }) => [uid, last.state]));
 
 function requestsIn(digest: Digests['requests'], notedAt: number) {
   const { group, version, resource, subresource, namespace, name, count, firstAt, lastAt, lastGap = 0 } = digest;
   const target = { group, version, resource, subresource, namespace, name };
+  const update = { ...target, at: notedAt, verb: 'update', code: 200 };
   if (digest.type === 'interest')
-    return [
-      { by: digest.by, requests: [{ ...target, at: notedAt, verb: digest.writes ? 'update' : 'watch', code: 200 }] },
-    ];
-  if (digest.type === 'rewriting') {
-    const share = (index: number) => Math.floor((count + index) / digest.writers.length);
-    return digest.writers.map((by, index) => ({
+    return [{ by: digest.by, requests: [digest.writes ? update : { ...update, verb: 'watch' }] }];
+  if (digest.type === 'rewriting')
+    return digest.writers.map((by, index, { length }) => ({
       by,
-      requests: [{ ...target, at: firstAt, lastAt, count: share(index), verb: 'update', code: 200 }],
+      requests: [{ ...update, at: firstAt, lastAt, count: Math.floor((count + index) / length) }],
     }));
-  }
   const { by, verb, code, isUnauthorised, message, succeededAt } = digest;
   const failure = { message, reason: 'AlreadyExists', details: code === 404 ? { kind: 'namespaces' } : undefined };
   const refused = { ...target, verb, code, decision: isUnauthorised ? 'forbid' : 'allow', failure };
@@ -120,6 +79,7 @@ function requestsIn(digest: Digests['requests'], notedAt: number) {
 }
 
 type Version = SourceEntry<KubeObject> & { type: 'seen' };
+type Place = Pick<Version, 'at' | 'by'> & { uid: string; resource: string };
 
 /** Writes the versions of objects. */
 class Objects {
@@ -131,88 +91,61 @@ class Objects {
   /** Digests name an owner by its subject. */
   readonly #bySubject: Map<string | undefined, { uid: string; first: { at: number } }[]>;
   readonly #versions = new Map<string, Version[]>();
-  readonly #old: Recording;
+  readonly #endedAt: number;
 
   constructor(old: Recording, entries: SourceEntry[]) {
-    const lastOf = <Name extends keyof Digests>(name: Name) =>
-      new Map(digestsOf(old, name).map(({ uid, last }) => [uid, last.state]));
-    this.#old = old;
+    this.#endedAt = old.endedAt;
     this.#entries = entries;
-    this.#specs = lastOf('pod-specs');
-    this.#customs = lastOf('custom-resources');
-    this.#releases = new Set(lastOf('helmreleases').keys());
-    const kinds = [
-      'Deployment',
-      'CronJob',
-      'Job',
-      ...lastOf('crds')
-        .values()
-        .map(({ kind }) => kind),
-    ];
+    this.#specs = lastOf(old, 'pod-specs');
+    this.#customs = lastOf(old, 'custom-resources');
+    this.#releases = new Set(lastOf(old, 'helmreleases').keys());
+    const custom = [...lastOf(old, 'crds').values()].map(({ kind }) => kind);
+    const kinds = ['Deployment', 'CronJob', 'Job', 'HelmRelease', ...custom];
     this.#kinds = new Map(kinds.map((kind) => [kind.toLowerCase(), kind]));
-    const owners = Object.keys(skeletons).filter((source) => !/events$|^endpoints$/.test(source));
-    this.#bySubject = Map.groupBy(
-      owners.flatMap((name) => livesOf<{ subject?: string }>(old, { name })),
-      ({ first }) => first.state.subject,
-    );
+    const owners = Object.keys(successors).filter((source) => !/events$|^endpoints$/.test(source));
+    const lives = owners.flatMap((name) => livesOf<{ subject?: string }>(old, { name }));
+    this.#bySubject = Map.groupBy(lives, ({ first }) => first.state.subject);
   }
 
   add(entry: SourceEntry & { type: 'seen' | 'gone' }): void {
     const { source, key: uid, at, by } = entry;
-    const build = skeletons[source];
+    const [kind = '', resource = '', build] = successors[source] ?? [];
     // Two sources had each HelmRelease.
     if (!build || (source === 'custom-resources' && this.#releases.has(uid))) return;
     const earlier = this.#versions.get(uid)?.at(-1);
-    if (entry.type === 'gone') {
-      if (earlier) this.#entries.push({ ...entry, source: earlier.source });
-      else if (this.#customs.has(uid)) this.#entries.push({ at, source: sourceOfKind(uid), type: 'readable' });
-    } else if ('unreadable' in (entry.data as Fields)) this.#entries.push(unreadable(uid, { at, state: entry.data }));
-    else {
-      const beside = {
-        spec: this.#specs.get(uid),
-        facts: this.#customs.get(uid),
-        kindOf: (subject: string) => this.#kindOf(subject),
-      };
-      this.#write(uid, build(entry.data as never, beside), at, by);
-    }
+    if (entry.type === 'gone' && earlier) this.#entries.push({ ...entry, source: earlier.source });
+    if (entry.type === 'gone' || 'unreadable' in (entry.data as Fields)) return;
+    const digest = entry.data as Digests['custom-resources'];
+    const beside = { at, spec: this.#specs.get(uid), facts: this.#customs.get(uid), kindOf: this.#kindOf };
+    const { facts, ...skeleton } = build(digest as never, beside);
+    const own = kind ? resource : `${digest.resource}.${digest.group}`;
+    this.#write({ uid, at, by, resource: own }, { ...digest, ...facts }, { kind, ...skeleton });
   }
 
   /** Any kind was listed for its finalizers, but only when somebody asked. */
   hold(subject: string, { finalizers, due, group, resource, ...facts }: Digests['finalizers']): void {
-    const at = Math.min(Date.parse(due) + 999, this.#old.endedAt);
-    const versions = this.#versionsOf(
-      subject,
-      group ? `${resource}.${group}` : (resource ?? `${partsOf(subject).kind}s`),
-      at,
-      facts,
-    );
+    const at = Math.min(Date.parse(due) + 999, this.#endedAt);
+    const target = { group, resource: resource ?? `${partsOf(subject).kind}s` };
+    const versions = this.#versionsOf({ ...facts, subject }, target, at);
     const held = versions.filter(({ data }) => data.metadata.deletionTimestamp);
     for (const { data } of held.length > 0 ? held : this.#repeat(versions, at))
       Object.assign(data.metadata, { finalizers, deletionTimestamp: due });
   }
 
   /** The digest stood for an object that was found to have changed at each look. */
-  rewrite({ group, resource, namespace, name = '', firstAt, lastAt }: Digests['requests']): void {
-    const kind =
-      [...this.#kinds.keys()].find((each) => resource.startsWith(each.slice(0, -1))) ?? resource.replace(/s$/, '');
-    const versions = this.#versionsOf(
-      subjectOf(namespace, kind, name),
-      group ? `${resource}.${group}` : resource,
-      firstAt,
-    );
+  rewrite(digest: Digests['requests']): void {
+    const { resource, namespace, name = '', firstAt, lastAt } = digest;
+    const kind = [...this.#kinds.keys()].find((each) => resource.startsWith(each.slice(0, -1)));
+    const subject = subjectOf(namespace, kind ?? resource.replace(/s$/, ''), name);
+    const versions = this.#versionsOf({ subject }, digest, firstAt);
     for (let index = 1; index <= 10; index++)
       this.#repeat(versions, Math.round(firstAt + ((lastAt - firstAt) * index) / 10));
   }
 
-  #versionsOf(subject: string, resource: string, at: number, facts?: Partial<Skeleton['facts']>): Version[] {
-    const uid = this.#uidOf(subject, at) ?? subject;
-    if (!this.#versions.has(uid))
-      this.#write(
-        uid,
-        { facts: { ...facts, subject, deleting: false }, kind: this.#kindOf(subject), resource },
-        at - 1,
-        'list',
-      );
+  #versionsOf(facts: Facts, { group, resource }: { group?: string; resource: string }, at: number): Version[] {
+    const uid = this.#uidOf(facts.subject, at) ?? facts.subject;
+    const place = { uid, at: at - 1, by: 'list', resource: group ? `${resource}.${group}` : resource } as const;
+    if (!this.#versions.has(uid)) this.#write(place, { ...facts, deleting: false }, {});
     return this.#versions.get(uid) ?? [];
   }
 
@@ -223,18 +156,17 @@ class Objects {
     return copies;
   }
 
-  #write(uid: string, skeleton: Skeleton, at: number, by?: Version['by']): void {
-    const { facts, resource, ...fields } = skeleton;
-    const { owner } = facts;
+  #write({ uid, at, by, resource }: Place, facts: Facts, skeleton: Skeleton & { kind?: string }): void {
+    const { owner, subject } = facts;
     const ownerReferences = owner && [
       { kind: this.#kindOf(owner), name: partsOf(owner).name, controller: true, uid: this.#uidOf(owner, at) ?? owner },
     ];
     const earlier = this.#versions.get(uid) ?? [];
     const deletedAt = Date.parse(earlier.at(-1)?.data.metadata.deletionTimestamp ?? '') || at;
-    const data = {
-      ...fields,
-      metadata: { ...metadataOf(skeleton, deletedAt), uid, ownerReferences },
-    } as unknown as KubeObject;
+    const metadata = { ...metadataOf(facts, skeleton.metadata, deletedAt), uid, ownerReferences };
+    const apiVersion = `${resource}/v1`.replace(/^[^./]+[./]/, '');
+    const kind = skeleton.kind?.length ? skeleton.kind : this.#kindOf(subject);
+    const data = { ...skeleton, apiVersion, kind, metadata } as unknown as KubeObject;
     const version: Version = { at, source: sourceOfKind(resource), type: 'seen', key: uid, data, by };
     this.#versions.set(uid, earlier);
     earlier.push(version);
@@ -247,7 +179,5 @@ class Objects {
     return (lives.findLast(({ first }) => first.at <= at + 1000) ?? lives[0])?.uid;
   }
 
-  #kindOf(subject: string): string {
-    return this.#kinds.get(partsOf(subject).kind) ?? partsOf(subject).kind;
-  }
+  readonly #kindOf = (subject: string): string => this.#kinds.get(partsOf(subject).kind) ?? partsOf(subject).kind;
 }
