@@ -96,7 +96,7 @@ const blamedField = (difference?: FieldDifference): Cause['field'] =>
     : { key: difference.path.replace(/.*\./, ''), value: String(difference.red) };
 
 /** For the object that has a problem: how what it was asked to be differs. */
-export function differencesOfObject(comparison: Comparison, object: Tracked, at: number): Differences {
+export function differencesOfObject(comparison: Comparison, object: Tracked, at: number, subject: string): Differences {
   const red = comparison.red.objects.findLast(
     (each) =>
       each.resource === object.resource &&
@@ -116,11 +116,21 @@ export function differencesOfObject(comparison: Comparison, object: Tracked, at:
   const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
   // Many differences are another install, and point at nothing.
   const told = fewest.length > 2 * most.fields ? [] : fewest.slice(0, most.fields);
-  return { sentences: told.map((each) => `Its ${contrast(each)}`), evidence: [] };
+  return {
+    sentences: told.map(
+      (each) =>
+        `${object.ref.subject === subject ? 'Its' : `In ${shortSubject(object.ref.subject)},`} ${contrast(each)}`,
+    ),
+    evidence: [],
+  };
 }
 
 /** From the test's last writes on: a difference over the whole test would hide that this write got no answer. */
-export function differencesOfScene(comparison: Comparison, scene: Scene, test?: string): Differences {
+export function differencesOfScene(
+  comparison: Comparison,
+  scene: Scene,
+  { test, subject: own, isExplained }: { test?: string; subject: string; isExplained?: boolean },
+): Differences {
   const writes = scene.writes.map(writeOf);
   const answered = Math.max(
     0,
@@ -140,7 +150,7 @@ export function differencesOfScene(comparison: Comparison, scene: Scene, test?: 
     (a, b) => Number(isAsserted(b.named)) - Number(isAsserted(a.named)),
   );
   const found = pairs.flatMap(({ green, red, named }) => {
-    const subject = subjectOfReduced(named) === scene.ref.subject ? 'it' : subjectOfReduced(named);
+    const subject = subjectOfReduced(named) === own ? 'it' : subjectOfReduced(named);
     const after = (at: number) =>
       at >= stretch.anchor.at ? `, ${formatDuration(at - stretch.anchor.at)} after that write of the test` : '';
     const did = (what: string, { at, workload }: { at: number; workload?: string }) =>
@@ -172,7 +182,7 @@ export function differencesOfScene(comparison: Comparison, scene: Scene, test?: 
 
   const unmutated = stretch.anchor.mutatedBy?.filter((webhook) => !last.mutatedBy?.includes(webhook)) ?? [];
   const sentences = [
-    ...found.slice(0, most.objects).map(({ sentence }) => sentence),
+    ...found.slice(0, isExplained ? 0 : most.objects).map(({ sentence }) => sentence),
     ...(unmutated.length > 0
       ? [`In the last green run the webhook ${listed(unmutated)} changed the test's last write; here it did not`]
       : []),

@@ -71,13 +71,13 @@ export function withoutCause(recording: Recording, namespaces: string[], causes:
   const count = (resource: string) => objectsOf(recording, resource).length;
   const objects = `${counted(allObjects(recording).length, 'object')}, ${count('pods')} of them pods, in ${counted(count('namespaces'), 'namespace')}`;
   return [
-    causes.some(({ isOngoing, active }) => isOngoing || active)
+    causes.some(({ isOngoing }) => isOngoing)
       ? 'No cause is certain, but not all was well at the end.'
       : 'No cause found.',
     lastWait
       ? `The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`
       : [],
-    "The failed step's own log may say more.",
+    'The log of a step that failed may say more.',
     `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`,
   ]
     .flat()

@@ -8,7 +8,6 @@ import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
 import type { Baseline } from '../baseline/baseline.ts';
 import { Comparison } from '../baseline/comparison.ts';
-import { differencesOfObject, differencesOfScene, type Differences } from '../baseline/differences.ts';
 import type { Look } from '../failures/looks.ts';
 import type { Failure } from '../failures/failure.ts';
 import { failedSteps } from '../failures/steps.ts';
@@ -22,6 +21,7 @@ import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
+import { differencesOf } from './differences.ts';
 import { link } from './links.ts';
 import { impacts, orderedRoots, type Root } from './order.ts';
 import { isYoung, patience, settle, type Settled } from './settle.ts';
@@ -119,14 +119,23 @@ export function explain(
   };
   // A false cause is worse than none.
   const isFailureKnown = known.length > 0 || roots.some(({ failures }) => failures.length > 0);
-  const causes = roots.map((root) => {
-    const isBlamed = isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
-    const [differences] =
-      comparison && root.isActive
-        ? guarded('the last green run', () => [differencesOf(recording, comparison, root)])
-        : [];
-    return causeOf(recording, root, isBlamed, differences);
-  });
+  const isDoneWith = (root: Root) => root.failures.length === 0 && root.problem.ending !== 'open' && isLeftover(root);
+  const answered = new Set<Settled>();
+  const causes = roots
+    .filter((root) => !isDoneWith(root))
+    .map((root) => {
+      const isBlamed = isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
+      const [differences] =
+        comparison && root.isActive
+          ? guarded('the last green run', () => [differencesOf(recording, comparison, root)])
+          : [];
+      const cause = causeOf(recording, root, isBlamed, differences);
+      // A test with two causes is told with the first.
+      const tests = root.failures
+        .toSorted((a, b) => a.until - b.until)
+        .flatMap((each) => (!answered.has(each) && answered.add(each) && each.failure?.test) || []);
+      return { ...cause, tests: tests.length > 0 ? tests : undefined };
+    });
   const unread = [
     ...unknownNamespaces(recording, namespaces),
     ...unreadIn(recording),
@@ -144,18 +153,6 @@ export function explain(
     wasAnythingRead: wasAnythingRead(recording),
     undecidedUntil: Math.max(0, ...roots.map(undecidedUntil)),
   };
-}
-
-function differencesOf(recording: Recording, comparison: Comparison, { problem, failures }: Root): Differences {
-  const { scene, test } = failures[0]?.failure ?? {};
-  const object = objectWith(recording, problem.object.uid);
-  const own =
-    object && problem.reason !== 'not-as-asserted'
-      ? differencesOfObject(comparison, object, problem.until - 1)
-      : undefined;
-  return own?.sentences.length || !scene
-    ? (own ?? { sentences: [], evidence: [] })
-    : differencesOfScene(comparison, scene, test?.name);
 }
 
 /** What a test saw at one look, or saw only begin, may yet resolve itself. */

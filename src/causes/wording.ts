@@ -44,14 +44,18 @@ export function causeOf(
   const ofHelm = release ? ` (${hook ? `a ${hook} hook of the` : 'in the'} Helm release ${shownRelease})` : '';
   const effect = own.find((each) => blocks(each) && isLive(each));
 
-  const evidence = [problem, ...own, ...beside, ...lasting.slice(0, 1)]
+  const evidence = [
+    problem,
+    ...own,
+    ...beside.filter(({ reason }) => !reason.startsWith('repeated-error')),
+    ...lasting.slice(0, 1),
+  ]
     .flatMap((each) => each.evidence)
     .concat(differences?.evidence ?? [])
     .map((each) => ({ ...each, text: oneLine(each.text, most.evidenceText), at: each.at ?? since }));
   const failed = failures.flatMap((each) =>
     each.failure && each.failure.sort !== 'wait' ? { ...each.failure, link: victims.get(each) } : [],
   );
-  const tests = failures.toSorted((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
   const gaveUpAt = Math.max(...failures.map(({ until }) => until));
   const recovery =
     problem.ending === 'over' &&
@@ -87,7 +91,6 @@ export function causeOf(
     since,
     until,
     release: releaseName,
-    tests: tests.length > 0 ? tests : undefined,
     field: field ?? differences?.field,
     failures:
       failed.length > 0

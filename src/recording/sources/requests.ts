@@ -48,6 +48,8 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
     const { verb, group, resource, subresource, namespace, name, query, code } = request;
     const question = [verb, group, resource, subresource, namespace, name, query].join(' ');
     const isRepeatable = verb === 'get' || verb === 'list' || resource === 'leases';
+    // What a test reads after its own write waits for something else.
+    if (!isRepeatable && !by.podUid) own.latest.clear();
     const earlier = isRepeatable ? own.latest.get(question) : undefined;
     if (earlier?.code === code) Object.assign(earlier, { count: (earlier.count ?? 1) + 1, lastAt: request.at });
     else own.requests.push(request);

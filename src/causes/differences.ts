@@ -1,0 +1,27 @@
+import type { Comparison } from '../baseline/comparison.ts';
+import { differencesOfObject, differencesOfScene, type Differences } from '../baseline/differences.ts';
+import { objectWith } from '../history/lineage.ts';
+import type { Recording } from '../recording/recording.ts';
+import type { Root } from './order.ts';
+
+/** What the object of a problem, or of its nearest victims, was asked to be; and else what the failed test saw. */
+export function differencesOf(
+  recording: Recording,
+  comparison: Comparison,
+  { problem, victims, failures }: Root,
+): Differences | undefined {
+  const { scene, test } = failures[0]?.failure ?? {};
+  const { subject } = problem.object;
+  const isAsserted = scene?.ref.uid === problem.object.uid;
+  const chain = problem.reason === 'not-as-asserted' ? [] : [problem, ...victims.keys()].slice(0, 3);
+  for (const { object: ref, until } of chain) {
+    const object = objectWith(recording, ref.uid);
+    const found = object && differencesOfObject(comparison, object, until - 1, subject);
+    if (found?.sentences.length) return found;
+  }
+  // That a problem kept the object from changing is no news.
+  return (
+    scene &&
+    differencesOfScene(comparison, scene, { test: test?.name, subject, isExplained: chain.length > 0 && !isAsserted })
+  );
+}
