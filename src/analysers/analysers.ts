@@ -3,7 +3,6 @@ import type { Analyser } from './analyser.ts';
 import { cluster } from './cluster/cluster.ts';
 import { customResources } from './custom-resources/custom-resources.ts';
 import { deletions } from './deletions/deletions.ts';
-import { events } from './events/events.ts';
 import { flux } from './flux/flux.ts';
 import { helm } from './helm/helm.ts';
 import { logs } from './logs/logs.ts';
@@ -23,7 +22,6 @@ export const analysers: Analyser[] = [
   customResources,
   deletions,
   helm,
-  events,
   logs,
   requests,
 ];

@@ -105,7 +105,7 @@ const reasons = {
   'stuck-terminating': stuck,
   'stuck-namespace': stuck,
 
-  // Requests, logs and Events
+  // Requests and logs
   ...refused('forbidden'),
   ...refused('request-refused'),
   ...refused('request-failed'),
@@ -117,7 +117,6 @@ const reasons = {
   'repeated-error:about-others': { impact: 'harmless' },
   'repeated-error:slight': doubtful,
   'repeated-error:panic': { ...doubtful, isNews: true, explains: ['meanwhile'] },
-  'repeated-warning': doubtful,
 
   // Why a test failed where no problem explains it
   'test-request-refused': doubtful,

@@ -17,7 +17,6 @@ export interface SeenEvent extends Span {
   message: string;
   isWarning: boolean;
   count: number;
-  lastGap: number;
 }
 
 const timeOf = ({ at, by, state }: Sighting<Event>): number => (by && Date.parse(lastTimeOf(state) ?? '')) || at;
@@ -25,7 +24,7 @@ const timeOf = ({ at, by, state }: Sighting<Event>): number => (by && Date.parse
 /** The latest last. */
 export const seenEvents = perRecording((recording) =>
   objectsOf<Event>(recording, 'events')
-    .map(({ sightings, first, last }): SeenEvent => {
+    .map(({ first, last }): SeenEvent => {
       const { involvedObject, reason = '', message = '', type } = last.state;
       const { uid, namespace, kind = '', name = '', fieldPath = '' } = involvedObject;
       const [subject, since, until] = [subjectOf(namespace, kind, name), timeOf(first), timeOf(last)];
@@ -40,7 +39,6 @@ export const seenEvents = perRecording((recording) =>
         count: countOf(last.state),
         since,
         until,
-        lastGap: until - timeOf(sightings.at(-2) ?? last),
       };
     })
     .sort((a, b) => a.until - b.until),

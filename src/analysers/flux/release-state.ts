@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { qualifiedName, type KubeObject } from '../../kube/objects.ts';
 import { causeIn } from '../../kube/flux-phrases.ts';
 
-export interface ReleaseCondition {
+interface ReleaseCondition {
   type: string;
   status: string;
   reason?: string;
@@ -10,7 +10,7 @@ export interface ReleaseCondition {
   cause?: string;
 }
 
-export interface Snapshot {
+interface Snapshot {
   /** The Helm release, as `namespace/name`. */
   release: string;
   version: number;

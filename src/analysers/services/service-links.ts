@@ -61,12 +61,6 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     const message = `is an ExternalName for ${externalName}, which does not resolve, and ${needer}`;
     return unresolved.test(clue.text) ? implied({ object, reason: 'broken-alias', message }) : [];
   }
-  // A name of one that came later did not resolve at first.
-  const before = { since: problem.since, until: service.since };
-  const late =
-    before.since < before.until
-      ? implied({ object, reason: 'missing-service', message: 'did not exist yet', ...before })
-      : [];
   const fault = serviceFault(recording, service, port && port !== '53' ? Number(port) : undefined, problem);
   const behind = workloadsBehind(recording, service, problem);
   const wasAnswered = answered.test(clue.text);
@@ -74,7 +68,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
   const isUnproven =
     fault?.reason === 'wrong-target-port' && /^\d+$/.test(fault.field?.value ?? '') && !notListening.test(clue.text);
   if (!fault || isUnproven || (fault.reason.startsWith('wrong') && wasAnswered))
-    return [...late, ...linksTo('calls', wasAnswered ? [] : behind)];
+    return linksTo('calls', wasAnswered ? [] : behind);
   const isOwn = fault.reason === 'no-endpoints' && behind.some(({ uid }) => uid === problem.object.uid);
   if (isOwn && clusterIP !== 'None' && problem.reason !== 'pods-refused') return [];
   const why =
@@ -82,7 +76,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
       ? ': it is headless and does not publish not-ready addresses (publishNotReadyAddresses)'
       : '';
   const brief = fault.reason === 'no-endpoints' ? 'has no endpoints' : undefined;
-  return [...late, ...implied({ ...fault, object, message: `${fault.message}${why}. ${needer}`, brief })];
+  return implied({ ...fault, object, message: `${fault.message}${why}. ${needer}`, brief });
 }
 
 /** `name`, `name.namespace[.svc…]`, or either with the name of a StatefulSet's pod in front. */

@@ -60,7 +60,7 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
         };
     const problem = { ...told, object: workload, since, until };
     for (const each of lasting)
-      if (traitsOf(each).isTransitional) each.links?.push({ type: 'deadline', cause: problem });
+      if (traitsOf(each).isTransitional) (each.links ??= []).push({ type: 'deadline', cause: problem });
     return problem;
   });
   return [...ofPods, ...own];

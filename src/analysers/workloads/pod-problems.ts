@@ -5,7 +5,7 @@ import { isPodReady } from '../../kube/pods.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
-import { linkToNode, type Diagnosis } from './diagnosis.ts';
+import type { Diagnosis } from './diagnosis.ts';
 import { containersOf, runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
 import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
@@ -81,7 +81,6 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
   const diagnosis = diagnose(recording, telling, count);
   const [before, last] = run.filter(({ end }) => end === 'failed').slice(-2);
   const recurs = before && last && !runsToCompletion(last.pod) ? overdueAt(last.since, last.since - before.since) : 0;
-  const isLost = telling.crashes.some(({ container }) => container.exit.reason === 'Unknown');
   return {
     ...diagnosis,
     object: telling.pod.workload,
@@ -89,7 +88,6 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
     until: Math.max(telling.resolvedAt, recurs),
     wasGivenUp:
       telling.end === 'deleted' && !traitsOf(diagnosis).isTransitional && telling.until - first.since > 15_000,
-    links: [...(diagnosis.links ?? []), ...(isLost ? linkToNode(recording, telling.pod) : [])],
     evidence: diagnosis.evidence.map((each) => ({ at: telling.since, ...each })),
   };
 }

@@ -8,7 +8,7 @@ import type { Json } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { linksTo } from '../problem.ts';
+import type { Clue } from '../problem.ts';
 import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
 import { containersOf, runsToCompletion, type Crash, type PodEpisode } from './pod-episodes.ts';
 import { hostsOf } from './spec-hosts.ts';
@@ -79,29 +79,20 @@ export function crashFault(
       message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec?.[`${probe}Probe`])}${probeAnswer(failure)}${logSays(line)}`,
       field: { key: `${probe}Probe` },
       evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
-      ...dependence(pod, error, []),
+      clues: cluesIn(pod, error),
     };
   }
   const hook = own.findLast(({ reason }) => reason === 'FailedPostStartHook');
   if (hook) {
     const message = `was killed ${times(count)}${where}, because its postStart hook failed`;
-    return {
-      reason: 'post-start-hook',
-      message,
-      field: { key: 'postStart' },
-      evidence: [eventEvidence(hook), status],
-    };
+    return { reason: 'post-start-hook', message, field: { key: 'postStart' }, evidence: [eventEvidence(hook), status] };
   }
 
   const words = log?.lastWords ?? log?.tail.at(-1);
   // With FallbackToLogsOnError, the termination message is only the end of the log.
-  const said =
-    words &&
-    !(exitMessage && !exitMessage.includes(log?.tail.at(-1)?.text.slice(-20) ?? '') && exitMessage.length < 400)
-      ? words
-      : exitMessage
-        ? { at: crash.at, text: exitMessage }
-        : undefined;
+  const isOwnMessage =
+    exitMessage && !exitMessage.includes(log?.tail.at(-1)?.text.slice(-20) ?? '') && exitMessage.length < 400;
+  const said = exitMessage && (isOwnMessage || !words) ? { at: crash.at, text: exitMessage } : words;
   const ended = runsToCompletion(pod) || pod.last.state.spec?.restartPolicy === 'Never' ? 'failed' : 'crashed';
   const what =
     exit.code === 0
@@ -111,22 +102,14 @@ export function crashFault(
   // What ends a program is often only that it has given up on what it kept trying.
   const before =
     earlier && earlier.count > 1 && earlier.text !== said?.text && crash.at - earlier.at < 30_000 ? earlier : undefined;
+  const tail = log?.tail.slice(-5) ?? [];
+  const context = said && !said.hosts?.length && soundsLikeNetwork(said) ? tail : [];
+  const shown = new Map([before ?? [], said ?? [], tail.slice(-4)].flat().map((line) => [line.text, line]));
   return {
     reason: exit.code === 0 ? 'exits' : 'crash',
     message: `${what}${said ? `: ${quoted(said.text)}` : ''}${before ? `. Before that it kept logging ${quoted(before.text)}` : ''}`,
-    evidence: [
-      status,
-      ...[
-        ...new Map(
-          [before, said, ...(log?.tail.slice(-4) ?? [])].flatMap((line) => (line ? [[line.text, line] as const] : [])),
-        ).values(),
-      ].map(logEvidence),
-    ],
-    ...dependence(
-      pod,
-      said,
-      [before ?? [], said && !said.hosts?.length && soundsLikeNetwork(said) ? (log?.tail.slice(-5) ?? []) : []].flat(),
-    ),
+    evidence: [status, ...shown.values().map(logEvidence)],
+    clues: cluesIn(pod, said, [before ?? [], context].flat()),
   };
 }
 
@@ -144,37 +127,26 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
       .sort((a, b) => a.at - b.at)
       .at(-1) ?? logs[0]?.tail.at(-1);
   const line = error && (error.count > 1 || error.isDeclared) ? error : (lastLine ?? error);
-  const common = {
-    evidence: line ? [logEvidence(line)] : [],
-    ...dependence(pod, line, []),
-  };
-  const links = [...common.links, ...linkToNode(recording, pod)];
+  const common = { evidence: line ? [logEvidence(line)] : [], clues: cluesIn(pod, line) };
+  const links = linkToNode(recording, pod);
 
-  if (init)
-    return {
-      ...common,
-      reason: 'init-waits',
-      message: `is held up by its init container ${init.name}${logSays(line)}`,
-    };
+  const says = logSays(line);
+  if (init) return { ...common, reason: 'init-waits', message: `is held up by its init container ${init.name}${says}` };
   const gate = version.status?.conditions?.find(({ type, status, reason = '' }) =>
     type === 'DisruptionTarget'
       ? status === 'True'
       : type === 'Ready' && !/^(Containers|PodCompleted|PodFailed|$)/.test(reason),
   );
+  if (!container && !gate && runsToCompletion(pod))
+    return { ...common, reason: 'unfinished', message: `has not completed${stillRunning(version)}${says}` };
   if (!container) {
-    if (gate)
-      return {
-        reason: 'not-ready',
-        message: `is not ready: ${gate.message ?? gate.reason}`,
-        evidence: [{ source: 'status', text: conditionText(gate) }],
-        links,
-      };
-    if (runsToCompletion(pod))
-      return { ...common, reason: 'unfinished', message: `has not completed${stillRunning(version)}${logSays(line)}` };
+    const message = gate
+      ? `is not ready: ${gate.message ?? gate.reason}`
+      : `has a pod on ${nodeNameOf(pod)} that is not ready`;
     return {
       reason: 'not-ready',
-      message: `has a pod on ${nodeNameOf(pod)} that is not ready`,
-      evidence: [],
+      message,
+      evidence: gate ? [{ source: 'status', text: conditionText(gate) }] : [],
       links,
     };
   }
@@ -190,7 +162,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
     ...common,
     ...(isProbesFault ? { links: [], clues: [] } : { links }),
     reason: 'readiness-probe',
-    message: `is not ready${where}: ${why}${logSays(line)}`,
+    message: `is not ready${where}: ${why}${says}`,
     field: error ? undefined : { key: `${probe}Probe` },
     evidence: [...(failure ? [eventEvidence(failure)] : []), ...common.evidence],
   };
@@ -226,15 +198,9 @@ const soundsLikeNetwork = ({ text }: LogLine): boolean =>
   );
 
 /** A pod depends on what its own words name. Only where they name nothing is it taken to depend on what its spec does. */
-function dependence({ workload, last }: SeenPod, line: LogLine | undefined, context: LogLine[]) {
+function cluesIn({ last }: SeenPod, line: LogLine | undefined, context: LogLine[] = []): Clue[] {
   const lines = [line ?? [], context].flat();
   const guesses = !line || (soundsLikeNetwork(line) && !lines.some(({ hosts }) => hosts?.length));
-  const isVague = !line || !('count' in line || /error|fatal|panic|fail|cannot|invalid|unknown|not /i.test(line.text));
-  return {
-    links: linksTo('suspects', isVague ? [workload] : []),
-    clues: [
-      ...lines.map(({ text, hosts }) => ({ text, hosts })),
-      ...(guesses ? [{ text: '', hosts: hostsOf(last.state) }] : []),
-    ],
-  };
+  const ofSpec = guesses ? [{ text: '', hosts: hostsOf(last.state) }] : [];
+  return [...lines.map(({ text, hosts }) => ({ text, hosts })), ...ofSpec];
 }

@@ -49,7 +49,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
   };
 }
 
-/** The scheduler counts every node, so the control plane's taint is in each message, and is rarely the reason. So are the other nodes of a DaemonSet's pod. */
+/** The scheduler counts every node. The control plane's taint, and the other nodes of a DaemonSet, are rarely why. */
 function obstaclesIn(message: string): string {
   const all = message
     .replace(/^0\/\d+ nodes are available: /, '')
@@ -73,10 +73,8 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
     containersOf(state).flatMap(({ name, pull }) => (name === container.name && pull ? pull.error : [])),
   );
   const error = errors.findLast((each) => !each.startsWith('Back-off')) ?? container.pull.error;
-  const said = {
-    reason: 'image-pull' as const,
-    evidence: [{ source: 'status', text: error }] satisfies Evidence[],
-  };
+  const evidence: Evidence[] = [{ source: 'status', text: error }];
+  const said = { reason: 'image-pull', evidence, field: { key: 'image', value: image } } as const;
   const onNode = namesakes<Raw<V1Node>>(recording, 'nodes', undefined, nodeNameOf(pod))
     .flatMap(({ last }) => last.state.status?.images ?? [])
     .flatMap(({ names }) => names ?? []);
@@ -89,7 +87,6 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
       ...said,
       message: `cannot pull ${image}. The node has that image, but the pull policy is Always${named.endsWith(':latest') ? ', the default for "latest"' : ''}`,
       remedy: 'set imagePullPolicy: IfNotPresent.',
-      field: { key: 'image', value: image },
     };
   }
   // Each layer of the runtime repeats the image's name before the one that knows why.
@@ -97,7 +94,7 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
     /^(?:.*?(?:ErrImagePull|rpc error.*? desc =|failed to (?:pull and unpack image|resolve (?:reference|image))(?: "[^"]*")?|failed to do request):? )+/,
     '',
   );
-  return { ...said, message: `cannot pull ${image}: ${oneLine(why, 300)}`, field: { key: 'image', value: image } };
+  return { ...said, message: `cannot pull ${image}: ${oneLine(why, 300)}` };
 }
 
 export function creationFault(
