@@ -82,7 +82,7 @@ export class Bundle {
     const map = (entries: Entry[], change: (text: string) => string) =>
       entries.map((entry) => mapEntryTexts(entry, change));
     const refiltered = async (entries: Entry[]) => (await this.#filter(entries, { map })).data.map((entry) => [entry]);
-    for await (const piece of rewrittenJournal(source, refiltered)) {
+    for await (const piece of rewrittenJournal(source, { change: refiltered })) {
       if (this.#closed) return;
       appendFileSync(join(this.#folder, name), piece);
     }

@@ -60,9 +60,8 @@ export class JournalWriter {
     const file = openSync(draft, 'w', 0o600);
     const sums = { read: 0, written: 0 };
     try {
-      const thin = await thinner(this.#path, { bytes: this.#size - newest, share: ample / 8 });
-      for await (const text of rewrittenJournal(this.#path, (entries) => entries.map(thin), sums))
-        appendFileSync(file, text);
+      const thinning = await thinner(this.#path, { bytes: this.#size - newest, share: ample / 8 });
+      for await (const text of rewrittenJournal(this.#path, thinning, sums)) appendFileSync(file, text);
       renameSync(draft, this.#path);
     } catch (error) {
       closeSync(file);

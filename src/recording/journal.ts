@@ -118,27 +118,37 @@ export interface Checksums {
   written: number;
 }
 
+export interface Rewriting {
+  change: (entries: Entry[]) => Promise<Entry[][]> | Entry[][];
+  /** Such a line is copied unread. */
+  stays?: (line: string) => boolean;
+}
+
 /**
  * The journal in pieces, with each entry replaced by any number of others. A damaged line is dropped. The checksums are
  * made to fit the new lines, and one that did not fit before still does not.
  */
 export async function* rewrittenJournal(
   path: string,
-  change: (entries: Entry[]) => Promise<Entry[][]> | Entry[][],
+  { change, stays }: Rewriting,
   sums: Checksums = { read: 0, written: 0 },
 ): AsyncGenerator<string> {
   const file = await open(path);
   try {
     for await (const lines of linesOf(file)) {
-      const entries = lines.map(parseEntry);
+      const staying = lines.map((line) => stays?.(line));
+      const entries = lines.map((line, index) => (staying[index] ? undefined : parseEntry(line)));
       const changed = (await change(entries.filter((each) => each !== undefined))).values();
       let text = '';
+      const write = (line: string) => {
+        sums.written = crc32('\n', crc32(line, sums.written));
+        text += `${line}\n`;
+      };
       for (const [index, line] of lines.entries()) {
+        if (staying[index]) write(line);
         for (const entry of (entries[index] && changed.next().value) ?? []) {
           if (entry.type === 'caught-up') entry.checksum = entry.checksum === sums.read ? sums.written : -1;
-          const written = `${JSON.stringify(entry)}\n`;
-          sums.written = crc32(written, sums.written);
-          text += written;
+          write(JSON.stringify(entry));
         }
         sums.read = crc32('\n', crc32(line, sums.read));
       }

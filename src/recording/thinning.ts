@@ -1,7 +1,7 @@
 import { open } from 'node:fs/promises';
 import { withChanges } from '../base/fields.ts';
-import { kindOfSource, sourceOfKind, type Entry, type SourceEntry } from './entry.ts';
-import { linesOf } from './journal.ts';
+import { kindOfSource, objectKey, sourceOfKind, type Entry, type SourceEntry } from './entry.ts';
+import { linesOf, type Rewriting } from './journal.ts';
 import { discoveryName } from './recording.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
 import { logs, type LogPiece } from './sources/logs/logs.ts';
@@ -35,63 +35,81 @@ interface Tally {
   version?: unknown;
 }
 
-/** Gives a function that takes the journal's entries in order, and gives what is kept of each. */
-export async function thinner(path: string, { bytes, share }: Thinning): Promise<(entry: Entry) => Entry[]> {
-  const { tallies, until } = await tallyOldEntries(path, bytes);
-  const countOf = (isWanted: (source: string) => unknown) =>
+/** Takes the journal's entries in order, and gives what is kept of each. Most lines need not be parsed for that. */
+export async function thinner(path: string, { bytes, share }: Thinning): Promise<Rewriting> {
+  const tallies = await tallyOldEntries(path, bytes);
+  const countOf = (isWanted: (key: string) => unknown) =>
     tallies.entries().reduce((count, [key, { entries }]) => count + Number(entries > 2 && isWanted(key)), 1);
   const logShare = share / countOf((key) => key.startsWith(`${logs.name} `));
   const versionShare = share / usualSize.version / countOf((key) => kindOfSource(key) !== undefined);
+  for (const [key, { entries }] of tallies) if (kindOfSource(key) && entries <= versionShare + 2) tallies.delete(key);
   const thinRequests = requestThinner(share / usualSize.request);
   const thinned = new Set<string>();
 
-  function keptOf(entry: SourceEntry): SourceEntry | undefined {
-    const tally = 'data' in entry ? tallies.get(`${entry.source} ${entry.key}`) : undefined;
-    if (!tally || !('data' in entry) || tally.passed === tally.entries || isJudged(entry.source)) return entry;
-    const isLast = ++tally.passed === tally.entries;
+  function keptOf(entry: WithData, tally: Tally, isLast: boolean): SourceEntry | undefined {
     if (entry.source === logs.name) return withData(entry, thinLog(entry.data as LogPiece, tally, logShare, isLast));
     if (entry.source === requests.name) return withData(entry, thinRequests(entry.data as RequestsOfOne));
-    if (!kindOfSource(entry.source) || tally.entries <= versionShare + 2) return entry;
     // Of an object that keeps changing, the first versions stay, and the last of the old ones.
     tally.version = entry.type === 'changed' ? withChanges(tally.version, entry.data) : entry.data;
     if (isLast) return { ...entry, type: 'seen', data: tally.version };
     return tally.passed <= versionShare + 1 ? entry : undefined;
   }
 
-  let isOld = true;
-  return (entry) => {
-    if (!isOld || entry.type === 'started' || entry.type === 'broken-off') return [entry];
-    if (entry.type === 'caught-up') return [];
-    const kept = entry.type === 'thinned' ? undefined : keptOf(entry);
+  function thin(entry: Entry): Entry[] {
+    if (tallies.size === 0) return [entry];
+    if (entry.type === 'thinned') thinned.add(entry.source);
+    if (entry.type === 'thinned' || entry.type === 'caught-up') return [];
+    const tally = 'data' in entry && tallies.get(objectKey(entry));
+    if (!tally) return [entry];
+    const isLast = ++tally.passed === tally.entries;
+    if (isLast) tallies.delete(objectKey(entry));
+    const kept = keptOf(entry, tally, isLast);
     if (kept !== entry) thinned.add(entry.source);
-    isOld = --until.entries > 0;
-    const notes = isOld ? [] : [...thinned].map((source): Entry => ({ at: entry.at, source, type: 'thinned' }));
-    return kept ? [kept, ...notes] : notes;
+    const notes = tallies.size > 0 ? [] : [...thinned];
+    return [kept ?? [], notes.map((source): Entry => ({ at: entry.at, source, type: 'thinned' }))].flat();
+  }
+
+  return {
+    change: (entries) => entries.map(thin),
+    stays(line) {
+      const key = headOf(line);
+      return key !== undefined && !tallies.has(objectKey(key));
+    },
   };
 }
 
-const withData = (entry: Extract<SourceEntry, { data: unknown }>, data: unknown): SourceEntry | undefined =>
+type WithData = Extract<SourceEntry, { data: unknown }>;
+
+/** Undefined unless the line has an entry with data. */
+function headOf(line: string): { source: string; key: string } | undefined {
+  const [, source, key = ''] =
+    /^\{"at":\d+,"source":"([^"]+)","type":"(?:seen|changed|added)","key":"([^"\\]*)"/.exec(line) ?? [];
+  return source === undefined ? undefined : { source, key };
+}
+
+const mayBeThinned = (source: string): boolean =>
+  source === logs.name || source === requests.name || (kindOfSource(source) !== undefined && !isJudged(source));
+
+const withData = (entry: WithData, data: unknown): SourceEntry | undefined =>
   data === entry.data ? entry : data === undefined ? undefined : { ...entry, data };
 
-async function tallyOldEntries(path: string, bytes: number) {
+async function tallyOldEntries(path: string, bytes: number): Promise<Map<string, Tally>> {
   const tallies = new Map<string, Tally>();
-  const until = { entries: 0, bytes: 0 };
+  let position = 0;
   const file = await open(path);
   try {
     for await (const lines of linesOf(file)) {
       for (const line of lines) {
-        if ((until.bytes += Buffer.byteLength(line) + 1) > bytes) return { tallies, until };
-        const [found, source, key] =
-          /^\{"at":\d+,"source":"([^"]+)"(?:,"type":"(?:seen|changed|added)","key":"([^"]*)")?/.exec(line) ?? [];
-        if (found) until.entries++;
-        if (key === undefined) continue;
+        if ((position += Buffer.byteLength(line) + 1) > bytes) return tallies;
+        const head = headOf(line);
+        if (!head || !mayBeThinned(head.source)) continue;
+        const tally = tallies.get(objectKey(head));
+        if (tally) tally.entries++;
         // A slice of the line would keep all of it in memory.
-        const name = structuredClone(`${source} ${key}`);
-        const tally = tallies.get(name) ?? { entries: 0, passed: 0, kept: { start: 0, errors: 0 } };
-        tallies.set(name, Object.assign(tally, { entries: tally.entries + 1 }));
+        else tallies.set(structuredClone(objectKey(head)), { entries: 1, passed: 0, kept: { start: 0, errors: 0 } });
       }
     }
-    return { tallies, until };
+    return tallies;
   } finally {
     await file.close();
   }
