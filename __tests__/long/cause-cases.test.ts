@@ -11,7 +11,7 @@ describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
     await loadImages(cluster, ...Object.values(testImages));
     await playCases(cluster, cases);
     await explained(cluster);
-    if (process.env.KEEP_JOURNALS) keepJournal(cluster.session().folder, set);
+    if (process.env.KEEP_JOURNALS) await keepJournal(cluster.session().folder, set);
   }, 600_000);
 
   test.each(cases.filter(isNamed))('$id', async (truth) => {

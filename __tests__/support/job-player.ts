@@ -22,7 +22,10 @@ const programsOf = ({ sandbox }: TestCluster): string => join(sandbox.folder, 'p
 export async function buildOperator(cluster: TestCluster): Promise<void> {
   const [programs, image] = [programsOf(cluster), 'site-operator:dev'];
   const go = (args: string[], env = {}) =>
-    execa('go', [...args, '-gcflags=all=-l -dwarf=false', '-ldflags=-s -w'], { cwd: join(jobFixtures, 'operator'), env: { CGO_ENABLED: '0', ...env } });
+    execa('go', [...args, '-gcflags=all=-l -dwarf=false', '-ldflags=-s -w'], {
+      cwd: join(jobFixtures, 'operator'),
+      env: { CGO_ENABLED: '0', ...env },
+    });
   await go(['build', '-o', join(programs, 'image/manager')], { GOOS: 'linux' });
   await go(['test', '-c', '-vet=off', '-o', join(programs, 'e2e.test')]);
   await ensureImage(testImages.busybox);

@@ -12,11 +12,14 @@ export interface Job extends Truth {
   prints: string;
   values?: object;
   innocent?: string[];
+  test?: string;
+  journal?: string;
+  baseline?: string;
 }
 
 export const jobs = parse(readFileSync(join(jobFixtures, 'jobs.yaml'), 'utf8')) as Job[];
 
-export const journalOf = ({ id }: Job): string => `job-${id}`;
+export const journalOf = ({ id, journal = id }: Pick<Job, 'id' | 'journal'>): string => `job-${journal}`;
 
 /** Empty for a right answer. What is shown only as "also seen" blames nothing. */
 export function mistakes(job: Job, all: Explained['causes']): string[] {

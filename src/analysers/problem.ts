@@ -13,6 +13,8 @@ export interface Problem extends Span, Pick<Cause, 'remedy' | 'field'> {
   /** The same in fewer words, for when it is a victim. */
   brief?: string;
   evidence: Evidence[];
+  /** When its fault first showed, where that is after the start that it held up. */
+  shownAt?: number;
   /** When what recurs last happened. */
   lastAt?: number;
   /** It is over only because its pods were replaced, as when a rollout is undone. */

@@ -38,7 +38,7 @@ export const rankingKeys = {
   impact: ({ impact }: Root) => impact,
   victims: ({ problem, victims }: Root) =>
     new Set([problem, ...victims.keys()].filter((each) => !each.failure).map(({ object }) => object.uid)).size,
-  earliest: ({ problem }: Root) => -problem.since,
+  earliest: ({ problem }: Root) => -(problem.shownAt ?? problem.since),
 };
 
 /** The causes, the likeliest first. */

@@ -85,6 +85,7 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
     ...diagnosis,
     object: telling.pod.workload,
     since: first.since,
+    shownAt: first.crashes[0]?.at,
     until: Math.max(telling.resolvedAt, recurs),
     wasGivenUp:
       telling.end === 'deleted' && !traitsOf(diagnosis).isTransitional && telling.until - first.since > 15_000,
