@@ -37,6 +37,11 @@ export function conditionsIn(value: unknown): ReadCondition[] {
   return latest.length < all.length && all.every(({ status }) => status === 'True') ? all.slice(-1) : latest;
 }
 
+export function newestGeneration(conditions: ReadCondition[]): number | undefined {
+  const generations = conditions.flatMap(({ observedGeneration }) => observedGeneration ?? []);
+  return generations.length > 0 ? generations.reduce((a, b) => Math.max(a, b)) : undefined;
+}
+
 export const summaryOf = (conditions: ReadCondition[]): ReadCondition | undefined =>
   conventions.summaries
     .map((summary) => conditions.find(({ type }) => type.toLowerCase() === summary.toLowerCase()))
@@ -61,6 +66,13 @@ export function speaksFor(condition: Condition): boolean {
 
 export const raisesDoubt = (condition: Condition): boolean =>
   condition.status === 'True' && !isNotice(condition) && toneOf(nameOf(condition)) === 'doubtful';
+
+/** It is not true, and names neither a fault nor work, so it may be one that has to become true. */
+export const isOpen = (condition: Condition): boolean =>
+  condition.status !== 'True' &&
+  !isNotice(condition) &&
+  !hasWord(condition.reason ?? '', conventions.excuses) &&
+  !['bad', 'busy', 'doubtful'].includes(toneOf(nameOf(condition)) ?? '');
 
 const isOvertaken = ({ lastTransitionTime = '' }: Condition, summary?: Condition): boolean =>
   summary?.status === 'True' && Date.parse(lastTransitionTime) < Date.parse(summary.lastTransitionTime ?? '');

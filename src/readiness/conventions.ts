@@ -12,26 +12,25 @@ export const conventions = {
     validated verified established installed deployed provisioned released applied configured bound up_to_date in_sync`),
   /** These show that it works, but as a condition's type they may be false, as `Active` is of what has scaled to zero. */
   good: words(`running active ok green online serving listening watching monitoring streaming replicating connected
-    operational stable steady normal enabled compliant issued approved reachable satisfied`),
-  /** A step that has been taken. There may be more to come. */
-  step: words('created exists initialized initialised'),
+    operational stable steady normal enabled compliant issued approved reachable satisfied exists`),
+  /** A step that has been taken. As a phase, there may be more to come. */
+  step: words('created initialized initialised accepted admitted approved validated'),
   bad: words(`fail fails failed failing failure failures error errors errored err exception fatal fault faulted faulty
     degraded stalled stuck broken crash crashed crashing back_off backoff red critical down offline dead lost missing
     not_found denied rejected refused forbidden unauthorized unauthorised unsupported unschedulable unable cannot
     abort aborted cancelled canceled killed evicted timeout timed_out exceeded exhausted expired revoked blocked
     conflict conflicted conflicts mismatch misconfigured bad insufficient out_of_sync outdated inconclusive partial
-    partially orphan orphaned limit_reached fallback`),
+    partially orphan orphaned limit_reached fallback corrupt corrupted abnormal notready crashloop`),
   /** At the top of a status, any other word in "-ing" is busy too. */
   busy: words(`pending waiting queued requested submitted progressing in_progress inprogress reconciling
     creating provisioning initializing initialising init installing deploying starting restarting updating upgrading
     rolling migrating restoring recovering resizing issuing deleting terminating stopping retrying
-    setting_up scaling_up scaling_down`),
+    bootstrapping preparing applying recreating resuming draining setting_up scaling_up scaling_down`),
   /** As the last word of a phase, these are busy too. */
   undecided: words('unknown new'),
   /** It may be as its spec asks, or not. */
-  doubtful: words(
-    'yellow warn warning warnings paused suspended stopped hibernated hibernating maintenance terminated',
-  ),
+  doubtful: words(`yellow warn warning warnings paused suspended stopped hibernated hibernating maintenance terminated
+    deleted drifted stale rolled_back`),
 
   /** The condition that speaks for the whole object: the first of these that it has. */
   summaries: ['Ready', 'Available', 'Succeeded', 'Complete', 'Completed'],
@@ -49,6 +48,10 @@ export const conventions = {
   workingCounts: words('ready available healthy updated up_to_date'),
   wantedCounts: words('desired expected total size scheduled'),
   countedThings: words('replicas instances members nodes pods machines number count'),
+  /** Fields that name what it runs, and those beside them that name what it is to run: `currentVersion`, `targetVersion`. */
+  presentFields: words('current active actual applied'),
+  wantedFields: words('desired target proposed update attempted'),
+  revisionFields: words('version revision sha hash image'),
   /** Fields that are there only while something is wrong. */
   errorFields: words(
     'error errors error_message error_reason error_description failure_message failure_reason validation_errors',

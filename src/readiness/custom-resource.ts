@@ -3,6 +3,8 @@ import type { KubeObject } from '../kube/objects.ts';
 import {
   conditionsIn,
   generationIn,
+  isOpen,
+  newestGeneration,
   objectionsAmong,
   raisesDoubt,
   speaksFor,
@@ -11,7 +13,17 @@ import {
 } from './conditions.ts';
 import { conventions } from './conventions.ts';
 import { neverGetsStatus, statusOf, type Expectation } from './expectation.ts';
-import { countsIn, flagsIn, hasField, isConditionsField, partsOf, phasesIn, type Part } from './status-fields.ts';
+import { parentsIn } from './parents.ts';
+import {
+  countsIn,
+  flagsIn,
+  hasField,
+  isConditionsField,
+  partsOf,
+  phasesIn,
+  revisionsIn,
+  type Part,
+} from './status-fields.ts';
 import { cannotTell, conditionText, failed, notYet, ready, type Readiness } from './verdict.ts';
 import { hasWord, namesFault, wordsOf } from './words.ts';
 
@@ -44,14 +56,24 @@ function readingOf(object: KubeObject, expected: Expectation) {
   const phases = phasesIn(top);
   // A run that has succeeded may list attempts that did not.
   const hasFinished = phases.some(({ phase, tone }) => tone === 'good' && hasWord(phase, conventions.finished));
-  const inner = hasFinished && hasField(status, conventions.endFields) ? [] : partsOf(status).slice(1);
-  const lists = withoutLeftovers(object, [top, ...inner].flatMap(conditionListsIn), own);
+  const parts = hasFinished && hasField(status, conventions.endFields) ? [] : partsOf(status).slice(1);
+  const { leftovers, unanswered } = parentsIn(parts, spec, object.metadata.generation);
+  const inner = parts.filter((part) => !leftovers.includes(part));
+  const lists = [top, ...inner].flatMap(conditionListsIn);
 
   const hasNoCount = expected.readyReplicas && 'replicas' in status && !('availableReplicas' in status);
   const counts = countsIn({ ...top, fields: { ...(hasNoCount && { readyReplicas: 0 }), ...status } }, spec);
   // That one part works does not show that the whole does.
   const ofParts = inner.flatMap((part) => [...flagsIn(part), ...countsIn(part)]).filter(({ tone }) => tone !== 'good');
-  const signs = [...phases, ...inner.flatMap(phasesIn), ...flagsIn(top), ...counts, ...ofParts];
+  const signs = [
+    ...phases,
+    ...inner.flatMap(phasesIn),
+    ...flagsIn(top),
+    ...counts,
+    ...ofParts,
+    ...unanswered,
+    ...[top, ...inner].flatMap(revisionsIn),
+  ];
   return { status, spec, own, lists, phases, signs, isStale: isOfEarlierGeneration(object, status, lists) };
 }
 
@@ -78,34 +100,23 @@ function whatSpeaksFor({ status, own, lists, phases, signs }: Reading, expected:
 
   const hasGoodPhase = phases.some(({ tone }) => tone === 'good');
   if (expected.readyCondition && !hasGoodPhase) return notYet('has no Ready condition yet, as others of its kind do');
-  if (own.some(speaksFor)) return ready;
+  // With no summary, one good sign does not outweigh another that cannot be read.
   const strange = phases.find(({ tone }) => tone === undefined);
   if (strange && !hasGoodPhase) return cannotTell(`${strange.text}, which follows no convention`);
-  if (hasField(status, conventions.startFields) && phases.some(({ phase }) => wordsOf(phase)[0] === 'running'))
+  const open = own.find(isOpen);
+  if (open && !hasGoodPhase) return cannotTell(`has ${conditionText(open)}`);
+  const mayFinish = Boolean(expected.finishes) || hasField(status, conventions.startFields);
+  if (mayFinish && phases.some(({ phase }) => wordsOf(phase)[0] === 'running'))
     return cannotTell('is running, and may be meant to finish');
-  const isVouchedFor =
-    lists.flat().some(speaksFor) ||
-    phases.some(({ tone }) => tone === 'step') ||
-    signs.some(({ tone }) => tone === 'good');
+  const isVouchedFor = lists.flat().some(speaksFor) || signs.some(({ tone }) => tone === 'good');
   return isVouchedFor ? ready : cannotTell('has a status that cannot be interpreted');
 }
 
 const conditionListsIn = ({ fields }: Part): ReadCondition[][] =>
   Object.entries(fields).flatMap(([key, value]) => (isConditionsField(key) ? [conditionsIn(value)] : []));
 
-function newestGeneration(conditions: ReadCondition[]): number | undefined {
-  const generations = conditions.flatMap(({ observedGeneration }) => observedGeneration ?? []);
-  return generations.length > 0 ? generations.reduce((a, b) => Math.max(a, b)) : undefined;
-}
-
 const isEarlier = ({ metadata }: KubeObject, observed?: number): boolean =>
   observed !== undefined && observed < (metadata.generation ?? 0);
-
-/** A route keeps what a parent said of it after that parent has left its spec. */
-function withoutLeftovers(object: KubeObject, lists: ReadCondition[][], own: ReadCondition[]): ReadCondition[][] {
-  const current = lists.filter((list) => !isEarlier(object, newestGeneration(list)));
-  return own.length === 0 && current.some((list) => newestGeneration(list)) ? current : lists;
-}
 
 function isOfEarlierGeneration(object: KubeObject, status: Fields, lists: ReadCondition[][]): boolean {
   const own = conditionsIn(status.conditions);

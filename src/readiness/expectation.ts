@@ -4,6 +4,7 @@ import type { KubeObject, Raw } from '../kube/objects.ts';
 import { conditionsIn } from './conditions.ts';
 import { conventions } from './conventions.ts';
 import { isPhaseField } from './status-fields.ts';
+import { hasWord } from './words.ts';
 
 /** What a kind's controller is known to write. An object that lacks it has not been reconciled yet. */
 export interface Expectation {
@@ -12,6 +13,8 @@ export interface Expectation {
   readyCondition?: boolean;
   /** Go leaves out a count of 0. */
   readyReplicas?: boolean;
+  /** Its objects run to an end, so `Running` is not the last phase. */
+  finishes?: boolean;
 }
 
 export const statusOf = (object: KubeObject): Fields => {
@@ -28,14 +31,26 @@ export function storedVersionOf({ spec }: Raw<V1CustomResourceDefinition>) {
 /** From what the CRD declares, and from what the objects of its kind have. */
 export function expectationOf(crd: Raw<V1CustomResourceDefinition> | undefined, objects: KubeObject[]): Expectation {
   const version = crd && storedVersionOf(crd);
-  const declared = Object.keys(version?.schema?.openAPIV3Schema?.properties?.status?.properties ?? {});
+  const properties = version?.schema?.openAPIV3Schema?.properties?.status?.properties ?? {};
+  // The library's type calls it `_enum`.
+  const schemas = properties as Record<string, { enum?: unknown[] }>;
+  const declared = Object.keys(schemas);
   const statuses = objects.map(statusOf);
   const fields = [...new Set([...declared, ...statuses.flatMap((status) => Object.keys(status))])];
+  const types = statuses.flatMap(({ conditions }) => conditionsIn(conditions).map(({ type }) => type));
+  const phases: unknown[] = fields
+    .filter(isPhaseField)
+    .flatMap((key) => [...(schemas[key]?.enum ?? []), ...statuses.map((status) => status[key])]);
   return {
-    status: fields.some((key) => ['conditions', 'ready', 'readyReplicas'].includes(key) || isPhaseField(key)),
+    status:
+      declared.includes('conditions') ||
+      // That another object has reported a fault or an event does not mean that each one reports.
+      types.some((type) => hasWord(type, conventions.required)) ||
+      fields.some((key) => ['ready', 'readyReplicas', 'parents'].includes(key) || isPhaseField(key)),
     conditions: declared.includes('conditions'),
-    readyCondition: statuses.some(({ conditions }) => conditionsIn(conditions).some(({ type }) => type === 'Ready')),
+    readyCondition: types.includes('Ready'),
     readyReplicas: fields.includes('readyReplicas'),
+    finishes: phases.some((phase) => typeof phase === 'string' && hasWord(phase, conventions.finished)),
   };
 }
 

@@ -48,7 +48,7 @@ export function phasesIn({ path, depth, fields }: Part): (Sign & { phase: string
     const isMain = depth === 0 || /^status\.\w*(health|state|status)$/i.test(path);
     const isOwn = depth === 0 && (key === 'phase' || key === 'state');
     const isUndecided = isMain && conventions.undecided.has(wordsOf(phase).at(-1) ?? '');
-    const tone = toneOf(phase);
+    const tone = conventions.step.has(phase.toLowerCase()) ? 'step' : toneOf(phase);
     const isActivity = (word: string) => word.endsWith('ing') && toneOf(word) === undefined;
     const isUnderWay = depth === 0 && !tone && wordsOf(phase).some(isActivity);
     const isAgainst = tone === 'bad' || tone === 'busy';
@@ -90,7 +90,7 @@ const isRequiredWord = ([word = '', ...rest]: string[]): boolean =>
   rest.length === 0 && (conventions.required.has(word) || conventions.finished.has(word));
 
 /** `readyReplicas` beside `replicas`, `ready` beside `size`, `tasksReady: 1/3` and the like. */
-export function countsIn({ path, fields }: Part, spec: Fields = {}): Sign[] {
+export function countsIn({ path, depth, fields }: Part, spec: Fields = {}): Sign[] {
   const without = (key: string, list: ReadonlySet<string>) => wordsOf(key).filter((word) => !list.has(word));
   const wantedOf = (things: string) =>
     [spec, fields]
@@ -106,6 +106,8 @@ export function countsIn({ path, fields }: Part, spec: Fields = {}): Sign[] {
       !wanted ? [] : [{ tone: have < wanted ? 'busy' : 'good', text: `has ${path}.${key}: ${have} of ${wanted}` }];
     const [, have, wanted] = /^(\d+)\/(\d+)$/.exec(typeof value === 'string' ? value : '') ?? [];
     if (!have && typeof value !== 'number') return [];
+    if (depth === 0 && Number(value) > 0 && countsBrokenThings(key))
+      return [{ tone: 'busy', text: `has ${path}.${key}: ${Number(value)}` }];
     const isWorking = hasWord(key, conventions.workingCounts) && toneOf(key) !== 'bad';
     if (have) return isWorking || hasWord(key, conventions.countedThings) ? counted(Number(have), Number(wanted)) : [];
     const things = without(key, conventions.workingCounts).filter((word) => !conventions.wantedCounts.has(word));
@@ -114,6 +116,42 @@ export function countsIn({ path, fields }: Part, spec: Fields = {}): Sign[] {
     // To be up to date is not yet to work.
     const lacking = counted(Number(value), (wantedOf(things.join(' ')) ?? 0) - partitionIn(spec));
     return lacking.filter(({ tone }) => tone !== 'good');
+  });
+}
+
+/** `unavailableReplicas` and the like. `failedPods` and `errorCount` may count what is long over. */
+function countsBrokenThings(key: string): boolean {
+  const [first = '', ...things] = wordsOf(key);
+  const isLack = first === 'degraded' || conventions.workingCounts.has(/^un(.+)/.exec(first)?.[1] ?? '');
+  return isLack && things.every((word) => conventions.countedThings.has(word));
+}
+
+/** It may be in the middle of an update. Or it only writes the same in two ways, as `1.2` and `v1.2.3`. */
+export function revisionsIn({ path, fields }: Part): Sign[] {
+  const keysWith = (role: ReadonlySet<string>) =>
+    new Map(
+      Object.keys(fields)
+        .filter((key) => hasWord(key, role))
+        .map((key) => [
+          wordsOf(key)
+            .filter((word) => !role.has(word))
+            .join(' '),
+          key,
+        ]),
+    );
+  const revisionsUnder = (key: string) =>
+    partsOf({ [key]: fields[key] }).flatMap((part) =>
+      Object.entries(part.fields).flatMap(([name, value]) =>
+        typeof value === 'string' && value && hasWord(name, conventions.revisionFields) ? value : [],
+      ),
+    );
+  const present = keysWith(conventions.presentFields);
+  return [...keysWith(conventions.wantedFields)].flatMap(([rest, wantedKey]): Sign[] => {
+    const presentKey = present.get(rest);
+    if (!presentKey) return [];
+    const wanted = revisionsUnder(wantedKey);
+    if (wanted.length === 0 || revisionsUnder(presentKey).some((each) => wanted.includes(each))) return [];
+    return [{ tone: 'doubtful', text: `has a ${path}.${presentKey} that differs from its ${wantedKey}` }];
   });
 }
 

@@ -24,9 +24,9 @@ const file = sharedFile('health/samples.jsonl');
     }).length;
 
   // Of 423 unhealthy and 186 healthy ones.
-  expect(count(false, 'ready')).toBeLessThanOrEqual(12);
-  expect(count(false, 'unknown')).toBeLessThanOrEqual(20);
-  expect(count(true, 'not-yet')).toBeLessThanOrEqual(6);
+  expect(count(false, 'ready')).toBeLessThanOrEqual(6);
+  expect(count(false, 'unknown')).toBeLessThanOrEqual(25);
+  expect(count(true, 'not-yet')).toBeLessThanOrEqual(5);
   expect(count(true, 'failed')).toBe(0);
   expect(count(true, 'ready')).toBeGreaterThanOrEqual(160);
 });
