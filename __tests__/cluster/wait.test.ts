@@ -49,19 +49,30 @@ beforeAll(async () => {
 });
 afterAll(() => kubectl(['delete', 'namespace', '--wait=false', '--ignore-not-found', ...made]));
 
-test.concurrent('fails at once for a Job that fails, though its time to live removes it', async () => {
-  const spec = { suspend: true, backoffLimit: 0, ttlSecondsAfterFinished: 0, template: once('exit 1') };
-  const inNamespace = await create(
-    'job-ttl',
-    object('batch/v1', 'Job', { spec }),
-    workload('Deployment', template(sleeps)),
-  );
+/** Starts a Job that is removed as soon as it ends, once a wait has seen it. */
+async function waitForBriefJob(namespace: string, script: string, ...others: object[]) {
+  const spec = { suspend: true, backoffLimit: 0, ttlSecondsAfterFinished: 0, template: once(script) };
+  const inNamespace = await create(namespace, object('batch/v1', 'Job', { spec }), ...others);
   const waiting = sandbox.start(['wait', inNamespace, '--within=1h', '--format=text']);
   await new Promise((resolve) =>
     waiting.stderr.on('data', (chunk: Buffer) => chunk.includes('is suspended') && resolve(undefined)),
   );
   await kubectl(['patch', 'job/it', inNamespace, '--patch={"spec":{"suspend":false}}']);
-  expect(await waiting).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('job-ttl/job/it failed') });
+  return waiting;
+}
+
+test.concurrent('fails at once for a Job that fails, though its time to live removes it', async () => {
+  expect(await waitForBriefJob('job-ttl', 'exit 1', workload('Deployment', template(sleeps)))).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('job-ttl/job/it failed'),
+  });
+});
+
+test.concurrent('passes for a Job that completes, though its time to live leaves the namespace empty', async () => {
+  expect(await waitForBriefJob('job-done', 'true')).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining('1 object ready'),
+  });
 });
 
 test.concurrent('a crash loop with a readiness probe passes neither a wait nor a rollout step', async () => {

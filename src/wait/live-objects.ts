@@ -2,12 +2,13 @@ import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import pLimit from 'p-limit';
 import type { Api } from '../kube/api.ts';
 import { listFinalizing } from '../kube/finalizing.ts';
-import { qualifiedName, type KubeObject, type Raw } from '../kube/objects.ts';
+import type { KubeObject, Raw } from '../kube/objects.ts';
 import { storedVersionOf } from '../readiness/expectation.ts';
 import { definitionKind, groupKindOf, readinessOf } from '../readiness/readiness.ts';
 import type { SourceEntry } from '../recording/entry.ts';
 import { openReaders, type Readers } from '../recording/readers.ts';
 import { watchedSource } from '../recording/watched-source.ts';
+import { subjectOf } from './family.ts';
 
 interface Kind {
   apiVersion: string;
@@ -51,8 +52,8 @@ export class LiveObjects {
   /** By the uid of their CRD. */
   readonly #custom = new Map<string, Watch>();
   readonly #warnings: Watch;
-  /** Jobs that failed, and that their time to live has removed since. */
-  readonly #expired: KubeObject[] = [];
+  /** Jobs that their time to live has removed, as they ended: the last of each name. */
+  readonly #expired = new Map<string, KubeObject>();
   #finalizing: KubeObject[] = [];
 
   constructor(api: Api, signal: AbortSignal) {
@@ -65,8 +66,7 @@ export class LiveObjects {
 
   get objects(): KubeObject[] {
     const watched = this.#watches.flatMap(({ objects }) => [...objects.values()]);
-    const expired = this.#expired.filter((old) => !watched.some((each) => isNamesake(each, old)));
-    const all = [...this.#finalizing, ...expired, ...watched];
+    const all = [...this.#finalizing, ...this.#expired.values(), ...watched];
     return [...new Map(all.map((each) => [each.metadata.uid, each])).values()];
   }
 
@@ -129,7 +129,11 @@ export class LiveObjects {
     const object = entry.type === 'seen' ? entry.data : undefined;
     if (object) watch.objects.set(entry.key, object);
     else watch.objects.delete(entry.key);
-    if (!object && last && hasExpiredAsFailed(last)) this.#expired.push(last);
+    if (object) this.#expired.delete(subjectOf(object));
+    const ended = !object && last && asItEnded(last);
+    // After a new list, a namesake may be seen before the old one is known to have gone.
+    if (ended && ![...watch.objects.values()].some((each) => subjectOf(each) === subjectOf(ended)))
+      this.#expired.set(subjectOf(ended), ended);
     if (watch.kind === definitionKind) this.#followDefinition(entry.key, object as Raw<V1CustomResourceDefinition>);
   }
 
@@ -145,8 +149,12 @@ export class LiveObjects {
   }
 }
 
-const isNamesake = (a: KubeObject, b: KubeObject): boolean =>
-  a.kind === b.kind && qualifiedName(a) === qualifiedName(b);
-
-const hasExpiredAsFailed = (object: KubeObject & { spec?: { ttlSecondsAfterFinished?: unknown } | null }): boolean =>
-  object.spec?.ttlSecondsAfterFinished !== undefined && readinessOf(object).is === 'failed';
+/** Undefined unless it had ended, and had a time to live. */
+function asItEnded(
+  object: KubeObject & { spec?: { ttlSecondsAfterFinished?: unknown } | null },
+): KubeObject | undefined {
+  if (object.spec?.ttlSecondsAfterFinished === undefined) return undefined;
+  if (readinessOf(object).is === 'failed') return object;
+  const kept = { ...object, metadata: { ...object.metadata, deletionTimestamp: undefined } };
+  return readinessOf(kept).is === 'ready' ? kept : undefined;
+}
