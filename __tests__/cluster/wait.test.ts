@@ -75,19 +75,13 @@ test.concurrent('passes for a Job that completes, though its time to live leaves
   });
 });
 
-test.concurrent('a crash loop with a readiness probe passes neither a wait nor a rollout step', async () => {
+test.concurrent('fails for a crash loop with a readiness probe', async () => {
   const readinessProbe = { exec: { command: ['true'] }, periodSeconds: 1 };
   const inNamespace = await create(
     'probe-crash',
     workload('Deployment', template('sleep 2; exit 1', {}, { readinessProbe })),
   );
-  const file = sandbox.write(
-    'probe-crash.yaml',
-    'namespace: probe-crash\ntests: [{ name: rolls out, steps: [{ rollout: deployment/it, within: 20s }] }]\n',
-  );
-  const [waited, checked] = await Promise.all([wait(inNamespace, '20s'), kindguard(['check', file])]);
-  expect(waited).toMatchObject(failure('still waiting for probe-crash/deployment/it'));
-  expect(checked).toMatchObject(failure('deployment/it'));
+  expect(await wait(inNamespace, '20s')).toMatchObject(failure('still waiting for probe-crash/deployment/it'));
 });
 
 test.concurrent('fails for a bare ReplicaSet that cannot make pods', async () => {
@@ -173,3 +167,10 @@ test.concurrent(
     });
   },
 );
+
+// By itself, since so short a wait needs the machine to answer quickly.
+test('passes a pod that has become Ready just before the deadline', async () => {
+  const inNamespace = await create('just-ready', workload('Deployment', template(sleeps)));
+  await kubectl(['rollout', 'status', 'deployment/it', inNamespace, '--timeout=2m']);
+  expect(await wait(inNamespace, '3s')).toMatchObject({ code: 0 });
+});

@@ -5,7 +5,7 @@ import { failed, notYet, ready, type Readiness } from './verdict.ts';
 
 // It catches a container that crashes in its first 3 s. A start's time is rounded down to the second, and the kubelet
 // takes up to two more to report an exit.
-const provingTime = 6000;
+export const provingTime = 6000;
 
 // Running out of memory can take any time, and a long run was no crash loop.
 const longestCrashLoop = 30_000;

@@ -6,6 +6,7 @@ import type { World } from '../base/world.ts';
 import { filterFor } from '../credentials/filter.ts';
 import { podsPath } from '../kube/pods.ts';
 import type { Target } from '../kube/target.ts';
+import { provingTime } from '../readiness/pod.ts';
 import { sessionFilter, type ClusterFilter } from '../recording/cluster-filter.ts';
 import { whyNoQuotes } from '../recording/source.ts';
 import { check, findingsOf, scopeOf } from './findings.ts';
@@ -45,7 +46,7 @@ export async function waitUntilReady(
   const mayQuote = !whyNoQuotes({ session });
   const printable = printableBy(sessionFilter(filterFor(world.env), session));
   const show = changesTo(world);
-  const look = () => surveyOf(live, selection, { now: Date.now(), mayQuote });
+  const look = (now = Date.now()) => surveyOf(live, selection, { now, mayQuote });
   let survey: Survey | undefined;
   let failingSince: number | undefined;
 
@@ -68,7 +69,12 @@ export async function waitUntilReady(
   const pacing = { every: 250, signal: world.signal };
   const isFatal = (error: unknown) => error instanceof Refused || error instanceof FailedForGood;
   try {
-    await poll({ ...pacing, within, isFatal }, attempt);
+    await poll({ ...pacing, within, isFatal }, attempt).catch((error: unknown) => {
+      // A pod that became Ready in time must not fail for the time that it takes to be sure of it.
+      const isLate = error instanceof DeadlineError && error.last instanceof NotYet && survey?.empty.length === 0;
+      if (!isLate || look(Date.now() + provingTime).waiting.length > 0) throw error;
+      return poll({ ...pacing, within: provingTime, isFatal }, attempt);
+    });
     if (holds > 0) await keepTrue({ ...pacing, within: holds }, attempt);
   } catch (error) {
     const last = error instanceof DeadlineError ? error.last : error;

@@ -1,8 +1,6 @@
 import { NotYet } from '../../base/poll.ts';
 import { doesNotExist, labelOf, type ObjectRef } from '../../kube/object-ref.ts';
-import { isPodReady } from '../../kube/pods.ts';
 import { isWorkloadKind, readRollout, rolloutProblem, workloadKinds, type Rollout } from '../../kube/rollout.ts';
-import { readinessOf } from '../../readiness/readiness.ts';
 import { objectName } from '../file/fields.ts';
 import { parseObjectName, resolveObject } from '../object-names.ts';
 import { defineVerb, Failure, type Step } from '../step.ts';
@@ -13,25 +11,14 @@ export const rollout = defineVerb({
   schema: objectName,
   waits: true,
   async run(name, step) {
-    const { workload } = await eventually(step, async (signal) => {
-      const ref = await resolveObject(step, parseObjectName(name, step), signal);
-      const found = await requireRollout(step, ref, signal);
-      insist(unprovenPod(found), labelOf(ref));
-      return found;
-    });
-    const { why } = readinessOf(workload);
-    if (why) step.warn(`${name} ${why}. Check its nodeSelector, affinity and tolerations.`);
+    const { workload } = await eventually(step, async (signal) =>
+      requireRollout(step, await resolveObject(step, parseObjectName(name, step), signal), signal),
+    );
+    if (workload.kind === 'DaemonSet' && !workload.status?.desiredNumberScheduled) {
+      step.warn(`${name} fits no node, so it runs no pod. Check its nodeSelector, affinity and tolerations.`);
+    }
   },
 });
-
-/** A pod in a crash loop is Ready between two crashes, and the rollout is complete for as long. */
-function unprovenPod({ pods }: Rollout): string | undefined {
-  const now = Date.now();
-  return pods.filter(isPodReady).flatMap((pod) => {
-    const { why } = readinessOf({ ...pod, apiVersion: 'v1', kind: 'Pod' }, { now });
-    return why ? `pod ${pod.metadata.name} ${why}` : [];
-  })[0];
-}
 
 export const waitForRollout = (step: Step, ref: ObjectRef): Promise<Rollout> =>
   eventually(step, (signal) => requireRollout(step, ref, signal));
