@@ -89,6 +89,8 @@ inputs:
   reveal:
     description: Show values that the job brings in from outside its repository. Only for a job that has no real credential.
     default: 'false'
+  test_reports:
+    description: 'Test reports to read besides those that are found in the workspace: globs, one a line.'
   job_status:
     description: How the post step learns that the job failed.
     default: ${{ job.status }}

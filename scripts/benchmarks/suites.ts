@@ -28,6 +28,7 @@ function compare(title: string, script: (prefix: string) => string): void {
 try {
   mkdirSync(folderOf(sandbox.env, 'kind'), { recursive: true });
   sandbox.write('log', '    logger.go:42: 08:33:05 | scale/1-up | Deployment:kuttl-test/web created\n'.repeat(10_000));
+  console.log(`Node's own start: ${(medianOf(`${shellQuote(process.execPath)} -e 0`) / 1000).toFixed(2)} s`);
   compare('no output', (prefix) => `${prefix} true`);
   compare('on a terminal', (prefix) => `script -qc ${shellQuote(`${prefix} true`)} /dev/null`);
   compare('10,000 lines at once', (prefix) => `${prefix} cat log >/dev/null`);
@@ -35,10 +36,16 @@ try {
   const before = Date.now();
   for (let index = 0; index < 50_000; index++) {
     const folder = index % 5 < 3 ? 'vendor' : 'pkg';
-    sandbox.write(`repository/${folder}/${Math.floor(index / 50)}/${index}.${index % 4 ? 'go' : 'json'}`, ' '.repeat(4000));
+    sandbox.write(
+      `repository/${folder}/${Math.floor(index / 50)}/${index}.${index % 4 ? 'go' : 'json'}`,
+      ' '.repeat(4000),
+    );
   }
   const world = { env: sandbox.env, log: silentLog, signal: new AbortController().signal };
-  for (const [title, since] of [['before', Date.now()], ['after', before]] as const) {
+  for (const [title, since] of [
+    ['before', Date.now()],
+    ['after', before],
+  ] as const) {
     const start = performance.now();
     await readTests(world, { workspace: join(sandbox.folder, 'repository'), since });
     console.log(`50,000 files, checked out ${title} the action: ${((performance.now() - start) / 1000).toFixed(2)} s`);

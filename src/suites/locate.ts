@@ -20,6 +20,7 @@ export class Locator {
   readonly #workspace: Workspace;
   readonly #byName: Map<string, string[]>;
   readonly #texts = new Map<string, string>();
+  readonly #parsed = new Map<string, YamlSource[]>();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -123,11 +124,14 @@ export class Locator {
   }
 
   #documents(file: string): YamlSource[] {
+    let documents = this.#parsed.get(file);
     try {
-      return parseYaml(this.#text(file), { subject: file, file });
+      documents ??= parseYaml(this.#text(file), { subject: file, file });
     } catch {
-      return [];
+      documents = [];
     }
+    this.#parsed.set(file, documents);
+    return documents;
   }
 
   #lines(file: string): string[] {

@@ -16,13 +16,13 @@ export const wallClock = (text: string): number =>
 
 /**
  * How far ahead of UTC the clock was that showed `wall` at some time of the stretch, if any clock could have. A tool in a
- * container has another zone than we have; that shows where `wall`, and `lasted` more, is just at the stretch's end.
+ * container has another zone than we have; that shows where `wall`, and `lasted` more, is in the stretch's last minute.
  */
 export function zoneOf(wall: number, { start, end }: Stretch, lasted = 0): number | undefined {
   const ahead = wall + lasted - end;
   const nearest = Math.round(ahead / quarterHour) * quarterHour;
-  const isTelling = Math.abs(ahead - nearest) < 2 * slack && Math.abs(nearest) <= 56 * quarterHour;
-  return [...(isTelling ? [nearest] : []), -new Date(end).getTimezoneOffset() * 60_000, 0].find(
+  const isTelling = ahead - nearest < slack && nearest - ahead < 60_000 && Math.abs(nearest) <= 56 * quarterHour;
+  return [-new Date(end).getTimezoneOffset() * 60_000, ...(isTelling ? [nearest] : []), 0].find(
     (zone) => wall - zone >= start - slack && wall - zone <= end + slack,
   );
 }

@@ -41,6 +41,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   guards: ['strict', 'strict', 'true'],
   audit: ['false', false, 'off'],
   diagnostics: ['never', 'never', 'false'],
+  test_reports: ['out/**/*.xml\r\n my report.json\n', ['out/**/*.xml', 'my report.json']],
 };
 
 test.each(Object.entries(cases))('%s is parsed, and refused when it is wrong', (name, [text, value, ...wrong]) => {

@@ -186,6 +186,7 @@ test.each([
     'Error: 1 error occurred:\n\t* Service "a" is wrong',
   ],
   [['error: timed out', '+ echo failed', 'Warning: cannot be both', 'exit status 1'], 'error: timed out'],
+  [['panic: no', 'panic({0x55b800?, 0x6ccc80?})', '\t/go/src/runtime/panic.go:860 +0x13a'], 'panic: no'],
   [['all is well'], undefined],
 ])('the last error of %j', (lines, expected) => {
   const lastError = new LastError();

@@ -186,6 +186,11 @@ describe('the times of JUnit', () => {
     expect(await stretchOfB()).toEqual([10, 30, 'inferred']);
   });
 
+  test('are found in another zone though the file was written a little later', async () => {
+    job.write('junit.xml', junit('time="30" timestamp="2026-12-31T14:03:00.0"'), at('33:50'));
+    expect(await stretchOfB()).toEqual([10, 30, 'inferred']);
+  });
+
   test('span the suite where the tests ran in parallel', async () => {
     job.write('junit.xml', junit('time="25" timestamp="2026-12-31T08:33:05Z"'));
     expect(await stretchOfB()).toEqual([5, 30, 'inferred']);
@@ -205,7 +210,12 @@ test.each([
   job.report(report);
   const { tests } = await job.read();
   expect(outcomes(tests)).toEqual(['finally: passed', 'healthy: passed', 'widget-quota: failed']);
-  expect(named(tests, 'widget-quota')).toMatchObject({ file: 'test/chainsaw/quota/chainsaw-test.yaml', line, message: 'exit status 1', timing: 'inferred' });
+  expect(named(tests, 'widget-quota')).toMatchObject({
+    file: 'test/chainsaw/quota/chainsaw-test.yaml',
+    line,
+    message: 'exit status 1',
+    timing: 'inferred',
+  });
   expect(tests.filter(({ mayHaveFailed }) => mayHaveFailed)).toMatchObject([{ name: 'finally' }]);
 });
 

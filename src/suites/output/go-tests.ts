@@ -53,11 +53,11 @@ export class GoTests {
     // Marks in a log entry are those of another run, which the test quotes.
     const isQuoted = /^ {4,}(?:\S+\.go:\d+: |=== )/.test(line);
     const [, action, marked = ''] = (!isQuoted && mark.exec(line)) || [];
-    if (action) return this.#mark(action, marked, at);
     const [, word, path = '', seconds] = (!isQuoted && result.exec(line)) || [];
-    const isAtItsDepth = line.search(/\S/) <= 4 * ancestorsOf(path).length;
-    if (word && isAtItsDepth) return this.#finish(path, outcomes[word as 'PASS'], millisecondsOf(seconds), at);
-    if (!this.#readPanic(line, at)) this.#log(line, at);
+    const isResult = word !== undefined && line.search(/\S/) <= 4 * ancestorsOf(path).length;
+    if (action) this.#mark(action, marked, at);
+    else if (isResult) this.#finish(path, outcomes[word as 'PASS'], millisecondsOf(seconds), at);
+    else if (!this.#readPanic(line, at)) this.#log(line, at);
   }
 
   /** The test that is running is there only to run a Ginkgo suite. */
@@ -142,7 +142,9 @@ export class GoTests {
       if (harnessEnd.test(line)) this.#isOver(current, at);
     }
     // If the suite is killed, no result will follow.
-    if (log.isCertain && !hasResult) this.#update(current, { outcome: 'failed', end: at, duration: at - test.start });
+    const isNews = test.outcome !== 'failed' || at - test.end >= 1000;
+    if (log.isCertain && !hasResult && isNews)
+      this.#update(current, { outcome: 'failed', end: at, duration: at - test.start });
     if (test.outcome === 'failed') this.#describe(current);
   }
 

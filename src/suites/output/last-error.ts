@@ -7,6 +7,8 @@ const error =
 const noise =
   /^(?:\S*make(?:\[\d+\])?: |exit status \d+$|FAIL\b|Test Suite Failed|npm (?:error|ERR!)|\++ |warning\b|W\d{4} )|\b(?:0 (?:errors|failed|failures)|failed=0)\b/i;
 
+const goFrame = /^\t\S+\.go:\d+|^\S+\(.*\)$/;
+
 /** Why a command failed, in its own words: its last line that tells of an error, or else its last on stderr. */
 export class LastError {
   #error?: string;
@@ -20,7 +22,7 @@ export class LastError {
       return;
     }
     this.#goesOn = false;
-    if (!line.trim() || noise.test(line)) return;
+    if (!line.trim() || noise.test(line) || goFrame.test(line)) return;
     if (isStderr) this.#onStderr = line;
     if (!error.test(line)) return;
     this.#error = line;

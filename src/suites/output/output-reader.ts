@@ -51,7 +51,11 @@ export class OutputReader {
   line(raw: string, at: number, owner?: string): void {
     const line = withoutColours(wholeWords(raw, longestLine));
     const [, word, name = '', seconds] = packageResult.exec(line) ?? [];
-    if (word) return this.endPackage({ name, hasFailed: word === 'FAIL', elapsed: millisecondsOf(seconds) }, at);
+    if (word) this.endPackage({ name, hasFailed: word === 'FAIL', elapsed: millisecondsOf(seconds) }, at);
+    else this.#readInPackage(line, at, owner);
+  }
+
+  #readInPackage(line: string, at: number, owner?: string): void {
     const current = this.#package;
     const { go, ginkgo, lastError } = current;
     if (line.startsWith('panic: test timed out after ')) {

@@ -16,7 +16,7 @@ const ourOwn = new RegExp(`${prolog}<testsuites name="kindguard"`);
 /** By how a file begins. */
 const formats: [RegExp, ReportReader][] = [
   [new RegExp(String.raw`${prolog}<testsuites?[\s>/]`), readJunit],
-  [/^\s*\[\s*\{[^]*"SuitePath"/, readGinkgoJson],
+  [/^\s*\[\s*\{[^]*"(?:SuitePath|SpecReports)"/, readGinkgoJson],
   [/^[ \t]*\{.{0,500}"Action": ?"(?:start|run|output|build-output)"/m, readGoJson],
 ];
 

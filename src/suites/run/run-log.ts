@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { messageOf } from '../../base/errors.ts';
 import { identify, isRunning, type ProcessId } from '../../session/processes.ts';
 import type { Sighting } from '../sighting.ts';
@@ -30,7 +31,8 @@ interface Line {
 /** What one `kindguard run` has seen so far. It never throws: a full disk must not change the command's course. */
 export class RunLog {
   #descriptors: number[];
-  readonly #ids = new Map<Sighting, number>();
+  /** With the checksum of the line that was last written. */
+  readonly #known = new Map<Sighting, { id: number; sum?: number }>();
   readonly #unwritten = new Set<Sighting>();
   readonly #writer = identify(process.pid);
   #size = 0;
@@ -54,18 +56,20 @@ export class RunLog {
   }
 
   note(test: Sighting): void {
-    if (!this.#ids.has(test)) this.#ids.set(test, this.#ids.size);
     this.#unwritten.add(test);
   }
 
   flush(): void {
-    const lines = [...this.#unwritten].flatMap((test): Line[] => {
-      const id = this.#ids.get(test) ?? 0;
-      if (id === 0) return [{ id, test, writer: this.#writer }];
-      return this.#size < sizeLimit ? [{ id, test }] : [];
-    });
+    let text = '';
+    for (const test of this.#unwritten) {
+      const known = this.#known.get(test) ?? { id: this.#known.size };
+      const { id } = known;
+      const line = `${JSON.stringify({ id, test, writer: id === 0 ? this.#writer : undefined } satisfies Line)}\n`;
+      const sum = crc32(line);
+      if (sum !== known.sum && (id === 0 || this.#size < sizeLimit)) text += line;
+      this.#known.set(test, { id, sum });
+    }
     this.#unwritten.clear();
-    const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     this.#size += text.length;
     if (text) this.#each((file) => writeFileSync(file, text));
   }
@@ -111,7 +115,7 @@ function readRun(file: string): Sighting[] {
     if (test.outcome !== 'unfinished') return [test];
     // Its marks were only something that the command printed, such as the first half of a pod's log.
     if (hasEnded && !hasFailed(command)) return [];
-    const end = Math.max(test.end, test.duration > 0 && test.timing === 'inferred' ? 0 : lastSeen);
+    const end = Math.max(test.end, lastSeen);
     const outcome = isAlive ? 'running' : command.outcome === 'interrupted' ? 'interrupted' : 'unfinished';
     return [{ ...test, outcome, end, duration: end - test.start }];
   });
