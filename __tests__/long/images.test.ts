@@ -3,8 +3,6 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { NotYet, poll } from '../../src/base/poll.ts';
-import { onNodeToExit, shell } from '../../src/docker/docker.ts';
-import { findEngineSocket } from '../../src/docker/engine-socket.ts';
 import { freePort } from '../../src/docker/ports.ts';
 import { readArchive } from '../../src/registry/archive.ts';
 import { blobOf, blobPath, hostArchitecture, manifestOf, manifestType } from '../../src/registry/image.ts';
@@ -62,23 +60,6 @@ describe('load_images', () => {
     for (const node of Object.values(nodes))
       expect(await docker(['exec', node, 'sh', '-c', script])).not.toMatch(/early-registry|--file-system/);
     expect(await docker(['image', 'ls'])).not.toContain('kindguard/staging');
-  });
-});
-
-describe("Docker's socket", () => {
-  const world = worldWith(process.env);
-
-  test.each([
-    ['much output', nodes.worker, shell('seq 300000; seq 1000 >&2; printf é; exit 7')],
-    ['a signal', nodes.worker, shell('kill -KILL $$')],
-    ['no such program', nodes.worker, ['absent']],
-    ['no such node', 'absent', ['true']],
-  ])('gives what docker exec does for %s', async (_, node, command) => {
-    const engineSocket = await findEngineSocket(world);
-    expect(engineSocket).toBeDefined();
-    expect(await onNodeToExit({ ...world, engineSocket }, node, command)).toEqual(
-      await onNodeToExit(world, node, command),
-    );
   });
 });
 

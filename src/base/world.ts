@@ -12,20 +12,12 @@ export interface Log {
   phase<T>(title: string, work: (log: Log) => Promise<T>): Promise<T>;
 }
 
-/** Where Docker's engine answers on this machine, and the version of its API. */
-export interface EngineSocket {
-  path: string;
-  version: string;
-}
-
 /** What work needs from outside. It is passed in, so tests need no module mocks. */
 export interface World {
   env: Environment;
   log: Log;
   /** Aborted by a cancel or a deadline. Every program, request and wait ends with it. */
   signal: AbortSignal;
-  /** With it, a command on a node needs no `docker` process. */
-  engineSocket?: EngineSocket;
   /** Makes the pauses between a download's attempts. Default: the real timer. */
   sleep?: (milliseconds: number) => Promise<unknown>;
 }

@@ -1,6 +1,5 @@
 import { ExitError, run, runToExit, type Exit, type RunOptions } from '../base/process.ts';
 import type { World } from '../base/world.ts';
-import { execThroughSocket } from './engine-socket.ts';
 
 /** On what kindguard itself makes in Docker, with the session's id. */
 export const sessionLabel = 'kindguard.session';
@@ -26,10 +25,7 @@ export async function onNode(world: World, node: string, command: string[], opti
  * let the command print what it found.
  */
 export function onNodeToExit(world: World, node: string, command: string[], options: RunOptions = {}): Promise<Exit> {
-  const { input, output, within } = options;
-  if (world.engineSocket && input === undefined && !output)
-    return execThroughSocket(world, world.engineSocket, node, command, within);
-  const flags = input === undefined ? [] : ['--interactive'];
+  const flags = options.input === undefined ? [] : ['--interactive'];
   return runToExit(world, 'docker', ['exec', ...flags, node, ...command], options);
 }
 

@@ -8,7 +8,6 @@ import { handToPost } from '../checks/handed-settings.ts';
 import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../docker/claims.ts';
 import { nodesAmong } from '../docker/containers.ts';
-import { findEngineSocket } from '../docker/engine-socket.ts';
 import { pullIfMissing } from '../docker/host-images.ts';
 import { isArchive, loadImages } from '../docker/node-images.ts';
 import { exportsOf } from '../inputs/outputs.ts';
@@ -72,9 +71,8 @@ export async function up(world: World, plan: Plan, caller: Caller): Promise<Star
     const { session, isNew } = await beginSession(world, plan, caller.runnerPid);
     started.session = session;
     if (isNew) caller.owns(session);
-    const engineSocket = findEngineSocket(world);
     const survey = await prepare(world, plan, session, caller.store, started);
-    await bringUp({ ...world, engineSocket: await engineSocket }, plan, session, survey, started);
+    await bringUp(world, plan, session, survey, started);
     if (started.findings.some(failsStep)) return started;
     updateSession(session, { state: 'ready', readyAt: session.readyAt ?? Date.now() });
     if (plan.checks.length > 0) {

@@ -97,8 +97,6 @@ export class FakeDocker {
       case 'tag':
         this.tags.add(args.at(-1) ?? '');
         return '';
-      // Without a socket, every command on a node comes here too.
-      case 'context':
       case 'logs':
       case 'pull':
       case 'push':
