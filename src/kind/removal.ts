@@ -22,8 +22,6 @@ export async function removeFromDocker(world: World, session: Session, within: n
       isGroupRunning(session.folder, creationProcess),
     );
   }
-  // Only a start that was cut short leaves these.
-  if (hasApiAnswered(session)) return;
   await withDeadline(world, within / 2, (world) => removeScaffolding(world, session)).catch((error: unknown) => {
     // Docker's absence may be the very reason why nothing was made.
     if (session.state !== 'preparing') throw error;
@@ -31,9 +29,13 @@ export async function removeFromDocker(world: World, session: Session, within: n
 }
 
 async function removeScaffolding(world: World, session: Session): Promise<void> {
-  await releaseClaims(world, session.id);
-  await removeContainers(world, await listByLabel(world, ['ps', '--all'], sessionLabel, session.id));
-  await removeStagingTags(world, session.id);
+  // Only a start that was cut short leaves these.
+  if (!hasApiAnswered(session)) {
+    await releaseClaims(world, session.id);
+    await removeContainers(world, await listByLabel(world, ['ps', '--all'], sessionLabel, session.id));
+  }
+  // A start, a load or a push that was killed could not remove its own.
+  if (session.registry || session.state !== 'ready') await removeStagingTags(world, session.id);
 }
 
 /** Tries until none is left: Docker sometimes misses a node's exit, and fails a removal that works the next time. */
