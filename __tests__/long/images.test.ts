@@ -3,9 +3,11 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { NotYet, poll } from '../../src/base/poll.ts';
+import { blobPath } from '../../src/docker/image-archive.ts';
+import { hostArchitecture } from '../../src/docker/platform.ts';
 import { freePort } from '../../src/docker/ports.ts';
 import { readArchive } from '../../src/registry/archive.ts';
-import { blobOf, blobPath, hostArchitecture, manifestOf, manifestType } from '../../src/registry/image.ts';
+import { blobOf, manifestOf, manifestType } from '../../src/registry/image.ts';
 import { imageBuilder } from '../support/built-images.ts';
 import { describeCluster, succeeded } from '../support/cluster.ts';
 import { docker } from '../support/docker.ts';
@@ -85,7 +87,7 @@ describe('load', () => {
 
   test('gives an image that runs after the nodes have pulled the same one under another name', async () => {
     expect(await onBothNodes(await cluster.publish('saved:1'))).toEqual(['saved:1', 'saved:1']);
-    expect(await onBothNodes('saved:1', 'Never')).toEqual(['saved:1', 'saved:1']);
+    expect(await onBothNodes('saved:1', 'IfNotPresent')).toEqual(['saved:1', 'saved:1']);
   });
 
   test('takes an archive whose index also names a 32-bit image that it lacks', async () => {

@@ -25,6 +25,13 @@ export function imageBuilder(sandbox: Sandbox) {
       built.push(tag);
       return tag;
     },
+    /** An image with no program, for a platform that no test machine has. */
+    buildForeign: async (tag: string): Promise<string> => {
+      const dockerfile = sandbox.write('foreign/Dockerfile', 'FROM scratch\nCOPY Dockerfile /');
+      await docker(['build', '--quiet', '--platform=linux/s390x', `--tag=${tag}`, dirname(dockerfile)]);
+      built.push(tag);
+      return tag;
+    },
     remove: () => docker(['rmi', '--force', ...new Set(built)]),
   };
 }

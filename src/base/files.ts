@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf } from './errors.ts';
 import { seeManual } from './manual.ts';
@@ -20,6 +20,23 @@ export function writePrivate(path: string, text: string): void {
 
 export function writeJson(path: string, value: unknown): void {
   writePrivate(path, `${JSON.stringify(value, undefined, 2)}\n`);
+}
+
+/** For a log that several processes add to. */
+export function appendJsonLines(path: string, values: unknown[]): void {
+  appendFileSync(path, values.map((each) => `${JSON.stringify(each)}\n`).join(''), { mode: 0o600 });
+}
+
+/** Passes over a line that is damaged, or still being written. */
+export function readJsonLines<T>(path: string): T[] {
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : [];
+  return lines.flatMap((line) => {
+    try {
+      return (JSON.parse(line) as T | null) ?? [];
+    } catch {
+      return [];
+    }
+  });
 }
 
 /** For files that several processes change, as parallel Ginkgo workers do. */

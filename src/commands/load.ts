@@ -1,5 +1,5 @@
-import { checkImageSources, loadImages, refuseNameless } from '../docker/node-images.ts';
-import { loadThroughRegistry } from '../registry/load.ts';
+import { checkImageSources, refuseNameless } from '../docker/node-images.ts';
+import { loadImages } from '../registry/load.ts';
 import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';
 
@@ -8,8 +8,6 @@ export const run: Command = async (world, sources, { clusterName }) => {
   refuseNameless(sources, 'image');
   await checkImageSources(world, sources, 'image');
   // A runner shows a phase's own lines only at its end, which is too late for progress.
-  const findings = await world.log.phase('Load the images', () =>
-    loadImages(world, session.nodes, sources, (image) => loadThroughRegistry(world, session, image)),
-  );
+  const findings = await world.log.phase('Load the images', () => loadImages(world, session, sources));
   return { findings, session };
 };

@@ -11,7 +11,6 @@ import { inputNames, type RawInputs } from '../inputs/inputs.ts';
 import { exportsOf, outputs, pathFolders } from '../inputs/outputs.ts';
 import { makePlan } from '../inputs/plan.ts';
 import { factsOf } from '../lifecycle/facts.ts';
-import { stampImages } from '../lifecycle/rebuilt-images.ts';
 import { up } from '../lifecycle/up.ts';
 import type { Session } from '../session/session.ts';
 import type { CommandResult } from './command.ts';
@@ -31,7 +30,6 @@ async function start(world: World): Promise<CommandResult> {
   const inputs: HabitInputs = { registry_name: raw.registry_name, kubeconfig: raw.kubeconfig };
   const save = beginState(world.env, { inputs: JSON.stringify(inputs) });
   const plan = makePlan(world, raw);
-  const stamps = stampImages(world, plan.settings.load_images);
   let owned: Session | undefined;
   const started = await up(world, plan, {
     store: runnerToolStore,
@@ -42,7 +40,7 @@ async function start(world: World): Promise<CommandResult> {
     },
   });
   // The runner keeps this in memory, where no later step can lose it.
-  if (owned) save({ session: JSON.stringify(owned), images: JSON.stringify(await stamps) });
+  if (owned) save({ session: JSON.stringify(owned) });
   const { findings, explanation, session, tools } = started;
   for (const folder of pathFolders(tools?.paths)) addPath(folder);
   // After a failure too, for steps that look into it.

@@ -5,7 +5,6 @@ import { jobStatusOf } from '../github/job-status.ts';
 import { findKindActionHabits, type HabitInputs } from '../github/kind-action-habits.ts';
 import { takeState } from '../github/step-state.ts';
 import { savedSessionToEnd } from '../lifecycle/lost-session.ts';
-import { findRebuiltImages, type Stamps } from '../lifecycle/rebuilt-images.ts';
 import { annotatedFailures, unannotatedFindings } from '../report/results.ts';
 import type { Session } from '../session/session.ts';
 import type { CommandResult } from './command.ts';
@@ -13,14 +12,13 @@ import { endSession } from './down.ts';
 
 /** Of the inputs it reads only `job_status`. The others may be wrong: https://github.com/actions/runner/issues/2030 */
 export async function postStep(world: World): Promise<CommandResult> {
-  const { session: saved, inputs = '{}', images = '{}' } = await takeState(world);
+  const { session: saved, inputs = '{}' } = await takeState(world);
   const ending = saved ? savedSessionToEnd(JSON.parse(saved) as Session) : undefined;
   if (!ending) return { title: 'post', findings: [] };
   const { session } = ending;
   const { status, doubt } = jobStatusOf(world.env);
   const [unannotated, failures] = [unannotatedFindings(session), annotatedFailures(session)];
-  const [rebuilt, habits, ended] = await Promise.all([
-    findRebuiltImages(world, session, JSON.parse(images) as Stamps),
+  const [habits, ended] = await Promise.all([
     status === 'failure' && session.state === 'ready'
       ? findKindActionHabits(world, session, JSON.parse(inputs) as HabitInputs)
       : [],
@@ -33,7 +31,7 @@ export async function postStep(world: World): Promise<CommandResult> {
   return {
     ...ended,
     title: `post ${session.clusterName}`,
-    relayed: [...unannotated.filter(isNews), ...rebuilt, ...habits, ...(doubt ? [assumedFailure(doubt)] : [])],
+    relayed: [...unannotated.filter(isNews), ...habits, ...(doubt ? [assumedFailure(doubt)] : [])],
     earlier: failures.filter(isNews),
     // The job may well be green, and then nothing else would fail it for what a guard has found.
     reportOnly: ended.reportOnly && !doubt,

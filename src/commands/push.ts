@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { checkImageSources, isArchive } from '../docker/node-images.ts';
+import { isArchive } from '../docker/image-archive.ts';
+import { checkImageSources } from '../docker/node-images.ts';
 import { pushImage } from '../registry/push.ts';
 import { requireSession } from '../session/session.ts';
 import type { Command } from './command.ts';

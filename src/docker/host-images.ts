@@ -10,21 +10,24 @@ import { keepProgram } from '../tools/install.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { docker, sessionLabel } from './docker.ts';
 import { isByHash } from './image-name.ts';
+import type { Platform } from './platform.ts';
 
 export const transferTime = 10 * 60_000;
 const pausesBetweenPulls = [1000, 4000];
 
-/** Throws when Docker could not be asked: only its own "no such image" means no. */
-export async function hasImage(world: World, image: string): Promise<boolean> {
-  const { code, stderr } = await runToExit(world, 'docker', ['image', 'inspect', '--format={{.Id}}', '--', image]);
+/** Nothing if Docker has no such image. Throws when Docker could not be asked. */
+export async function platformOfImage(world: World, image: string): Promise<Platform | undefined> {
+  const inspect = ['image', 'inspect', '--format={{.Os}}/{{.Architecture}}', '--', image];
+  const { code, stdout, stderr } = await runToExit(world, 'docker', inspect);
   if (code !== 0 && !/no such image|invalid reference/i.test(stderr))
     throw new Error(`docker image inspect failed: ${stderr.trim()}`);
-  return code === 0;
+  const [os, architecture] = stdout.trim().split('/');
+  return code === 0 ? { os, architecture } : undefined;
 }
 
 /** `input` is the one that a user would set to take the image from somewhere else. */
 export async function pullIfMissing(world: World, image: string, input: string): Promise<void> {
-  if (await hasImage(world, image)) return;
+  if (await platformOfImage(world, image)) return;
   world.log.info(`pulling ${image}`);
   for (let attempt = 0; ; attempt++) {
     const { code, stderr } = await runToExit(world, 'docker', ['pull', '--quiet', '--', image], {

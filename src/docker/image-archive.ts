@@ -1,4 +1,5 @@
-import { createReadStream } from 'node:fs';
+import { hash } from 'node:crypto';
+import { createReadStream, statSync } from 'node:fs';
 import { posix } from 'node:path';
 import { PassThrough, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -9,16 +10,21 @@ import { seeManual } from '../base/manual.ts';
 import { together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { saveImages } from './host-images.ts';
+import { fullName, pullableName } from './image-name.ts';
+import type { Platform } from './platform.ts';
+import { imagesUnder, type OciDocument } from './stored-images.ts';
 
 /** A file, or what `docker save` makes of local images. */
 export type ArchiveSource = { file: string } | { images: string[] };
+
+export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
 
 export const labelOf = (source: ArchiveSource): string => ('file' in source ? source.file : source.images.join(', '));
 
 export interface Entry {
   /** Its name is normalized. */
   header: Header;
-  content: AsyncIterable<Buffer>;
+  content: AsyncIterable<Buffer> | Buffer[];
 }
 
 /** What an archive says about itself. */
@@ -27,6 +33,8 @@ export interface Contents {
   documents: Map<string, string>;
   /** The paths of all else. */
   paths: Set<string>;
+  /** The text of each of those that is JSON, such as a manifest or a config. */
+  descriptions: Map<string, string>;
 }
 
 /** An element of manifest.json. */
@@ -38,6 +46,7 @@ export interface SavedImage {
 
 const documentNames = ['index.json', 'manifest.json', 'oci-layout'];
 const chunkSize = 1 << 20;
+const largestDescription = 1 << 20;
 
 /**
  * Reads an archive once, as a stream, and shows each entry but the documents to `visit`, which may leave it unread.
@@ -48,7 +57,7 @@ export async function readEntries(
   source: ArchiveSource,
   visit: (entry: Entry) => Promise<unknown> | undefined = () => undefined,
 ): Promise<Contents> {
-  const contents: Contents = { documents: new Map(), paths: new Set() };
+  const contents: Contents = { documents: new Map(), paths: new Set(), descriptions: new Map() };
   const tar = extract();
   const read = async () => {
     for await (const content of tar) {
@@ -58,7 +67,9 @@ export async function readEntries(
         continue;
       }
       contents.paths.add(header.name);
-      await visit({ header, content: content as AsyncIterable<Buffer> });
+      const whole = header.size > 0 && header.size <= largestDescription ? await buffer(content) : undefined;
+      if (whole?.toString('latin1', 0, 1) === '{') contents.descriptions.set(header.name, whole.toString());
+      await visit({ header, content: whole ? [whole] : (content as AsyncIterable<Buffer>) });
       content.resume();
     }
   };
@@ -83,24 +94,69 @@ export async function readEntries(
 export const savedImages = ({ documents }: Contents): SavedImage[] =>
   JSON.parse(documents.get('manifest.json') ?? '[]') as SavedImage[];
 
-/** The annotations of each image in an OCI layout. */
-const annotationsIn = ({ documents }: Contents) =>
-  (
-    JSON.parse(documents.get('index.json') ?? '{}') as { manifests?: { annotations?: Record<string, string> }[] }
-  ).manifests?.map(({ annotations = {} }) => annotations) ?? [];
+/** Its place in an OCI layout. */
+export const blobPath = ({ digest }: { digest: string }): string => `blobs/${digest.replace(':', '/')}`;
 
-/** The full names of its images. The OCI annotation may hold one, or a tag alone. */
+const indexOf = ({ documents }: Contents) => JSON.parse(documents.get('index.json') ?? '{}') as OciDocument;
+
+const containerdName = 'io.containerd.image.name';
+const ociName = 'org.opencontainers.image.ref.name';
+
+/** The OCI annotation may hold a full name, or a tag alone. */
+const nameIn = (annotations: Record<string, string> = {}): string | undefined =>
+  annotations[containerdName] ?? annotations[ociName]?.match(/.*[/:].*/)?.[0];
+
+/** The full names of its images. */
 export function namesIn(contents: Contents): string[] {
   const tags = savedImages(contents).flatMap(({ RepoTags }) => RepoTags ?? []);
-  if (tags.length > 0) return tags;
-  return annotationsIn(contents).flatMap(
-    (each) => each['io.containerd.image.name'] ?? each['org.opencontainers.image.ref.name']?.match(/.*[/:].*/) ?? [],
-  );
+  return tags.length > 0 ? tags : (indexOf(contents).manifests ?? []).flatMap((each) => nameIn(each.annotations) ?? []);
 }
 
 /** containerd makes up a name for an image that has only a tag. */
 export const isNameless = (contents: Contents): boolean =>
-  namesIn(contents).length === 0 && !annotationsIn(contents).some((each) => each['org.opencontainers.image.ref.name']);
+  namesIn(contents).length === 0 && !indexOf(contents).manifests?.some(({ annotations }) => annotations?.[ociName]);
+
+/** Its documents, with each name written out: containerd imports `app:1` as it stands, where no pod would find it. */
+export function withFullNames(contents: Contents): Map<string, string> {
+  const index = indexOf(contents);
+  if (!index.manifests) return contents.documents;
+  const manifests = index.manifests.map((each) => {
+    const name = pullableName(nameIn(each.annotations) ?? '');
+    return name ? { ...each, annotations: { ...each.annotations, [containerdName]: fullName(name) } } : each;
+  });
+  return new Map(contents.documents).set('index.json', JSON.stringify({ ...index, manifests }));
+}
+
+export interface ArchivedImage {
+  name: string;
+  /** One for each platform that the archive holds, with the digest of its config. */
+  variants: (Platform & { config: string })[];
+}
+
+/** Those that have a name. Like containerd, it takes the OCI layout where there is one. */
+export function archivedImages(contents: Contents): ArchivedImage[] {
+  const read = (digest: string) => contents.descriptions.get(blobPath({ digest }));
+  const variantOf = (text?: string) => {
+    if (!text) return [];
+    const { os, architecture } = JSON.parse(text) as Platform;
+    return [{ os, architecture, config: `sha256:${hash('sha256', text)}` }];
+  };
+  const { manifests } = indexOf(contents);
+  const entries = manifests
+    ? manifests.map(({ annotations, digest }) => ({
+        name: nameIn(annotations),
+        variants: imagesUnder(digest, read).flatMap(({ config }) => variantOf(read(config))),
+      }))
+    : savedImages(contents).flatMap(({ RepoTags, Config }) =>
+        (RepoTags ?? []).map((name) => ({
+          name,
+          variants: variantOf(contents.descriptions.get(posix.normalize(Config))),
+        })),
+      );
+  return [...Map.groupBy(entries, ({ name }) => name)].flatMap(([name, same]) =>
+    name ? { name, variants: same.flatMap(({ variants }) => variants) } : [],
+  );
+}
 
 /**
  * Docker's containerd store does not fetch a layer that it has unpacked already for another image. It can then run the

@@ -1,27 +1,40 @@
 import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { InputError, messageOf } from '../base/errors.ts';
-import type { Finding } from '../base/finding.ts';
 import { seeManual } from '../base/manual.ts';
 import { counted, gigabytes, megabytes } from '../base/text.ts';
 import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import type { ClusterNode } from '../session/session.ts';
-import { hasImage, transferTime } from './host-images.ts';
-import { isNameless, labelOf, readEntries, refuseIncomplete, type ArchiveSource, type Entry } from './image-archive.ts';
-import { isByHash } from './image-name.ts';
+import { platformOfImage, transferTime } from './host-images.ts';
+import {
+  archivedImages,
+  isArchive,
+  isNameless,
+  labelOf,
+  readEntries,
+  refuseIncomplete,
+  withFullNames,
+  type ArchivedImage,
+  type ArchiveSource,
+  type Entry,
+} from './image-archive.ts';
+import { fullName, isByHash, pullableName, type ImageName } from './image-name.ts';
 import { startFeed, type Feed } from './node-feed.ts';
 import { freeSpace, importArchive, staysPackedOn, storedBlobs } from './node-store.ts';
+import { whyNotRunnable } from './platform.ts';
 import { withProgress } from './transfer-progress.ts';
-
-export const isArchive = (source: string): boolean => statSync(source, { throwIfNoEntry: false })?.isFile() ?? false;
 
 /** `subject` is the input or argument that named them. */
 export async function checkImageSources(world: World, sources: string[], subject: string): Promise<void> {
-  const problems = await forEach(world, sources, async (world, source) =>
-    isArchive(source) || (await hasImage(world, source))
-      ? []
-      : { subject, message: `"${source}" is neither a file nor an image in Docker. Build or pull it first.` },
-  );
+  const problems = await forEach(world, sources, async (world, source) => {
+    if (isArchive(source)) return [];
+    const platform = await platformOfImage(world, source);
+    const message = platform
+      ? await whyNotRunnable(world, source, [platform])
+      : `"${source}" is neither a file nor an image in Docker. Build or pull it first.`;
+    return message ? { subject, message } : [];
+  });
   if (problems.flat().length > 0) throw new InputError(...problems.flat());
 }
 
@@ -33,21 +46,42 @@ export function refuseNameless(sources: string[], subject: string): void {
     throw new InputError(...nameless.map((each) => ({ subject, message: `"${each}" ${remedy}` })));
 }
 
-/** Puts local images or archives on every node. `tryFirst` is a quicker way for an image, and says whether it worked. */
-export async function loadImages(
+/** A name that the nodes got from an archive. */
+export interface Streamed {
+  source: string;
+  name: Required<ImageName>;
+  /** The digest of the config of each of its platforms. */
+  configs: string[];
+}
+
+/**
+ * Puts local images or archives on every node. `tryFirst` is a quicker way for an image, and gives its name if it worked.
+ * Of two images with one name, the later stays.
+ */
+export async function streamImages(
   world: World,
   nodes: ClusterNode[],
   sources: string[],
-  tryFirst?: (image: string) => Promise<boolean>,
-): Promise<Finding[]> {
-  for (const source of archivesOf(sources)) {
+  tryFirst?: (image: string) => Promise<Required<ImageName> | undefined>,
+): Promise<Streamed[]> {
+  const streamed = new Map<string, Streamed>();
+  for (const archive of archivesOf(sources)) {
     const images: string[] = [];
-    for (const image of 'images' in source ? source.images : []) if (!(await tryFirst?.(image))) images.push(image);
-    if ('file' in source) await loadArchive(world, nodes, source);
-    else if (images.length > 0) await loadArchive(world, nodes, { images });
+    for (const image of 'images' in archive ? archive.images : []) {
+      const taken = await tryFirst?.(image);
+      if (taken) streamed.delete(fullName(taken));
+      else images.push(image);
+    }
+    if ('images' in archive && images.length === 0) continue;
+    for (const each of await loadArchive(world, nodes, 'file' in archive ? archive : { images })) {
+      const name = pullableName(each.name);
+      if (!name) continue;
+      const isIt = (image: string) => isDeepStrictEqual(pullableName(image), name);
+      const source = 'file' in archive ? archive.file : (images.find(isIt) ?? each.name);
+      streamed.set(fullName(name), { source, name, configs: each.variants.map(({ config }) => config) });
+    }
   }
-  const message = `loaded on ${counted(nodes.length, 'node')}`;
-  return sources.map((subject) => ({ check: 'load', subject, outcome: 'pass', message }));
+  return [...streamed.values()];
 }
 
 /** Images that follow each other are saved together, so Docker reads a layer that they share once. */
@@ -73,7 +107,7 @@ interface Transfer {
   anyPlatform?: boolean;
 }
 
-async function loadArchive(world: World, nodes: ClusterNode[], source: ArchiveSource): Promise<void> {
+async function loadArchive(world: World, nodes: ClusterNode[], source: ArchiveSource): Promise<ArchivedImage[]> {
   const [first] = nodes;
   if (!first) throw new Error('this cluster has no nodes that Docker can reach. Push the image to a registry instead.');
   const [free, receivers] = await together(world, [
@@ -83,18 +117,18 @@ async function loadArchive(world: World, nodes: ClusterNode[], source: ArchiveSo
   const transfer = { source, receivers, free };
   if ('file' in source) checkRoom(transfer, statSync(source.file).size * nodes.length);
   try {
-    await send(world, transfer);
+    return await send(world, transfer);
   } catch (error) {
     const anyPlatform = /filtered out|no match for platform/.test(messageOf(error));
     // A node may have dropped a blob since it was asked, and an archive that is no OCI layout has to bring all of its own.
     if (!anyPlatform && !/(content digest|layer|image config) .*not found/.test(messageOf(error))) throw error;
     const whole = receivers.map((receiver) => ({ ...receiver, blobs: new Set<string>() }));
-    await send(world, { ...transfer, receivers: whole, anyPlatform });
+    return send(world, { ...transfer, receivers: whole, anyPlatform });
   }
 }
 
 /** Streams the archive to all nodes at once. Nothing is written on the host, and the slowest node sets the pace. */
-async function send(world: World, transfer: Transfer): Promise<void> {
+async function send(world: World, transfer: Transfer): Promise<ArchivedImage[]> {
   const { source, anyPlatform } = transfer;
   const receivers = transfer.receivers.map((receiver) => ({ ...receiver, feed: startFeed() }));
   const tally = { read: 0, stored: 0, isComplete: false };
@@ -111,19 +145,26 @@ async function send(world: World, transfer: Transfer): Promise<void> {
     refuseIncomplete(source, contents);
     if ('file' in source && isNameless(contents))
       throw new Error(`${source.file} holds no image with a name. Write it with "docker save NAME:TAG".`);
+    const images = archivedImages(contents);
+    for (const { name, variants } of images) {
+      const message = await whyNotRunnable(world, name, variants);
+      if (message) throw new InputError({ subject: labelOf(source), message });
+    }
     // Last, so that an archive which was cut off gives no node a name for half an image.
-    for (const { feed } of receivers) feed.finish(contents.documents);
+    for (const { feed } of receivers) feed.finish(withFullNames(contents));
     tally.isComplete = true;
+    return images;
   };
   const imports = receivers.map(({ name, role, feed }) => (world: World) => {
     const options = { staysPacked: staysPackedOn({ name, role }, receivers), anyPlatform, within: 2 * transferTime };
     return importArchive(world, name, feed.stream, options).finally(() => feed.close());
   });
-  await withProgress(
+  const [images] = await withProgress(
     world,
     () => `${labelOf(source)}: ${megabytes(tally.read)} read${tally.isComplete ? '; the nodes are unpacking it' : ''}`,
     () => together(world, [distribute, ...imports]),
   );
+  return images;
 }
 
 async function copy({ header, content }: Entry, feeds: Feed[], count: (bytes: number) => unknown): Promise<void> {

@@ -99,11 +99,15 @@ export async function freeSpace(world: World, node: string, folder = '/var/lib/c
 
 // The CRI also lists each image under its ID.
 const forgetUnlessSame = `
-  target() { ctr --namespace=k8s.io images list "name==\\"$1\\"" | { read -r _; read -r _ _ digest _ || true; echo "$digest"; }; }
-  current=$(target "$1")
-  [[ ! $current || $current == "$(target "$2")" ]] || ctr --namespace=k8s.io images remove "$1"`;
+  export CONTAINERD_NAMESPACE=k8s.io
+  declare -A targets
+  listed=$(ctr images list)
+  while read -r name _ digest _; do targets[$name]=$digest; done <<<"$listed"
+  wanted=\${targets[$1]-}
+  shift
+  for name; do [[ \${targets[$name]-$wanted} == "$wanted" ]] || ctr images remove "$name"; done`;
 
-/** Takes the name from whatever image has it on the node, unless that is the one with this ID. */
-export async function forgetOlderImage(world: World, node: string, name: string, id: string): Promise<void> {
-  await onNode(world, node, shell(forgetUnlessSame, name, id));
+/** Takes the names from whatever image has them on the node, unless that is the one with this ID. */
+export async function forgetOlderImages(world: World, node: string, names: string[], id: string): Promise<void> {
+  await onNode(world, node, shell(forgetUnlessSame, id, ...names));
 }

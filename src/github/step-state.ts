@@ -11,7 +11,7 @@ import { identify, isRunning, type ProcessId } from '../session/processes.ts';
 // and one inside a composite action it does not even signal (BackgroundStepCoordinator.cs). The post step then begins
 // with no state, beside the main step. So the state is also kept in a file, with the process that writes it.
 
-const names = ['inputs', 'images', 'cluster_name', 'session'] as const;
+const names = ['inputs', 'cluster_name', 'session'] as const;
 
 /** What the main step tells its post step. The runner's inputs may be others by then. */
 export type StepState = Partial<Record<(typeof names)[number], string>>;

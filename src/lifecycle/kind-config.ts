@@ -2,7 +2,6 @@ import { markerMount, type Owner } from '../docker/owner.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { auditPatches } from '../kind/audit.ts';
 import { composeConfig, configText } from '../kind/config/compose.ts';
-import { loadedImagePatches } from '../kind/config/loaded-images.ts';
 import { patchesOf } from '../kind/shortcuts/shortcuts.ts';
 import { configAdditions, type RegistryPorts } from '../registry/registry.ts';
 
@@ -14,11 +13,7 @@ export function kindConfigFor(plan: Plan, ports: RegistryPorts, owner: Owner): s
       image: plan.settings.node_image,
       defaultImage: plan.pinnedImage,
       mounts: [markerMount(owner)],
-      kubeadmPatches: [
-        ...loadedImagePatches(plan.user.config, plan.nodeImages),
-        ...patchesOf(plan.shortcuts),
-        ...(plan.whyNoAuditLog === undefined ? auditPatches : []),
-      ],
+      kubeadmPatches: [...patchesOf(plan.shortcuts), ...(plan.whyNoAuditLog === undefined ? auditPatches : [])],
       ...configAdditions(ports),
     }),
   );

@@ -9,7 +9,7 @@ import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../docker/claims.ts';
 import { nodesAmong } from '../docker/containers.ts';
 import { pullIfMissing } from '../docker/host-images.ts';
-import { isArchive, loadImages } from '../docker/node-images.ts';
+import { isArchive } from '../docker/image-archive.ts';
 import { exportsOf } from '../inputs/outputs.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { turnOnAuditLog } from '../kind/audit.ts';
@@ -26,10 +26,11 @@ import { addContext } from '../kube/user-kubeconfig.ts';
 import { startRecorder } from '../recording/recorder-process.ts';
 import {
   deployRegistry,
+  loadImages,
   reachRegistry,
   registryServices,
   settleConfigAdditions,
-  unpackFetched,
+  type Fetched,
 } from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
 import { guardSettings } from '../analysers/flux/rules.ts';
@@ -138,7 +139,9 @@ interface Milestones {
   /** The nodes have unpacked their own images, which the start waits for. */
   unpacked?: Promise<unknown>;
   /** Those of `load_images` that have come through the registry, and only need unpacking. */
-  fetched?: Promise<string[]>;
+  fetched?: Promise<Fetched[]>;
+  /** Where it starts after the nodes. */
+  registry?: Promise<unknown>;
 }
 
 async function bringUp(world: World, plan: Plan, session: Session, survey: Survey, started: Started): Promise<void> {
@@ -146,7 +149,7 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   const flow = startFlow(world);
   const { settings, user } = plan;
   const clusterSteps = survey.action === 'reuse' ? reuseSteps : createSteps;
-  const { nodes, api, joined, unpacked, fetched } = clusterSteps(flow, plan, session, survey, report);
+  const { nodes, api, joined, unpacked, fetched, registry } = clusterSteps(flow, plan, session, survey, report);
   // A failure is the flow's to throw.
   api.then(
     ({ version }) => report(serverWarnings(version, started.tools?.chosenKubectl)),
@@ -164,8 +167,7 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
     void flow.step('Load the images', [fetched, nodes], async (world, fetched) => {
       // An image that is still to be sent may be the one that the control plane waits for.
       if (fetched?.length === settings.load_images.length) await unpacked;
-      const finish = async (image: string) => Boolean(fetched?.includes(image)) && unpackFetched(world, session, image);
-      report(await loadImages(world, session.nodes, settings.load_images, finish));
+      report(await loadImages(world, session, settings.load_images, { fetched, registry }));
     });
   }
   // The proof includes the registry, so its time must not run while that is held back.
@@ -214,7 +216,7 @@ function createSteps(flow: Flow, plan: Plan, session: Session, survey: Survey, r
   const { fetched, checked } = deployRegistry(flow, plan.registry, session, cluster, images);
   // A failure is the flow's to throw.
   checked.then(report, () => undefined);
-  return { nodes, api, joined, unpacked, fetched };
+  return { nodes, api, joined, unpacked, fetched, registry: checked };
 }
 
 function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {

@@ -8,6 +8,7 @@ import { megabytes } from '../base/text.ts';
 import type { World } from '../base/world.ts';
 import { explainFullDisk } from '../docker/host-images.ts';
 import {
+  blobPath,
   compressionOf,
   labelOf,
   namesIn,
@@ -18,8 +19,9 @@ import {
   type Contents,
   type SavedImage,
 } from '../docker/image-archive.ts';
+import type { OciDocument } from '../docker/stored-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
-import { blobPath, type Blob, type Image, type OciDocument } from './image.ts';
+import type { Blob, Image } from './image.ts';
 
 type Files = Map<string, Blob & { content: string }>;
 
@@ -28,7 +30,7 @@ export async function readArchive(
   world: World,
   source: ArchiveSource,
   folder: string,
-): Promise<Image & { names: string[] }> {
+): Promise<Image<Blob & { content: string }> & { names: string[] }> {
   try {
     const { files, contents } = await unpack(world, source, folder);
     refuseIncomplete(source, contents);

@@ -13,7 +13,7 @@ import type { InstalledRegistry } from './install.ts';
 import { registryNamespace, schemesOf, type Scheme } from './layout.ts';
 import { trustRegistry } from './node-hosts.ts';
 import { whyPullFails } from './node-pull.ts';
-import { pushImage } from './push.ts';
+import { storeImage } from './push.ts';
 
 /** How long the registry may take to start. */
 export type Patience = Pick<PollOptions, 'within' | 'from'>;
@@ -63,7 +63,7 @@ function pushProbe(world: World, { api, session, patience }: RegistryCheckReques
     if (!pods.flatMap(containerStatuses).find(({ name }) => name === scheme)?.state?.running)
       throw new NotYet(`the registry's pod is not running: ${whyUnwell(pods[0]) || 'Pending'}`);
     try {
-      return (await pushImage({ ...world, signal }, session, request)).ref;
+      return (await storeImage({ ...world, signal }, session, request)).ref;
     } catch (error) {
       throw new NotYet(messageOf(error));
     }

@@ -4,15 +4,8 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
-import {
-  manifestOf,
-  manifestType,
-  streamOf,
-  type Blob,
-  type Descriptor,
-  type Image,
-  type OciDocument,
-} from './image.ts';
+import type { Descriptor, OciDocument } from '../docker/stored-images.ts';
+import { manifestOf, manifestType, streamOf, type Blob, type Image } from './image.ts';
 
 export interface RegistryConnection {
   /** `localhost:PORT`. */

@@ -5,11 +5,12 @@ import { uncancellable, type World } from '../base/world.ts';
 import { docker } from '../docker/docker.ts';
 import { transferTime } from '../docker/host-images.ts';
 import { newStagingTag, stagingRepository } from '../docker/staging-tags.ts';
+import { imagesOfIndex, type Descriptor, type OciDocument } from '../docker/stored-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { isBackgroundRunning } from '../session/background.ts';
 import type { Session } from '../session/session.ts';
-import { readDocument, type RegistryConnection } from './client.ts';
-import { hostArchitecture, type Descriptor, type Image, type OciDocument } from './image.ts';
+import { readDocument, type Destination, type RegistryConnection } from './client.ts';
+import type { Image } from './image.ts';
 import { forwarderProcess } from './port-forward.ts';
 
 /** A port that kubectl forwards is this machine's, while at the daemon's own `localhost` there may be another registry. */
@@ -24,18 +25,7 @@ export async function stageWithDocker(
   session: Session,
   registry: RegistryConnection,
   image: string,
-): Promise<Image<Descriptor>> {
-  const tag = await pushToStaging(world, session, registry, image);
-  return imageIn(registry, await readDocument(registry, stagingRepository, tag));
-}
-
-/** Returns the tag that it has there. */
-export async function pushToStaging(
-  world: World,
-  session: Session,
-  registry: RegistryConnection,
-  image: string,
-): Promise<string> {
+): Promise<{ image: Image<Descriptor>; staged: Destination }> {
   const tag = newStagingTag(session.id);
   const staged = `${registry.address}/${stagingRepository}:${tag}`;
   try {
@@ -44,7 +34,8 @@ export async function pushToStaging(
   } finally {
     await runToExit(uncancellable(world), 'docker', ['image', 'rm', '--no-prune', staged]);
   }
-  return tag;
+  const document = await readDocument(registry, stagingRepository, tag);
+  return { image: await imageIn(registry, document), staged: { repository: stagingRepository, tag } };
 }
 
 async function push(world: World, image: string, staged: string): Promise<void> {
@@ -67,13 +58,12 @@ async function push(world: World, image: string, staged: string): Promise<void> 
 
 /** Of an index, the host's platform or else the first, as in Docker's own archives. */
 async function imageIn(registry: RegistryConnection, document: OciDocument): Promise<Image<Descriptor>> {
-  const { config, layers = [], manifests = [] } = document;
+  const { config, layers = [] } = document;
   if (config) {
     const compressionOf = (type = '') => (['gzip', 'zstd'] as const).find((name) => type.endsWith(name));
     return { config, layers: layers.map((layer) => ({ ...layer, compression: compressionOf(layer.mediaType) })) };
   }
-  const images = manifests.filter(({ platform }) => platform?.os !== 'unknown');
-  const chosen = images.find(({ platform }) => platform?.architecture === hostArchitecture) ?? images[0];
+  const [chosen] = imagesOfIndex(document);
   if (!chosen) throw new Error('it pushed no image');
   return imageIn(registry, await readDocument(registry, stagingRepository, chosen.digest));
 }

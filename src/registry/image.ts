@@ -5,12 +5,9 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
-
-export interface Descriptor {
-  digest: string;
-  size: number;
-  mediaType?: string;
-}
+import { blobPath } from '../docker/image-archive.ts';
+import { hostArchitecture } from '../docker/platform.ts';
+import type { Descriptor } from '../docker/stored-images.ts';
 
 export interface Blob extends Descriptor {
   /** The bytes, or the file that holds them. */
@@ -22,15 +19,6 @@ export interface Image<Part extends Descriptor = Blob> {
   layers: (Part & { compression?: 'gzip' | 'zstd' })[];
 }
 
-/** An index, or a manifest. */
-export interface OciDocument {
-  manifests?: (Descriptor & { platform?: { os: string; architecture: string } })[];
-  config?: Descriptor;
-  layers?: Descriptor[];
-}
-
-export const hostArchitecture = process.arch === 'x64' ? 'amd64' : process.arch;
-
 export const manifestType = 'application/vnd.oci.image.manifest.v1+json';
 
 export const blobOf = (content: Buffer): Blob => ({
@@ -41,9 +29,6 @@ export const blobOf = (content: Buffer): Blob => ({
 
 export const streamOf = ({ content }: Blob): Readable =>
   typeof content === 'string' ? createReadStream(content, { highWaterMark: 1 << 20 }) : Readable.from([content]);
-
-/** Its place in an OCI layout. */
-export const blobPath = ({ digest }: Pick<Blob, 'digest'>): string => `blobs/${digest.replace(':', '/')}`;
 
 /** An image of one layer. The same files always give the same digest. */
 export async function imageOfFiles(files: Record<string, string>): Promise<Image> {

@@ -1,84 +1,176 @@
 import { messageOf } from '../base/errors.ts';
-import { firstLine } from '../base/text.ts';
-import { forEach } from '../base/together.ts';
+import type { Finding } from '../base/finding.ts';
+import { counted, firstLine } from '../base/text.ts';
+import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { parseImageName, qualified } from '../docker/image-name.ts';
-import { pullAs, staysPackedOn, unpackImage } from '../docker/node-store.ts';
+import { fullName, pullableName, type ImageName } from '../docker/image-name.ts';
+import { streamImages, type Streamed } from '../docker/node-images.ts';
+import { forgetOlderImages, pullAs, staysPackedOn, unpackImage } from '../docker/node-store.ts';
+import { allowLoadedName } from '../docker/pull-records.ts';
+import { originOf, type Origin } from '../docker/rebuilt-images.ts';
 import { stagingRepository } from '../docker/staging-tags.ts';
+import { imageByName } from '../docker/stored-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { firstControlPlane, type ClusterNode, type Session } from '../session/session.ts';
-import { ping } from './client.ts';
-import { canDockerPush, pushToStaging } from './docker-push.ts';
+import { mount, ping, type Destination } from './client.ts';
+import { canDockerPush, stageWithDocker } from './docker-push.ts';
 import { withEarlyRegistry } from './early-registry.ts';
+import { manifestOf } from './image.ts';
 import { nodePorts } from './layout.ts';
+import { serveAs } from './mirror.ts';
+import { synonymsOf } from './names.ts';
+import { linkIntoRegistry } from './storage.ts';
+import { noteTransfer, type Transfer } from './transfers.ts';
 
-/**
- * `docker save` writes all layers, however few a node lacks. Through the registry, only those are read. Returns false if
- * the image has to be saved after all.
- */
-export async function loadThroughRegistry(world: World, session: Session, image: string): Promise<boolean> {
-  const { address } = session.registry?.http ?? {};
-  if (!address || !canDockerPush(session)) return false;
-  return passThrough(world, session, address, image, (node) => staysPackedOn(node, session.nodes));
+type Name = Required<ImageName>;
+type Moved = Pick<Transfer, 'config' | 'manifest'>;
+
+/** An image that the nodes got before Kubernetes started, and that is still packed. */
+export interface Fetched extends Streamed {
+  origin?: Origin;
 }
 
-/** For nodes that have no Kubernetes yet. Returns the images that got through, which are left packed. */
-export async function fetchEarly(world: World, session: Session, address: string, images: string[]): Promise<string[]> {
-  const fetched: string[] = [];
+/** For `load_images`. The images reach the nodes before the registry starts, since the control plane may need one. */
+export interface Start {
+  fetched?: Fetched[];
+  registry?: Promise<unknown>;
+}
+
+/** Puts local images or archives on every node, and in the registry for pods that pull them all the same. */
+export async function loadImages(world: World, session: Session, sources: string[], start?: Start): Promise<Finding[]> {
+  const since = Date.now();
+  const origins = start ? await forEach(world, sources, originOf) : [];
+  const note = ({ source, name, origin = origins[sources.indexOf(source)] }: Omit<Fetched, 'configs'>, moved: Moved) =>
+    noteTransfer(session, { name: fullName(name), ...moved, since, by: start ? 'load_images' : 'load', origin });
+
+  const unpacked: Fetched[] = [];
+  const streamed = await streamImages(world, session.nodes, sources, async (source) => {
+    const fetched = start?.fetched?.find((each) => each.source === source);
+    const name = pullableName(source);
+    if (!name) return undefined;
+    return unlessItFails(world, source, async () => {
+      if (fetched) {
+        await unpackFetched(world, session, fetched);
+        unpacked.push(fetched);
+        return name;
+      }
+      const { address } = session.registry?.http ?? {};
+      if (!address || !canDockerPush(session)) return undefined;
+      note({ source, name }, await passThroughRegistry(world, session, address, { source, name }));
+      return name;
+    });
+  });
+  await start?.registry;
+  for (const image of [...unpacked, ...streamed]) note(image, await serveFromNode(world, session, image));
+  const message = `loaded on ${counted(session.nodes.length, 'node')}`;
+  return sources.map((subject) => ({ check: 'load', subject, outcome: 'pass', message }));
+}
+
+/** `docker save` writes all layers, however few a node lacks. Through the registry, only those are read. */
+async function passThroughRegistry(
+  world: World,
+  session: Session,
+  address: string,
+  { source, name }: { source: string; name: Name },
+): Promise<Moved> {
+  const { image, staged } = await stage(world, session, address, source);
+  // First, or a pod that pulls meanwhile would give the name back to the older image.
+  await serveAs(world, session, name, ({ signal }, to) => mount({ address, signal }, to, image, stagingRepository));
+  const config = image.config.digest;
+  await together(world, [
+    (world) => pullOntoNodes(world, session, staged, name),
+    (world) => settleName(world, session, name, config),
+  ]);
+  return { config, manifest: manifestOf(image).digest };
+}
+
+/** For nodes that have no Kubernetes yet. Returns the images that got through. */
+export async function fetchEarly(
+  world: World,
+  session: Session,
+  address: string,
+  sources: string[],
+): Promise<Fetched[]> {
+  const fetched: Fetched[] = [];
   await withEarlyRegistry(world, firstControlPlane(session), async () => {
-    for (const image of images) if (await passThrough(world, session, address, image, () => true)) fetched.push(image);
+    for (const source of sources) {
+      const name = pullableName(source);
+      if (!name) continue;
+      await unlessItFails(world, source, async () => {
+        const origin = await originOf(world, source);
+        const { image, staged } = await stage(world, session, address, source);
+        await pullOntoNodes(world, session, staged, name, () => true);
+        fetched.push({ source, name, origin, configs: [image.config.digest] });
+      });
+    }
   });
   return fetched;
 }
 
-/** Completes the load of an image that `fetchEarly` has brought. Returns false if it has to be saved after all. */
-export function unpackFetched(world: World, { nodes }: Session, image: string): Promise<boolean> {
+async function unpackFetched(world: World, { nodes }: Session, { source, name }: Fetched): Promise<void> {
   const runners = nodes.filter((node) => !staysPackedOn(node, nodes));
-  return unlessItFails(world, image, () =>
-    withProgress(
-      world,
-      () => `${image}: the nodes are unpacking it`,
-      () => forEach(world, runners, (world, { name }) => unpackImage(world, name, nameOnNodes(image))),
-    ),
+  await withProgress(
+    world,
+    () => `${source}: the nodes are unpacking it`,
+    () => forEach(world, runners, (world, node) => unpackImage(world, node.name, fullName(name))),
   );
 }
 
-function passThrough(
+async function stage(world: World, session: Session, address: string, source: string) {
+  const registry = { address, signal: world.signal };
+  await ping(registry);
+  return stageWithDocker(world, session, registry, source);
+}
+
+/** Needs the HTTP registry. */
+export async function pullOntoNodes(
   world: World,
   session: Session,
-  address: string,
-  image: string,
-  staysPacked: (node: ClusterNode) => boolean,
-): Promise<boolean> {
-  return unlessItFails(world, image, async () => {
-    const name = nameOnNodes(image);
-    const registry = { address, signal: world.signal };
-    await ping(registry);
-    const staged = await pushToStaging(world, session, registry, image);
-    const reference = `${firstControlPlane(session)}:${nodePorts.http}/${stagingRepository}:${staged}`;
-    await withProgress(
-      world,
-      () => `${image}: the nodes are pulling it`,
-      () =>
-        forEach(world, session.nodes, (world, node) => pullAs(world, node.name, reference, name, staysPacked(node))),
+  from: Destination,
+  name: Name,
+  staysPacked = (node: ClusterNode) => staysPackedOn(node, session.nodes),
+): Promise<void> {
+  const reference = `${firstControlPlane(session)}:${nodePorts.http}/${from.repository}:${from.tag}`;
+  await withProgress(
+    world,
+    () => `${fullName(name)}: the nodes are pulling it`,
+    () =>
+      forEach(world, session.nodes, (world, node) =>
+        pullAs(world, node.name, reference, fullName(name), staysPacked(node)),
+      ),
+  );
+}
+
+async function serveFromNode(world: World, session: Session, { name, configs }: Streamed): Promise<Moved> {
+  const node = firstControlPlane(session);
+  const image = await imageByName(world, node, fullName(name));
+  if (!image || !configs.includes(image.config))
+    throw new Error(
+      `${node} lost ${fullName(name)} while it was loaded, as when a pod pulls that name. Load it again.`,
     );
+  if (session.registry) await serveAs(world, session, name, (world, to) => linkIntoRegistry(world, node, to, image));
+  await settleName(world, session, name, image.config);
+  return { config: image.config, manifest: image.manifest };
+}
+
+/** Removes what would keep a pod from running the loaded image. */
+export async function settleName(world: World, session: Session, name: Name, config: string): Promise<void> {
+  const others = synonymsOf(session, name).filter((each) => each !== fullName(name));
+  await forEach(world, session.nodes, async (world, node) => {
+    if (others.length > 0) await forgetOlderImages(world, node.name, others, config);
+    await allowLoadedName(world, node.name, name, config);
   });
 }
 
-function nameOnNodes(image: string): string {
-  const { host, repository, tag } = qualified(parseImageName(image));
-  return `${host}/${repository}:${tag}`;
-}
-
-async function unlessItFails(world: World, image: string, work: () => Promise<unknown>): Promise<boolean> {
+/** Returns nothing if the image has to be saved after all. */
+async function unlessItFails<T>(world: World, image: string, work: () => Promise<T>): Promise<T | undefined> {
   try {
-    await work();
-    return true;
+    return await work();
   } catch (error) {
     world.signal.throwIfAborted();
     world.log.info(
       `${image} did not get through the registry, so it is saved and sent: ${firstLine(messageOf(error))}`,
     );
-    return false;
+    return undefined;
   }
 }

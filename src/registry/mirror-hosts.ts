@@ -5,22 +5,18 @@ import { firstLine } from '../base/text.ts';
 import type { World } from '../base/world.ts';
 import { onNode, shell } from '../docker/docker.ts';
 import { firstControlPlane, type Session } from '../session/session.ts';
-import { nodeAddress, type Scheme } from './layout.ts';
+import { nodeAddress } from './layout.ts';
 import { hostsLink, mirrorsFolder } from './node-hosts.ts';
 
 export interface Mirror {
   url: string;
   ca?: string;
-  /** Servers that have the image under the host's own path for it. */
-  servers: string[];
 }
 
 export interface MirrorRequest {
   host: string;
   /** The part of the registry that stands for the host. */
   prefix: string;
-  /** The registry also has the image under the path that the host has it under. */
-  isAtSamePath: boolean;
 }
 
 // Not .crt, which containerd would take for a CA of the host itself.
@@ -58,14 +54,12 @@ export async function addMirror(
   world: World,
   session: Session,
   node: string,
-  { host, prefix, isAtSamePath }: MirrorRequest,
+  { host, prefix }: MirrorRequest,
 ): Promise<void> {
-  const address = (scheme: Scheme) => nodeAddress(firstControlPlane(session), scheme);
   const caFile = session.registry?.http ? undefined : session.registry?.tls?.ca;
   const mirror = {
-    url: `${address(caFile ? 'tls' : 'http')}/v2/${prefix}`,
+    url: `${nodeAddress(firstControlPlane(session), caFile ? 'tls' : 'http')}/v2/${prefix}`,
     ca: caFile && caName,
-    servers: isAtSamePath ? [address('http'), address('tls')] : [],
   };
   const [folder = '', files = '', toml = ''] = (await onNode(world, node, shell(takeOverFolder, host))).split('\0');
   let changed: string | undefined;
@@ -80,14 +74,12 @@ export async function addMirror(
 }
 
 /** The hosts.toml of a folder with these files, with the mirror before all of its hosts. Nothing if it needs no change. */
-export function withMirror(toml: string, files: string[], { servers, url, ca }: Mirror): string | undefined {
+export function withMirror(toml: string, files: string[], { url, ca }: Mirror): string | undefined {
   const theirs = (toml ? parse(toml.replace(/^\uFEFF/, '')) : certificatesAmong(files)) as {
-    server?: string;
     host?: object;
   };
   const [first] = Object.keys(theirs.host ?? {});
-  // One of the registry's own names needs no mirror, which would only hide a later push.
-  if (first ? first === url : servers.includes(theirs.server ?? '')) return undefined;
+  if (first === url) return undefined;
   const ours = { capabilities: ['pull', 'resolve'], override_path: true, ca };
   return `${stringify({ ...theirs, host: { [url]: ours, ...theirs.host } })}\n`;
 }

@@ -1,21 +1,28 @@
 import { readFileSync } from 'node:fs';
 import { InputError, messageOf } from '../base/errors.ts';
+import { readJson } from '../base/files.ts';
 import { seeManual } from '../base/manual.ts';
 import { withScratchFolder } from '../base/scratch.ts';
 import { firstLine, megabytes } from '../base/text.ts';
+import { forEach } from '../base/together.ts';
 import type { World } from '../base/world.ts';
-import { isByHash, parseImageName } from '../docker/image-name.ts';
-import { isArchive } from '../docker/node-images.ts';
-import { freeSpace } from '../docker/node-store.ts';
+import { isArchive } from '../docker/image-archive.ts';
+import { fullName, isByHash, parseImageName, type ImageName } from '../docker/image-name.ts';
+import { forgetOlderImages, freeSpace } from '../docker/node-store.ts';
+import { whyNotRunnable, type Platform } from '../docker/platform.ts';
 import { stagingRepository } from '../docker/staging-tags.ts';
+import type { Descriptor } from '../docker/stored-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
 import { firstControlPlane, type Session } from '../session/session.ts';
 import { readArchive } from './archive.ts';
 import { mount, ping, upload, type Destination, type RegistryConnection } from './client.ts';
 import { canDockerPush, stageWithDocker } from './docker-push.ts';
-import { imageOfFiles, manifestOf, writeArchive, type Descriptor, type Image } from './image.ts';
+import { imageOfFiles, manifestOf, writeArchive, type Image } from './image.ts';
+import { pullOntoNodes, settleName } from './load.ts';
 import { storageFolder } from './manifests.ts';
-import { mirrorImage, publicName } from './mirror.ts';
+import { publicName, serveAs } from './mirror.ts';
+import { placeOf, synonymsOf } from './names.ts';
+import { noteTransfer, readTransfers } from './transfers.ts';
 
 export interface PushRequest {
   /** `repository:tag`. A registry's host in front of it is dropped. */
@@ -48,8 +55,41 @@ type Stored = Image<Descriptor> & { names: string[] };
 // A write that fails leaves a little room, and the registry frees none of what it took.
 const nearlyFull = 10e6;
 
-/** Gives the registry one OCI manifest under the tag, whichever store Docker has. The tag is set over verified TLS. */
+/** Stores the image, and sees to it that no node runs an older one under its names. */
 export async function pushImage(world: World, session: Session, request: PushRequest): Promise<Pushed> {
+  const since = Date.now();
+  const { ref, service, image, registry, to } = await storeImage(world, session, request);
+  const mirrored = request.mirror ? image.names.map(publicName) : [];
+  for (const name of mirrored)
+    await serveAs(world, session, name, ({ signal }, at) => mount({ ...registry, signal }, at, image, to.repository));
+  const [config, manifest] = [image.config.digest, manifestOf(image).digest];
+  await forEach(world, [publicName(ref), ...mirrored], async (world, name) => {
+    await replaceOnNodes(world, session, name, config).catch((error: unknown) => {
+      world.signal.throwIfAborted();
+      // A test may have stopped a node. If that node then runs the older image, the guard says so.
+      world.log.info(`a node may keep an older ${fullName(name)}: ${firstLine(messageOf(error))}`);
+    });
+    noteTransfer(session, { name: fullName(name), config, manifest, since, by: 'push' });
+  });
+  return { ref, service, digest: manifest };
+}
+
+/** A node that has forgotten the name pulls it when it is needed. Pods of a loaded name may be set never to pull. */
+async function replaceOnNodes(world: World, session: Session, name: Required<ImageName>, config: string) {
+  const synonyms = synonymsOf(session, name);
+  const forgotten = await Promise.allSettled(
+    session.nodes.map((node) => forgetOlderImages(world, node.name, synonyms, config)),
+  );
+  for (const result of forgotten) if (result.status === 'rejected') throw result.reason;
+  const loads = readTransfers(session).filter(({ by, name }) => by !== 'push' && synonyms.includes(name));
+  for (const loaded of session.registry?.http ? new Set(loads.map(({ name }) => name)) : []) {
+    await settleName(world, session, publicName(loaded), config);
+    await pullOntoNodes(world, session, placeOf(session, name), publicName(loaded));
+  }
+}
+
+/** Gives the registry one OCI manifest under the tag, whichever store Docker has. The tag is set over verified TLS. */
+export async function storeImage(world: World, session: Session, request: PushRequest) {
   const to = parseImageName(request.name);
   const endpoint = request.tls ? session.registry?.tls : session.registry?.http;
   if (!endpoint) {
@@ -62,9 +102,7 @@ export async function pushImage(world: World, session: Session, request: PushReq
   const ref = `${endpoint.address}/${path}`;
 
   const image = await store(world, { ...request, session, registry, to, ref });
-  for (const name of request.mirror ? image.names : [])
-    await mirrorImage(world, session, registry, { name: publicName(name), image, repository: to.repository });
-  return { ref, service: `${endpoint.service}/${path}`, digest: manifestOf(image).digest };
+  return { ref, service: `${endpoint.service}/${path}`, image, registry, to };
 }
 
 async function store(world: World, push: Push): Promise<Stored> {
@@ -82,6 +120,8 @@ async function store(world: World, push: Push): Promise<Stored> {
       const message = `${given} gives its image no name to be mirrored under. Write it with "docker save NAME:TAG".`;
       throw new InputError({ subject: 'image', message });
     }
+    const message = await whyNotRunnable(world, given, [readJson(image.config.content) as Platform]);
+    if (message) throw new InputError({ subject: 'image', message });
     return { ...(await send(world, push, image)), names };
   });
 }
@@ -94,7 +134,7 @@ async function tryDocker(world: World, push: Push, local: string): Promise<Image
   // Docker verifies no certificate of `localhost`, so it sends nothing before we have.
   await ping(registry);
   try {
-    const image = await stageWithDocker(world, session, registry, local);
+    const { image } = await stageWithDocker(world, session, registry, local);
     await mount(registry, to, image, stagingRepository);
     return image;
   } catch (error) {

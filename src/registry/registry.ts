@@ -25,8 +25,9 @@ import {
   type RegistryLayout,
   type RegistryPorts,
 } from './layout.ts';
-import { fetchEarly } from './load.ts';
+import { fetchEarly, type Fetched } from './load.ts';
 import { importedImage, type Deployment } from './manifests.ts';
+import { keepRegistryHosts } from './names.ts';
 import { configPathPatch, pointNodeAtRegistry, reviveCri } from './node-hosts.ts';
 import { saveRegistryImage } from './own-image.ts';
 import { forwarderProcess, forwardPorts } from './port-forward.ts';
@@ -58,12 +59,14 @@ export interface NewCluster {
 
 export interface DeployedRegistry {
   /** Those of `images` that the nodes have, still packed. Until then the registry's pod is held back. */
-  fetched: Promise<string[]>;
+  fetched: Promise<Fetched[]>;
   checked: Promise<Finding[]>;
 }
 
 export type { RegistryPorts };
-export { unpackFetched } from './load.ts';
+export type { Fetched };
+export { readImageHistory } from './image-history.ts';
+export { loadImages } from './load.ts';
 
 interface Parts {
   names: Omit<RegistryLayout, 'ports'>;
@@ -222,6 +225,7 @@ function publishAndCheck(
 ): Promise<Finding[]> {
   const caFile = join(session.folder, 'registry-ca.crt');
   if (registry.ca) writeFileSync(caFile, registry.ca);
+  keepRegistryHosts(session, registry.layout);
   updateSession(session, { registry: addressesOf(registry.layout, caFile) });
   return checkRegistry(world, { ...registry, api, session, trust: plan.trust });
 }

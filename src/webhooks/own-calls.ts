@@ -1,5 +1,5 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { appendJsonLines, readJsonLines } from '../base/files.ts';
 import type { World } from '../base/world.ts';
 import type { Api } from '../kube/api.ts';
 import type { Target } from '../kube/target.ts';
@@ -49,25 +49,14 @@ export async function countOwnCalls<T>(
   const after = await readAdmissionCounters(api, deadline).catch((blind: unknown) => ({ blind }));
   if (session && !('blind' in after)) {
     const rises = await withEachCondition(api, risesBetween(before, after, requestsSent()));
-    const lines = rises.map((each) => `${JSON.stringify(each)}\n`);
-    if (lines.length > 0) appendFileSync(fileOf(session), lines.join(''), { mode: 0o600 });
+    if (rises.length > 0) appendJsonLines(fileOf(session), rises);
   }
   if (sent.status === 'rejected') throw sent.reason;
   return 'blind' in after ? { ...after, result: sent.value } : { before, after, result: sent.value };
 }
 
-export function readOwnFailures(session: Session): OwnFailures[] {
-  if (!existsSync(fileOf(session))) return [];
-  // What follows the last newline is still being written.
-  const lines = readFileSync(fileOf(session), 'utf8').split('\n').slice(0, -1);
-  return lines.flatMap((line) => {
-    try {
-      return (JSON.parse(line) as OwnFailures | null) ?? [];
-    } catch {
-      return []; // A damaged line costs a warning too many, and no verdict.
-    }
-  });
-}
+/** A damaged line costs a warning too many, and no verdict. */
+export const readOwnFailures = (session: Session): OwnFailures[] => readJsonLines(fileOf(session));
 
 /**
  * Which of one counter's failures were kindguard's own, numbering them from 1. Probes overlap, with each other and

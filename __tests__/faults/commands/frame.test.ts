@@ -68,7 +68,7 @@ test('up --dry-run needs no Docker, takes every form of flag, and prints only th
     kind: 'Cluster',
     apiVersion: 'kind.x-k8s.io/v1alpha4',
     name: 'variable',
-    kubeadmConfigPatches: [expect.stringContaining('imagePullCredentialsVerificationPolicy'), ...auditPatches],
+    kubeadmConfigPatches: auditPatches,
     nodes: ['control-plane', 'worker'].map((role) => ({ role, ...node })),
   });
 });

@@ -5,7 +5,7 @@ import { expect, test } from '@jest/globals';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import type { Job } from '../../support/faults/job.ts';
 import { bare, expectNothingLeft, succeeds } from '../../support/faults/steps.ts';
-import { failing, printing } from '../../support/faults/stubs.ts';
+import { failing } from '../../support/faults/stubs.ts';
 
 /** Resolves once a call matches, which then hangs until its node is removed, as `docker exec` would. */
 function hangsAt(job: Job, on: RegExp): Promise<void> {
@@ -88,33 +88,5 @@ test.concurrent.each([
     const { code, log } = await (await job.use({ ...bare, ...inputs })).main();
     expect(log).toMatch(new RegExp(`::error .*"kindguard ${command}" after the "wait" step`));
     expect([code, job.calls.filter((call) => call.startsWith('kind create'))]).toEqual([1, []]);
-  }),
-);
-
-test.concurrent('what has changed since load_images took it is warned of, unless it was loaded again or removed', () =>
-  withFakeHost(async (_, job) => {
-    let ids: Record<string, string> = { rebuilt: 'old', reloaded: 'old', same: 'old', removed: 'old' };
-    job.rules.push({
-      on: /^docker image inspect --format=\{\{\.Id\}\} -- app:/,
-      act({ line }) {
-        const id = ids[line.split('app:')[1]!];
-        return id ? printing(`sha256:${id}\n`) : failing('No such image');
-      },
-    });
-    const use = await job.use({
-      ...bare,
-      workers: '0',
-      load_images: Object.keys(ids)
-        .map((tag) => `app:${tag}`)
-        .join('\n'),
-    });
-    await succeeds(use.main());
-    ids = { rebuilt: 'new', reloaded: 'new', same: 'old' };
-    await succeeds(job.kindguard(['load', 'app:reloaded']));
-
-    const { log } = await succeeds(use.post());
-    expect(log.match(/^::warning .*/gm)).toEqual([
-      expect.stringMatching(/::.*app:rebuilt: .*may have run the older one/),
-    ]);
   }),
 );

@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 /** The answer to a request. Without a body it stays open, as a watch does. */
 export interface Reply {
   code: number;
@@ -8,6 +10,9 @@ export interface Reply {
 export const readyNode = {
   status: { conditions: [{ type: 'Ready', status: 'True' }], nodeInfo: { kubeletVersion: 'v1.37.0' } },
 };
+
+/** That of every image. Its config is `{}`. */
+export const fakeManifest = { config: { digest: `sha256:${hash('sha256', '{}')}`, size: 2 }, layers: [] };
 
 export const status = (code: number, message: string, details?: object): Reply => ({
   code,
@@ -63,6 +68,8 @@ export class FakeApi {
   readonly created = new Map<string, unknown>();
 
   answer(method: string, { pathname: path, searchParams }: URL, body: string): Reply {
+    if (method === 'GET' && /^\/v2\/.*\/manifests\//.test(path)) return { code: 200, body: fakeManifest };
+    if (path.includes('/blobs/uploads') && searchParams.has('mount')) return { code: 201, body: '' };
     if (path.startsWith('/v2/'))
       return { code: { GET: 200, HEAD: 404, POST: 202 }[method] ?? 201, body: '', headers: { location: path } };
     if (searchParams.has('watch')) return { code: 200 };

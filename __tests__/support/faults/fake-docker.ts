@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { matchesGlob } from 'node:path';
 import { encode } from 'dns-packet';
+import { fakeManifest } from './fake-api.ts';
 import { failing, printing } from './stubs.ts';
 
 type Labels = Record<string, string>;
@@ -41,6 +42,7 @@ const nodeOutputs: [RegExp, string][] = [
     'version = 2\n[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n',
   ],
   [/audit\.log.*skip_bytes/s, 'audit.log 1 0 0\n'],
+  [/show\(\)/, `sha256:0 ${JSON.stringify(fakeManifest)}\n`],
   [/images list/, 'registry.k8s.io/pause:3.10\n'],
   [/nsenter/, `answer ${dnsReply.toString('base64')}\n`],
   [/PullImage/, 'grpc-status: 0\r\n'],

@@ -6,10 +6,10 @@ import { startJob, type Host, type Job } from './job.ts';
 
 const realDocker = execaSync('sh', ['-c', 'command -v docker']).stdout;
 
-/** Every call that no rule stops goes to the real Docker. Its socket is kept back, or no rule would see a `docker exec`. */
+/** Every call that no rule stops goes to the real Docker. */
 export const realHost: Host = {
   rules: [],
-  perform: ({ words }) => Promise.resolve(words[1] === 'context' ? '' : `exec ${shellQuote(realDocker)} "$@"`),
+  perform: () => Promise.resolve(`exec ${shellQuote(realDocker)} "$@"`),
   inputs: () => Promise.resolve(testInputs),
   async contents() {
     const lists = await Promise.all([

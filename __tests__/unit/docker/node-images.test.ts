@@ -3,7 +3,10 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { messageOf } from '../../../src/base/errors.ts';
-import { loadImages } from '../../../src/docker/node-images.ts';
+import { blobPath } from '../../../src/docker/image-archive.ts';
+import { streamImages } from '../../../src/docker/node-images.ts';
+import { hostArchitecture } from '../../../src/docker/platform.ts';
+import { blobOf } from '../../../src/registry/image.ts';
 import type { ClusterNode } from '../../../src/session/session.ts';
 import { worldWith } from '../../support/inputs.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
@@ -39,7 +42,7 @@ afterEach(() => sandbox.remove());
 const read = (name: string) => readFileSync(join(sandbox.folder, name));
 const received = (node: string) => entriesOf(read(`${node}.tar`));
 const load = (...sources: string[]) =>
-  loadImages(worldWith({ PATH: `${sandbox.folder}:${process.env.PATH}` }), nodes, sources).then(
+  streamImages(worldWith({ PATH: `${sandbox.folder}:${process.env.PATH}` }), nodes, sources).then(
     () => 'loaded',
     messageOf,
   );
@@ -105,4 +108,41 @@ test.each<[string, () => Promise<Buffer>]>([
 ])('an archive that %s is no success', async (message, bytes) => {
   expect(await load(sandbox.write('app.tar', await bytes()))).toContain(`app.tar ${message}`);
   expect(['plane', 'worker'].filter(gotName)).toEqual([]);
+});
+
+/** An OCI layout whose index names these platforms. It holds those that are `true`. */
+function layoutOf(platforms: Record<string, boolean>, name = 'docker.io/library/app:1'): Promise<Buffer> {
+  const files: Record<string, string> = { 'oci-layout': '{}' };
+  const add = (document: object, isHeld = true) => {
+    const { digest, size, content } = blobOf(Buffer.from(JSON.stringify(document)));
+    if (isHeld) files[blobPath({ digest })] = String(content);
+    return { digest, size };
+  };
+  const manifests = Object.entries(platforms).map(([text, isHeld]) => {
+    const [os, architecture] = text.split('/');
+    const platform = { os, architecture };
+    return { ...add({ config: add(platform, isHeld), layers: [] }, isHeld), platform };
+  });
+  const annotations = { 'org.opencontainers.image.ref.name': name };
+  const index = JSON.stringify({ manifests: [{ ...add({ manifests }), annotations }] });
+  return tarOf({ ...files, 'index.json': index });
+}
+
+const native = `linux/${hostArchitecture}`;
+
+test.each<[string, () => Promise<Buffer>]>([
+  ['linux/s390x', () => tarOf({ ...image, 'blobs/sha256/config': '{"os":"linux","architecture":"s390x"}' })],
+  ['linux/s390x', () => layoutOf({ 'linux/s390x': true, [native]: false, 'unknown/unknown': true })],
+  [`windows/${hostArchitecture}`, () => layoutOf({ [`windows/${hostArchitecture}`]: true })],
+])('an archive that holds only %s is refused, and no node gets the name', async (platform, bytes) => {
+  expect(await load(sandbox.write('app.tar', await bytes()))).toContain(
+    `app:1" is built for ${platform}, and the nodes are ${native}`,
+  );
+  expect(['plane', 'worker'].filter(gotName)).toEqual([]);
+});
+
+test("an archive that holds the nodes' platform among others is loaded, under its name in full", async () => {
+  const archive = await layoutOf({ 'linux/s390x': true, [native]: true }, 'app:1');
+  expect(await load(sandbox.write('app.tar', archive))).toBe('loaded');
+  expect(String(read('worker.tar'))).toContain('"io.containerd.image.name":"docker.io/library/app:1"');
 });

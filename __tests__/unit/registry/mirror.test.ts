@@ -4,7 +4,7 @@ import { withMirror } from '../../../src/registry/mirror-hosts.ts';
 import { publicName } from '../../../src/registry/mirror.ts';
 import { problemsOf } from '../../support/inputs.ts';
 
-const mirror = { servers: ['http://node:25000'], url: 'http://node:25000/v2/prefix' };
+const mirror = { url: 'http://node:25000/v2/prefix' };
 const ours = { [mirror.url]: { capabilities: ['pull', 'resolve'], override_path: true } };
 
 test.each([
@@ -50,8 +50,4 @@ test('certificates that applied without a hosts.toml still do', () => {
     ],
     host: ours,
   });
-});
-
-test("the registry's own names get no mirror, which would hide a later push", () => {
-  expect(withMirror('server = "http://node:25000"', ['hosts.toml'], mirror)).toBeUndefined();
 });
