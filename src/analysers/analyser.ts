@@ -1,5 +1,6 @@
 import type { Finding } from '../base/finding.ts';
 import type { Recording } from '../recording/recording.ts';
+import type { ImageHistory } from '../registry/image-history.ts';
 import type { OwnFailures } from '../webhooks/own-calls.ts';
 import type { GuardSettings } from './flux/rules.ts';
 import type { Link, Problem } from './problem.ts';
@@ -33,6 +34,8 @@ export interface GuardContext {
   ownFailures?: OwnFailures[];
   /** The cluster was there before the job. */
   isBorrowed?: boolean;
+  /** What the job loaded and pushed. */
+  images?: ImageHistory;
 }
 
 /** How long a state must last to count. Controllers write a status in several steps. */

@@ -5,6 +5,7 @@ import { customResources } from './custom-resources/custom-resources.ts';
 import { deletions } from './deletions/deletions.ts';
 import { flux } from './flux/flux.ts';
 import { helm } from './helm/helm.ts';
+import { images } from './images/images.ts';
 import { logs } from './logs/logs.ts';
 import { requests } from './requests/requests.ts';
 import { services } from './services/services.ts';
@@ -16,6 +17,7 @@ export const analysers: Analyser[] = [
   flux,
   admission,
   workloads,
+  images,
   cluster,
   services,
   storage,

@@ -8,15 +8,18 @@ import { sessionTarget, type Target } from '../kube/target.ts';
 import { recordingReader, type RecordingReader } from '../recording/read-recording.ts';
 import { wasRecorderStarted } from '../recording/recorder-process.ts';
 import { emptyRecording, type Recording } from '../recording/recording.ts';
+import { readImageHistory } from '../registry/registry.ts';
 import type { Session } from '../session/session.ts';
 import { mergeSettings, type GuardSettings } from '../analysers/flux/rules.ts';
 import { settlingTime, type Guard } from '../analysers/analyser.ts';
 import { guards } from '../analysers/analysers.ts';
+import { containersIn, imagesGuard } from '../analysers/images/images.ts';
 import { workloadsGuard } from '../analysers/workloads/guard.ts';
 import { readOwnFailures } from '../webhooks/own-calls.ts';
 
-// Leaves time to judge within the 90 s that a report may take.
-const readingDeadline = 80_000;
+// Together they leave time to judge within the 90 s that a report may take.
+const readingDeadline = 70_000;
+const imagesDeadline = 15_000;
 
 export interface Judging {
   /** Default: all. */
@@ -34,8 +37,14 @@ export async function judgeGuards(world: World, target: Target, { chosen = guard
     settings: mergeSettings(...all),
     ownFailures: session && readOwnFailures(session),
     isBorrowed: session?.ownership === 'borrowed',
+    images: session && chosen.includes(imagesGuard) ? await imageHistoryFor(world, session, recording) : undefined,
   };
   return judgeRecording(chosen, recording, context, session?.guards);
+}
+
+function imageHistoryFor(world: World, session: Session, recording: Recording) {
+  const signal = AbortSignal.any([world.signal, AbortSignal.timeout(imagesDeadline)]);
+  return readImageHistory({ ...world, signal }, session, containersIn(recording).containers);
 }
 
 async function readInTime(world: World, read: RecordingReader, chosen: Guard[]): Promise<Recording> {
