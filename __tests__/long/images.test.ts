@@ -57,10 +57,9 @@ describe('load_images', () => {
     expect([await unpackedOn(nodes.worker), await unpackedOn(nodes.controlPlane)]).toEqual(['early:1', '']);
   });
 
-  test('leaves no early registry, nothing that flushes, and no tag in Docker', async () => {
-    const script = 'ctr --namespace=k8s.io containers list --quiet; ls /var/lib/kindguard; ps -e -o args=';
+  test('leaves nothing that flushes, and no tag in Docker', async () => {
     for (const node of Object.values(nodes))
-      expect(await docker(['exec', node, 'sh', '-c', script])).not.toMatch(/early-registry|--file-system/);
+      expect(await docker(['exec', node, 'ps', '-e', '-o', 'args='])).not.toContain('--file-system');
     expect(await docker(['image', 'ls'])).not.toContain('kindguard/staging');
   });
 });

@@ -25,13 +25,6 @@ describe('on a cluster of its own', () => {
   );
 });
 
-test('a start that is killed while Docker pushes an image leaves no tag', async () => {
-  await ensureImage(testImages.busybox);
-  const step = cases.find(({ title, fault }) => title === 'Send the images' && fault === 'kill')!;
-  const inputs = { cluster_name: 'faulty', workers: '0' };
-  await withRealJob((job) => expectCleanEnd(realHost, job, { ...step, on: /^docker push/ }, { inputs }));
-});
-
 describe('on a reused cluster', () => {
   const cluster = useCluster('reused', ['--workers=0', '--registry=false', '--guards=off']);
   beforeAll(() => ensureImage(testImages.busybox));

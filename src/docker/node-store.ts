@@ -68,23 +68,6 @@ export async function pullAs(
   });
 }
 
-/**
- * Starts a script that unpacks. The first container whose overlay is unmounted makes the kernel write out all that is
- * pending on the disk, and etcd waits behind that. So it is written bit by bit, while the unpacking keeps the CPU busy.
- */
-export const flushMeanwhile = `
-  while sleep 0.3; do sync --file-system /var/lib/containerd; done &>/dev/null &
-  trap "kill $! 2>/dev/null || true" EXIT`;
-
-const unpackNamed = withSnapshotter(`${flushMeanwhile}
-  { read -r _; read -r _ _ digest _; } < <(ctr --namespace=k8s.io images list "name==\\"$1\\"")
-  ctr --namespace=k8s.io snapshots unpack --snapshotter="$snapshotter" "$digest"`);
-
-/** For an image that was left packed. */
-export async function unpackImage(world: World, node: string, name: string): Promise<void> {
-  await onNode(world, node, shell(unpackNamed, name), { within: transferTime });
-}
-
 /** The digest of each layer, config and manifest that the node keeps. */
 export async function storedBlobs(world: World, node: string): Promise<Set<string>> {
   const listed = await onNode(world, node, ['ctr', '--namespace=k8s.io', 'content', 'list', '--quiet']);

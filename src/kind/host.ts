@@ -12,12 +12,7 @@ export interface DockerEngine {
   ServerVersion: string;
   DockerRootDir: string;
   CgroupVersion?: string;
-  DriverStatus?: [string, string][] | null;
 }
-
-/** Docker's containerd store keeps layers compressed. Its older ones have to compress each that they push. */
-export const hasContainerdStore = ({ DriverStatus }: DockerEngine): boolean =>
-  DriverStatus?.some(([, value]) => value === 'io.containerd.snapshotter.v1') ?? false;
 
 // Each node starts with a copy of the image's /var, and unpacks the system images beside it.
 const diskPerNode = 1e9;

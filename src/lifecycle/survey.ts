@@ -6,7 +6,7 @@ import { clusterContainers, type Container } from '../docker/containers.ts';
 import { decideOnExisting } from '../docker/existing.ts';
 import { checkImageSources } from '../docker/node-images.ts';
 import type { Plan } from '../inputs/plan.ts';
-import { checkDisk, dockerEngine, hasContainerdStore, inotifyWarnings, proxyWarnings } from '../kind/host.ts';
+import { checkDisk, dockerEngine, inotifyWarnings, proxyWarnings } from '../kind/host.ts';
 import type { Session } from '../session/session.ts';
 
 export interface Survey {
@@ -14,7 +14,6 @@ export interface Survey {
   /** Those that have the cluster's name now. */
   containers: Container[];
   dockerVersion: string;
-  hasContainerdStore: boolean;
   warnings: Finding[];
 }
 
@@ -34,11 +33,5 @@ export async function surveyHost(world: World, plan: Plan, session: Session): Pr
   const warnings = action === 'reuse' ? [] : [...inotifyWarnings(nodes.length), ...proxyWarnings(world.env)];
   // Findings are shown at the end, and these may explain why that takes so long.
   for (const { subject, message } of warnings) world.log.info(`${subject}: ${message}`);
-  return {
-    action,
-    containers,
-    dockerVersion: engine.ServerVersion,
-    hasContainerdStore: hasContainerdStore(engine),
-    warnings,
-  };
+  return { action, containers, dockerVersion: engine.ServerVersion, warnings };
 }

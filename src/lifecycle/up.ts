@@ -9,7 +9,6 @@ import { runChecks } from '../checks/runner.ts';
 import { releaseClaims } from '../docker/claims.ts';
 import { nodesAmong } from '../docker/containers.ts';
 import { pullIfMissing } from '../docker/host-images.ts';
-import { isArchive } from '../docker/image-archive.ts';
 import { exportsOf } from '../inputs/outputs.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { turnOnAuditLog } from '../kind/audit.ts';
@@ -30,7 +29,6 @@ import {
   reachRegistry,
   registryServices,
   settleConfigAdditions,
-  type Fetched,
 } from '../registry/registry.ts';
 import { newSessionId, updateSession, type Session } from '../session/session.ts';
 import { guardSettings } from '../analysers/flux/rules.ts';
@@ -136,11 +134,7 @@ interface Milestones {
   nodes: Promise<unknown>;
   api: Promise<Server>;
   joined: Promise<unknown>;
-  /** The nodes have unpacked their own images, which the start waits for. */
-  unpacked?: Promise<unknown>;
-  /** Those of `load_images` that have come through the registry, and only need unpacking. */
-  fetched?: Promise<Fetched[]>;
-  /** Where it starts after the nodes. */
+  /** Only where it starts after the nodes. */
   registry?: Promise<unknown>;
 }
 
@@ -149,7 +143,7 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
   const flow = startFlow(world);
   const { settings, user } = plan;
   const clusterSteps = survey.action === 'reuse' ? reuseSteps : createSteps;
-  const { nodes, api, joined, unpacked, fetched, registry } = clusterSteps(flow, plan, session, survey, report);
+  const { nodes, api, joined, registry } = clusterSteps(flow, plan, session, survey, report);
   // A failure is the flow's to throw.
   api.then(
     ({ version }) => report(serverWarnings(version, started.tools?.chosenKubectl)),
@@ -164,14 +158,11 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
     });
   }
   if (settings.load_images.length > 0) {
-    void flow.step('Load the images', [fetched, nodes], async (world, fetched) => {
-      // An image that is still to be sent may be the one that the control plane waits for.
-      if (fetched?.length === settings.load_images.length) await unpacked;
-      report(await loadImages(world, session, settings.load_images, { fetched, registry }));
-    });
+    void flow.step('Load the images', [nodes], (world) =>
+      loadImages(world, session, settings.load_images, { registry }).then(report),
+    );
   }
-  // The proof includes the registry, so its time must not run while that is held back.
-  void flow.step('Prove that it is ready', [api, joined, fetched], (world, { api, version }) => {
+  void flow.step('Prove that it is ready', [api, joined], (world, { api, version }) => {
     const { networking } = user.config;
     return proveReady(world, {
       api,
@@ -202,21 +193,17 @@ function createSteps(flow: Flow, plan: Plan, session: Session, survey: Survey, r
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
   const apiListens = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
   const api = step('Connect', [apiListens], (world) => connectAndExport(world, plan, session, joined));
-  const unpacked =
-    plan.shortcuts.length > 0
-      ? step('Take shortcuts', [nodes], (world) =>
-          takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, apiListens, created: joined }),
-        )
-      : undefined;
+  if (plan.shortcuts.length > 0) {
+    void step('Take shortcuts', [nodes], (world) =>
+      takeShortcuts(world, plan.shortcuts, { nodes: plan.nodes, apiListens, created: joined }),
+    );
+  }
   if (!plan.registry) return { nodes, api, joined };
   const cluster = { nodes: plan.nodes, ports: nodes.then(({ ports }) => ports), apiListens, api, joined };
-  const sources = plan.settings.load_images;
-  // Of two sources with one name the later wins, so none may get ahead of an archive.
-  const images = survey.hasContainerdStore && !sources.some(isArchive) ? sources : [];
-  const { fetched, checked } = deployRegistry(flow, plan.registry, session, cluster, images);
+  const registry = deployRegistry(flow, plan.registry, session, cluster);
   // A failure is the flow's to throw.
-  checked.then(report, () => undefined);
-  return { nodes, api, joined, unpacked, fetched, registry: checked };
+  registry.then(report, () => undefined);
+  return { nodes, api, joined, registry };
 }
 
 function reuseSteps({ step }: Flow, plan: Plan, session: Session, { containers }: Survey, report: Report): Milestones {

@@ -5,16 +5,15 @@ import { forEach, together } from '../base/together.ts';
 import type { World } from '../base/world.ts';
 import { fullName, pullableName, type ImageName } from '../docker/image-name.ts';
 import { streamImages, type Streamed } from '../docker/node-images.ts';
-import { forgetOlderImages, pullAs, staysPackedOn, unpackImage } from '../docker/node-store.ts';
+import { forgetOlderImages, pullAs, staysPackedOn } from '../docker/node-store.ts';
 import { allowLoadedName } from '../docker/pull-records.ts';
-import { originOf, type Origin } from '../docker/rebuilt-images.ts';
+import { originOf } from '../docker/rebuilt-images.ts';
 import { stagingRepository } from '../docker/staging-tags.ts';
 import { imageByName } from '../docker/stored-images.ts';
 import { withProgress } from '../docker/transfer-progress.ts';
-import { firstControlPlane, type ClusterNode, type Session } from '../session/session.ts';
+import { firstControlPlane, type Session } from '../session/session.ts';
 import { mount, ping, type Destination } from './client.ts';
 import { canDockerPush, stageWithDocker } from './docker-push.ts';
-import { withEarlyRegistry } from './early-registry.ts';
 import { manifestOf } from './image.ts';
 import { nodePorts } from './layout.ts';
 import { serveAs } from './mirror.ts';
@@ -25,14 +24,8 @@ import { noteTransfer, type Transfer } from './transfers.ts';
 type Name = Required<ImageName>;
 type Moved = Pick<Transfer, 'config' | 'manifest'>;
 
-/** An image that the nodes got before Kubernetes started, and that is still packed. */
-export interface Fetched extends Streamed {
-  origin?: Origin;
-}
-
 /** For `load_images`. The images reach the nodes before the registry starts, since the control plane may need one. */
 export interface Start {
-  fetched?: Fetched[];
   registry?: Promise<unknown>;
 }
 
@@ -40,28 +33,27 @@ export interface Start {
 export async function loadImages(world: World, session: Session, sources: string[], start?: Start): Promise<Finding[]> {
   const since = Date.now();
   const origins = start ? await forEach(world, sources, originOf) : [];
-  const note = ({ source, name, origin = origins[sources.indexOf(source)] }: Omit<Fetched, 'configs'>, moved: Moved) =>
-    noteTransfer(session, { name: fullName(name), ...moved, since, by: start ? 'load_images' : 'load', origin });
+  const by = start ? 'load_images' : 'load';
+  const note = (source: string, name: Name, moved: Moved) =>
+    noteTransfer(session, { name: fullName(name), ...moved, since, by, origin: origins[sources.indexOf(source)] });
 
-  const unpacked: Fetched[] = [];
   const streamed = await streamImages(world, session.nodes, sources, async (source) => {
-    const fetched = start?.fetched?.find((each) => each.source === source);
     const name = pullableName(source);
-    if (!name) return undefined;
-    return unlessItFails(world, source, async () => {
-      if (fetched) {
-        await unpackFetched(world, session, fetched);
-        unpacked.push(fetched);
-        return name;
-      }
-      const { address } = session.registry?.http ?? {};
-      if (!address || !canDockerPush(session)) return undefined;
-      note({ source, name }, await passThroughRegistry(world, session, address, { source, name }));
+    const { address } = session.registry?.http ?? {};
+    if (!name || !address || !canDockerPush(session)) return undefined;
+    try {
+      note(source, name, await passThroughRegistry(world, session, address, { source, name }));
       return name;
-    });
+    } catch (error) {
+      world.signal.throwIfAborted();
+      world.log.info(
+        `${source} did not get through the registry, so it is saved and sent: ${firstLine(messageOf(error))}`,
+      );
+      return undefined;
+    }
   });
   await start?.registry;
-  for (const image of [...unpacked, ...streamed]) note(image, await serveFromNode(world, session, image));
+  for (const image of streamed) note(image.source, image.name, await serveFromNode(world, session, image));
   const message = `loaded on ${counted(session.nodes.length, 'node')}`;
   return sources.map((subject) => ({ check: 'load', subject, outcome: 'pass', message }));
 }
@@ -73,7 +65,9 @@ async function passThroughRegistry(
   address: string,
   { source, name }: { source: string; name: Name },
 ): Promise<Moved> {
-  const { image, staged } = await stage(world, session, address, source);
+  const registry = { address, signal: world.signal };
+  await ping(registry);
+  const { image, staged } = await stageWithDocker(world, session, registry, source);
   // First, or a pod that pulls meanwhile would give the name back to the older image.
   await serveAs(world, session, name, ({ signal }, to) => mount({ address, signal }, to, image, stagingRepository));
   const config = image.config.digest;
@@ -84,59 +78,15 @@ async function passThroughRegistry(
   return { config, manifest: manifestOf(image).digest };
 }
 
-/** For nodes that have no Kubernetes yet. Returns the images that got through. */
-export async function fetchEarly(
-  world: World,
-  session: Session,
-  address: string,
-  sources: string[],
-): Promise<Fetched[]> {
-  const fetched: Fetched[] = [];
-  await withEarlyRegistry(world, firstControlPlane(session), async () => {
-    for (const source of sources) {
-      const name = pullableName(source);
-      if (!name) continue;
-      await unlessItFails(world, source, async () => {
-        const origin = await originOf(world, source);
-        const { image, staged } = await stage(world, session, address, source);
-        await pullOntoNodes(world, session, staged, name, () => true);
-        fetched.push({ source, name, origin, configs: [image.config.digest] });
-      });
-    }
-  });
-  return fetched;
-}
-
-async function unpackFetched(world: World, { nodes }: Session, { source, name }: Fetched): Promise<void> {
-  const runners = nodes.filter((node) => !staysPackedOn(node, nodes));
-  await withProgress(
-    world,
-    () => `${source}: the nodes are unpacking it`,
-    () => forEach(world, runners, (world, node) => unpackImage(world, node.name, fullName(name))),
-  );
-}
-
-async function stage(world: World, session: Session, address: string, source: string) {
-  const registry = { address, signal: world.signal };
-  await ping(registry);
-  return stageWithDocker(world, session, registry, source);
-}
-
 /** Needs the HTTP registry. */
-export async function pullOntoNodes(
-  world: World,
-  session: Session,
-  from: Destination,
-  name: Name,
-  staysPacked = (node: ClusterNode) => staysPackedOn(node, session.nodes),
-): Promise<void> {
+export async function pullOntoNodes(world: World, session: Session, from: Destination, name: Name): Promise<void> {
   const reference = `${firstControlPlane(session)}:${nodePorts.http}/${from.repository}:${from.tag}`;
   await withProgress(
     world,
     () => `${fullName(name)}: the nodes are pulling it`,
     () =>
       forEach(world, session.nodes, (world, node) =>
-        pullAs(world, node.name, reference, fullName(name), staysPacked(node)),
+        pullAs(world, node.name, reference, fullName(name), staysPackedOn(node, session.nodes)),
       ),
   );
 }
@@ -160,17 +110,4 @@ export async function settleName(world: World, session: Session, name: Name, con
     if (others.length > 0) await forgetOlderImages(world, node.name, others, config);
     await allowLoadedName(world, node.name, name, config);
   });
-}
-
-/** Returns nothing if the image has to be saved after all. */
-async function unlessItFails<T>(world: World, image: string, work: () => Promise<T>): Promise<T | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    world.signal.throwIfAborted();
-    world.log.info(
-      `${image} did not get through the registry, so it is saved and sent: ${firstLine(messageOf(error))}`,
-    );
-    return undefined;
-  }
 }

@@ -9,7 +9,7 @@ export const importedImage = 'kindguard.invalid/registry:imported';
 export const storageFolder = '/var/lib/kindguard/registry';
 
 /** Version 3 otherwise sends traces to a collector that is not there. */
-export const serverEnv = { name: 'OTEL_TRACES_EXPORTER', value: 'none' };
+const serverEnv = { name: 'OTEL_TRACES_EXPORTER', value: 'none' };
 
 const inNamespace = `namespaces/${registryNamespace}`;
 export const recordPath = `/api/v1/${inNamespace}/configmaps/registry`;
@@ -99,7 +99,7 @@ function podSpec(node: string, schemes: Scheme[]): object {
 }
 
 // Not the image's own config, which opens a debug port that two containers on one network cannot both have.
-export const serverConfig = (scheme: Scheme, allowDelete: boolean): string =>
+const serverConfig = (scheme: Scheme, allowDelete: boolean): string =>
   stringify({
     version: 0.1,
     log: { level: 'warn' },

@@ -25,7 +25,6 @@ import {
   type RegistryLayout,
   type RegistryPorts,
 } from './layout.ts';
-import { fetchEarly, type Fetched } from './load.ts';
 import { importedImage, type Deployment } from './manifests.ts';
 import { keepRegistryHosts } from './names.ts';
 import { configPathPatch, pointNodeAtRegistry, reviveCri } from './node-hosts.ts';
@@ -57,14 +56,7 @@ export interface NewCluster {
   joined: Promise<unknown>;
 }
 
-export interface DeployedRegistry {
-  /** Those of `images` that the nodes have, still packed. Until then the registry's pod is held back. */
-  fetched: Promise<Fetched[]>;
-  checked: Promise<Finding[]>;
-}
-
 export type { RegistryPorts };
-export type { Fetched };
 export { readImageHistory } from './image-history.ts';
 export { loadImages } from './load.ts';
 
@@ -99,32 +91,22 @@ export async function settleConfigAdditions(world: World, nodes: ClusterNode[]):
 export const registryServices = (plan?: RegistryPlan) =>
   plan?.schemes.map((scheme) => ({ namespace: registryNamespace, name: serviceNames[scheme] })) ?? [];
 
-/** Adds the steps that give a new cluster its registry. Each starts as early as it can. `images` pass through it first. */
+/** Adds the steps that give a new cluster its registry. Each starts as early as it can. */
 export function deployRegistry(
   { step }: Flow,
   plan: RegistryPlan,
   session: Session,
   cluster: NewCluster,
-  images: string[],
-): DeployedRegistry {
+): Promise<Finding[]> {
   const parts = step('Pack the registry', [], (world) =>
     packRegistry(world, plan, { ...session, nodes: cluster.nodes }),
   );
-  const carriesImages = images.length > 0 && plan.schemes.includes('http');
-  // The control plane itself may need one of the images.
-  const isDue = carriesImages || cluster.apiListens;
-  const prepared = step('Prepare the registry', [cluster.ports, parts, isDue], (world, ports, parts) =>
+  const prepared = step('Prepare the registry', [cluster.ports, parts, cluster.apiListens], (world, ports, parts) =>
     prepareNodes(world, session, ports, parts),
   );
-  const fetched = carriesImages
-    ? step('Send the images', [cluster.ports, prepared], (world, { http }) =>
-        fetchEarly(world, session, `localhost:${http}`, images),
-      )
-    : Promise.resolve([]);
-  const checked = step('Start and check the registry', [cluster.api, prepared, fetched], (world, target, prepared) =>
+  return step('Start and check the registry', [cluster.api, prepared], (world, target, prepared) =>
     startRegistry(world, plan, session, target, prepared, patienceOf(plan, cluster.joined)),
   );
-  return { fetched, checked };
 }
 
 /** Takes out the registry that this session put into a borrowed cluster, if it did. */

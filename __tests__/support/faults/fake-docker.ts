@@ -30,7 +30,6 @@ function passesFilters(args: string[], labels: Labels): boolean {
 const engine = {
   ServerVersion: '29.0.0',
   DockerRootDir: '/out/of/sight',
-  DriverStatus: [['driver-type', 'io.containerd.snapshotter.v1']],
 };
 
 const dnsReply = encode({ type: 'response', answers: [{ type: 'A', name: 'kubernetes', data: '10.96.0.1' }] });

@@ -47,7 +47,6 @@ export const steps: Step[] = [
   { of: 'main', title: 'Prepare the registry', on: /^docker exec .*images import/s, inputs: withRegistry, within: 600, hang: /could not import the image.*did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Start the registry', on: /^PATCH .*\/daemonsets\//, inputs: withRegistry, within: 65, hang: /did not answer PATCH .*daemonsets/ },
   { of: 'main', title: 'Check the registry', on: /^docker exec .*PullImage/s, inputs: withRegistry, within: 60, hang: /HTTP pull on .*docker exec/, real: 'any cluster' },
-  { of: 'main', title: 'Send the images', on: /^docker exec .*tasks kill/s, inputs: { ...withRegistry, load_images: testImages.busybox }, within: 60, hang: /docker exec did not finish/ },
   { of: 'main', title: 'Load the images', on: /^docker save/, reader: /^docker exec .*images import/s, inputs: { load_images: testImages.busybox }, within: 600, hang: /docker save did not finish/, real: 'any cluster' },
   { of: 'main', title: 'Prove that it is ready', on: /^docker exec .*nsenter/s, inputs: { wait: '40s' }, within: 45, hang: /DNS on .*docker exec/, real: 'any cluster' },
   { of: 'main', title: 'Run the checks', on: /^docker version/, inputs: { checks: 'checks.yaml' }, within: 125, hang: /checks\.yaml.*(did not finish|after 2m)/, real: 'any cluster' },

@@ -1,9 +1,14 @@
 import type { World } from '../../base/world.ts';
 import { onNode, shell, withSnapshotter } from '../../docker/docker.ts';
-import { flushMeanwhile } from '../../docker/node-store.ts';
 import type { ClusterNode } from '../../session/session.ts';
 
 // A node's images are stored packed, and each would be unpacked only when its pod starts, with everything waiting for it.
+
+// The first container whose overlay is unmounted makes the kernel write out all that is pending on the disk, and etcd
+// waits behind that. So it is written bit by bit, while the unpacking keeps the CPU busy.
+const flushMeanwhile = `
+  while sleep 0.3; do sync --file-system /var/lib/containerd; done &>/dev/null &
+  trap "kill $! 2>/dev/null || true" EXIT`;
 
 // The list is that of the first call, so an image that is loaded later stays packed.
 const unpackSelected = withSnapshotter(`${flushMeanwhile}
