@@ -56,7 +56,6 @@ export const linkTypes = {
   quotes: { sentence: 'Its own message repeats that refusal.' },
   request: { sentence: 'That request was refused while it ran.' },
   deletion: { sentence: 'Its deletion waits for that object.' },
-  deadline: { sentence: 'That deadline ended it.' },
   waited: { sentence: 'It was waiting for that object when it gave up.' },
   'own-request': { sentence: 'The API server refused its own request.' },
   timing: { sentence: 'That happened to the object that it was looking at.', doubt: 1 },

@@ -9,7 +9,6 @@ import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { linksTo, type Problem } from '../problem.ts';
-import { traitsOf } from '../reasons.ts';
 import type { Diagnosis } from './diagnosis.ts';
 
 type Lack = Episode<KubeObject, Exclude<Readiness, { is: 'ready' }>>;
@@ -58,10 +57,7 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
           evidence: warning ? [eventEvidence(warning)] : [],
           links: linksTo('suspects', [workload]),
         };
-    const problem = { ...told, object: workload, since, until };
-    for (const each of lasting)
-      if (traitsOf(each).isTransitional) (each.links ??= []).push({ type: 'deadline', cause: problem });
-    return problem;
+    return { ...told, object: workload, since, until };
   });
   return [...ofPods, ...own];
 }
