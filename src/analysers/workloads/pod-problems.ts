@@ -85,7 +85,8 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
     ...diagnosis,
     object: telling.pod.workload,
     since: first.since,
-    shownAt: first.crashes[0]?.at,
+    // Servers that need a Job's work, such as a migration, may crash before it has failed.
+    shownAt: runsToCompletion(first.pod) ? undefined : first.crashes[0]?.at,
     until: Math.max(telling.resolvedAt, recurs),
     wasGivenUp:
       telling.end === 'deleted' && !traitsOf(diagnosis).isTransitional && telling.until - first.since > 15_000,
