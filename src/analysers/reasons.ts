@@ -93,7 +93,7 @@ const reasons = {
 
   // Custom resources and webhooks
   'resource-not-ready': { ...blocks, ...requeued },
-  'resource-not-ready:unexplained': { ...starting, ...requeued },
+  'resource-not-ready:on-its-way': { ...starting, ...requeued },
   'resource-not-ready:no-status': { ...doubtful, explains: ['waited'] },
   'not-reconciled': { ...starting, ...requeued },
   'crd-not-established': blocks,

@@ -49,7 +49,10 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
       : 'Nothing else was wrong with it',
   ];
   const evidence: Evidence[] = [...(error ? [logEvidence(error.line)] : []), ...lines];
-  const blamed = field && { key: field.path.replace(/.*\./, ''), value: String(field.value) };
+  const blamed =
+    typeof field?.value !== 'string' && typeof field?.value !== 'number'
+      ? undefined
+      : { key: field.path.replace(/.*\./, ''), value: String(field.value) };
   return {
     type: 'asserted',
     implies: {

@@ -24,7 +24,8 @@ export function leavesOf(object: unknown): Map<string, unknown> {
   return leaves;
 }
 
-export const describeValue = (value: unknown): string => oneLine(JSON.stringify(value), 80);
+export const describeValue = (value: unknown): string =>
+  value === undefined ? 'not set' : oneLine(JSON.stringify(value), 120);
 
 // Of a Secret, only a stand-in for each value is recorded.
 const isSecretValue = ({ kind }: KubeObject, path: string): boolean => kind === 'Secret' && path.startsWith('data.');
@@ -48,18 +49,30 @@ export function describeChange(before: KubeObject, after: KubeObject): string {
 export const isNamedIn = (text: string, word: string): boolean =>
   word !== '' && new RegExp(String.raw`(?<![\w-])${RegExp.escape(word)}(?![\w-])`, 'i').test(text);
 
+/** Such as `spec.ports[0].port`, as chainsaw, kuttl and cmp name a field that differs. */
+export const pathsIn = (message: string): string[] => [
+  ...new Set(message.match(/(?<![\w./-])(?:spec|status|metadata|data)(?:\.[\w/-]+|\[\d+\])+/g)),
+];
+
+/** A key may hold dots itself, as a label's does. */
+function valueAt(value: unknown, path: string): unknown {
+  if (path === '' || typeof value !== 'object' || value === null) return path === '' ? value : undefined;
+  const rest = path.replace(/^\./, '').replace(/^\[(\d+)\]/, '$1');
+  const key = Object.keys(value).findLast((each) => rest.startsWith(each) && /^($|[.[])/.test(rest.slice(each.length)));
+  return key === undefined ? undefined : valueAt((value as Fields)[key], rest.slice(key.length));
+}
+
 /** The fields that a failed assertion names, or whose values it quotes. A dump of the whole object names none. */
 export function fieldsNamedIn(message: string, object: KubeObject): { path: string; value: unknown }[] {
-  const leaves = [...leavesOf(object)].filter(([path]) => !isSecretValue(object, path));
-  const byPath = leaves.filter(([path]) => isNamedIn(message, path));
-  const byValue = leaves.filter(
-    ([, value]) =>
-      typeof value === 'string' &&
-      value.length > 2 &&
-      !/^(true|false)$/i.test(value) &&
-      value !== object.metadata.name &&
-      isNamedIn(message, value),
+  const byPath = pathsIn(message).map((path) => ({ path, value: valueAt(object, path) }));
+  const isQuoted = (value: unknown) =>
+    typeof value === 'string' &&
+    value.length > 2 &&
+    !/^(true|false)$/i.test(value) &&
+    value !== object.metadata.name &&
+    isNamedIn(message, value);
+  const byValue = [...leavesOf(object)].flatMap(([path, value]) => (isQuoted(value) ? { path, value } : []));
+  return (byPath.length > 0 ? byPath : byValue.length > 4 ? [] : byValue).filter(
+    ({ path }) => !isSecretValue(object, path),
   );
-  const found = byPath.length > 0 ? byPath : byValue;
-  return found.length > 4 ? [] : found.map(([path, value]) => ({ path, value }));
 }

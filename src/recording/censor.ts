@@ -178,6 +178,13 @@ export class Censor {
       const filtered = this.filter.apply(text);
       return (isValue ? outside?.hide(filtered) : outside?.hideOdd(filtered)) ?? filtered;
     };
+    // Its name is the API's own word, unless the parameter is meant for a pod behind a proxy.
+    const shownParameter = (parameter: string) => {
+      const [name = ''] = /^[a-z]+(?:[A-Z][a-z]+){0,3}=/.exec(parameter) ?? [];
+      return shown(name, false) === name && !looksSecret(name.slice(0, -1))
+        ? name + shown(parameter.slice(name.length), true)
+        : shown(parameter, true);
+    };
     const isFlux = isQuotingController(`${by.program} ${by.user}`);
     return {
       by: { ...by, program: shown(by.program, false), agent: by.agent && shown(by.agent, false) },
@@ -185,7 +192,10 @@ export class Censor {
         const message = isFlux && request.decision !== 'forbid' ? fixedPhrase(failure?.message) : failure?.message;
         return {
           ...request,
-          query: query && shown(unescape(query.replaceAll('+', ' ')), true),
+          query: query
+            ?.split('&')
+            .map((parameter) => shownParameter(unescape(parameter.replaceAll('+', ' '))))
+            .join('&'),
           failure: failure && { ...failure, message: message && shown(message, false) },
         };
       }),

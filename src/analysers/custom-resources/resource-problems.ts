@@ -100,7 +100,9 @@ function problemOf(
       ? `had no status for ${formatDuration(until - since)}`
       : `has no status${logged || warning ? '' : sequel}`;
   const why = hasNoStatus ? lack : fault.why;
-  const unready = isExplained ? 'resource-not-ready' : 'resource-not-ready:unexplained';
+  // Many a controller reports the start of a new object as a fault, such as Degraded with 0 of 1 replicas.
+  const isSure = fault.is === 'failed' || (isExplained && !episode.isFirst);
+  const unready = isSure ? 'resource-not-ready' : 'resource-not-ready:on-its-way';
   const isVague = !isExplained && !logged && !warning;
   return {
     object: object.ref,
