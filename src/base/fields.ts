@@ -1,10 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isFields, ownField, type Fields } from './json-fields.ts';
 
-/** A JSON object. */
-export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+export { isFields, withChanges, type Fields } from './json-fields.ts';
 
 /** The JSON merge patch (RFC 7386) from one version to the next. A field that is null counts as absent. */
 export function changesBetween(before: Fields, after: Fields): Fields {
@@ -18,15 +15,3 @@ export function changesBetween(before: Fields, after: Fields): Fields {
     }),
   );
 }
-
-/** The next version. It shares all that has not changed with the one before. */
-export function withChanges(before: unknown, changes: unknown): unknown {
-  if (!isFields(before) || !isFields(changes)) return changes;
-  const changed = Object.entries(changes).map(([key, change]) => [key, withChanges(ownField(before, key), change)]);
-  const after = { ...before, ...Object.fromEntries(changed) } as Fields;
-  return Object.values(changes).includes(null)
-    ? Object.fromEntries(Object.entries(after).filter(([, value]) => value !== null))
-    : after;
-}
-
-const ownField = (fields: Fields, key: string): unknown => (Object.hasOwn(fields, key) ? fields[key] : undefined);

@@ -32,6 +32,13 @@ const most = { objects: 2, fields: 3 };
 /** Writes that follow each other closer than this are one step of a test. */
 const burst = 1000;
 
+/** How many of a test's writes came before its last step. */
+export const beforeLastStep = (writes: { at: number }[]): number =>
+  Math.max(
+    0,
+    writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
+  );
+
 const isHidden = (value?: Value): boolean => typeof value === 'string' && /\[(hidden \d+|redacted)\]/.test(value);
 
 /** Of a long text, the first line that differs. */
@@ -132,10 +139,7 @@ export function differencesOfScene(
   { test, subject: own, isExplained }: { test?: string; subject: string; isExplained?: boolean },
 ): Differences {
   const writes = scene.writes.map(writeOf);
-  const answered = Math.max(
-    0,
-    writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
-  );
+  const answered = beforeLastStep(writes);
   const stretch = comparison.stretchFor(test, writes, answered);
   const last = writes.at(-1);
   if (!stretch || !last) return { sentences: [], evidence: [] };

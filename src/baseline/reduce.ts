@@ -1,8 +1,8 @@
 import type { Cause } from '../base/cause.ts';
 import { changesBetween } from '../base/fields.ts';
+import { leavesOf } from '../base/json-fields.ts';
 import { oneLine, shortened } from '../base/text.ts';
 import { isChange, isDeletion, requestsOfTheJob } from '../failures/job-requests.ts';
-import { leavesOf } from '../failures/values.ts';
 import { unansweredLooks } from '../failures/waits.ts';
 import { linesAbout } from '../history/controllers.ts';
 import { foldKey } from '../history/logs/digest.ts';

@@ -1,28 +1,9 @@
-import { changesBetween, isFields, type Fields } from '../base/fields.ts';
+import { changesBetween, type Fields } from '../base/fields.ts';
+import { leavesOf } from '../base/json-fields.ts';
 import { listed, oneLine } from '../base/text.ts';
 import type { KubeObject } from '../kube/objects.ts';
 
 // The fields of objects, in words.
-
-const bookkeeping =
-  /^(apiVersion|kind|metadata\.(name|namespace|uid|resourceVersion|generation|creationTimestamp|generateName))$|Time(stamp)?$|\.uid$/;
-
-/** By path, such as `spec.ports[0].port`. An item with a name or a type goes by that, as in `status.conditions[Ready].status`. */
-export function leavesOf(object: unknown): Map<string, unknown> {
-  const leaves = new Map<string, unknown>();
-  function walk(value: unknown, path: string): void {
-    if (Array.isArray(value)) {
-      const keyOf = (item: unknown, index: number) => (isFields(item) ? (item.name ?? item.type) : undefined) ?? index;
-      const keys = value.map((item, index) => String(keyOf(item, index) as string | number));
-      for (const [index, item] of value.entries())
-        walk(item, `${path}[${new Set(keys).size === keys.length ? keys[index] : index}]`);
-    } else if (isFields(value))
-      for (const [key, inner] of Object.entries(value)) walk(inner, path ? `${path}.${key}` : key);
-    else if (!bookkeeping.test(path) && !/\]\.(name|type)$/.test(path)) leaves.set(path, value);
-  }
-  walk(object, '');
-  return leaves;
-}
 
 export const describeValue = (value: unknown): string =>
   value === undefined ? 'not set' : oneLine(JSON.stringify(value), 120);

@@ -30,7 +30,7 @@ function isPartOfClustersStart(
   return resolvedAt < Infinity && (sightings[0]?.at ?? 0) <= Math.min(...readyTimes) && crashes.length < 2;
 }
 
-function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
+export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
   const { pod, sightings, crashes } = episode;
   // One that got well is told by what held it up, and not by the last moment of its start.
   const held =
