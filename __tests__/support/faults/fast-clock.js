@@ -57,6 +57,8 @@ subscribe('child_process', ({ process: child }) => {
 });
 
 subscribe('http.client.request.start', ({ request }) => {
+  // A watch stays open, and is no work.
+  if (/[?&]watch=/.test(request.path)) return;
   requests.set(request, real.now());
   request.once('close', () => requests.delete(request));
 });
