@@ -61,6 +61,8 @@ export interface Explanation {
   usual?: Cause[];
   /** The last green run, if there was one to compare with. */
   comparedWith?: { commit?: string };
+  /** Why there was none, where one was looked for. It reads on from "No baseline:". */
+  whyNoBaseline?: string;
   /** Each thing that could not be read, with the reason. */
   unread: string[];
   /** The sentences to show where nothing is blamed: that nothing is, and what was looked at. */

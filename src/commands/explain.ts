@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
-import { findCauses, findCausesIn } from '../diagnostics/find-causes.ts';
+import { baselineIn, findCauses, findCausesIn } from '../diagnostics/find-causes.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
 import { withoutCredentials } from '../recording/cluster-filter.ts';
 import { renderHtml } from '../report/html/html.ts';
@@ -15,11 +15,14 @@ interface Options {
   from?: string;
   html?: string;
   testReport?: string[];
+  baseline?: string;
 }
 
 export const run: Command<Options> = async (world, _, options) => {
   const { namespace: namespaces, since, from, html } = options;
+  const baseline = options.baseline === undefined ? undefined : await baselineIn(options.baseline);
   const asking = {
+    loadBaseline: baseline && (() => Promise.resolve(baseline)),
     namespaces,
     reports: options.testReport,
     lookBack: since === undefined ? undefined : durationFlag('--since', since),

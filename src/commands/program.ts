@@ -7,6 +7,8 @@ import type { Format } from './frame.ts';
 
 const formats = ['text', 'json', 'github'];
 
+const baselineFlag = ['--baseline <folder>', 'compare with the diagnostics of a green run'] as const;
+
 export async function runProgram(argv: string[]): Promise<void> {
   try {
     await defineProgram().parseAsync(argv);
@@ -47,13 +49,15 @@ export function defineProgram(): Commander {
   for (const name of inputNames.filter((name) => name !== 'cluster_name' && name !== 'job_status'))
     addInputFlag(up, name);
 
-  command('down', 'judge the guards, collect diagnostics and delete the cluster', () => import('./down.ts')).addOption(
-    new Option('--job-status <status>', 'after a failure the guards only report').choices([
-      'success',
-      'failure',
-      'cancelled',
-    ]),
-  );
+  command('down', 'judge the guards, collect diagnostics and delete the cluster', () => import('./down.ts'))
+    .addOption(
+      new Option('--job-status <status>', 'after a failure the guards only report').choices([
+        'success',
+        'failure',
+        'cancelled',
+      ]),
+    )
+    .option(...baselineFlag);
 
   command('env', 'print the exports, for eval', () => import('./env.ts'));
 
@@ -72,6 +76,7 @@ export function defineProgram(): Commander {
     .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)
     .option('--since <duration>', 'only what was so in that time, such as 5m')
     .option('--test-report <file>', 'also read this test report; repeat it for several', addItem)
+    .option(...baselineFlag)
     .option('--html <file>', 'also write the report: one page with the causes and a timeline')
     .addOption(
       new Option('--from <folder>', 'read diagnostics; needs no cluster').conflicts(['context', 'clusterName']),

@@ -7,7 +7,7 @@ import { linesWithinKeys } from './private-keys.ts';
  */
 const nameKeys = new Set([
   ...['key', 'source', 'type', 'subject', 'name', 'namespace', 'kind', 'uid', 'podUid', 'podName', 'owner', 'release'],
-  ...['container', 'group', 'version', 'resource', 'subresource', 'user', 'file', 'victims', 'mutatedBy'],
+  ...['container', 'group', 'version', 'resource', 'subresource', 'user', 'file', 'victims', 'mutatedBy', 'commit'],
   // Our own words.
   ...['check', 'outcome', 'by', 'decision', 'link', 'reportUrl'],
 ]);

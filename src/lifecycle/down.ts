@@ -17,6 +17,7 @@ import { backgroundNames, stopBackground } from '../session/background.ts';
 import { removeSession, sessionKubeconfig, type Session } from '../session/session.ts';
 import { explainSession } from './explain-failure.ts';
 import { finalGuardFindings } from './judge-guards.ts';
+import { baselineLoader } from './keep-baseline.ts';
 import { collectIfWanted, keepDiagnostics, type Kept } from './keep-diagnostics.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
@@ -27,15 +28,28 @@ export interface Ended extends Kept {
   explanation?: Explanation;
 }
 
+export interface Comparing {
+  /** The diagnostics of a green run. */
+  baselineFolder?: string;
+}
+
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
-export async function down(world: World, session: Session, jobFailed: boolean): Promise<Ended> {
+export async function down(
+  world: World,
+  session: Session,
+  jobFailed: boolean,
+  { baselineFolder }: Comparing = {},
+): Promise<Ended> {
   haltCreation(session);
+  const loadBaseline = baselineLoader(baselineFolder);
   // Beside the guards, so that it adds nothing to the time that a cancelled job may take.
-  const early = jobFailed ? explainSession(world, session, { isFinal: true }) : undefined;
+  const early = jobFailed ? explainSession(world, session, { isFinal: true, loadBaseline }) : undefined;
   const findings = await withoutCredentials(world, session, await finalGuardFindings(world, session));
   const failed = jobFailed || findings.some(failsStep);
   const found = await (early ??
-    (failed || session.diagnostics === 'always' ? explainSession(world, session) : undefined));
+    (failed || session.diagnostics === 'always'
+      ? explainSession(world, session, failed ? { loadBaseline } : {})
+      : undefined));
   const explanation = failed ? await withoutCredentials(world, session, found?.explanation) : undefined;
   const collected = await collectIfWanted(
     world,

@@ -1,5 +1,5 @@
 import type { Cause, Explanation } from '../base/cause.ts';
-import { counted } from '../base/text.ts';
+import { counted, listed } from '../base/text.ts';
 import { clockTime } from '../base/time.ts';
 import { inert } from './inert.ts';
 import { placeOf } from './text.ts';
@@ -14,7 +14,18 @@ export const renderCauses = (explanation: Explanation): string => render(explana
 export const renderAllCauses = (explanation: Explanation): string =>
   render(explanation, { ...screenful, blamed: Infinity, others: Infinity, tests: Infinity, victims: Infinity });
 
-function render({ causes, unread, withoutCause }: Explanation, most: typeof screenful): string {
+/** One sentence: the run that this one was compared with, or why there was none. */
+export function baselineNote({ comparedWith, whyNoBaseline }: Explanation): string | undefined {
+  if (!comparedWith) return whyNoBaseline && `No baseline: ${whyNoBaseline}.`;
+  const { commit } = comparedWith;
+  return `Compared with the last green run${commit ? `, of commit ${commit.slice(0, 12)}` : ''}.`;
+}
+
+export const usualTitle = (usual: Cause[]): string =>
+  `${counted(usual.length, 'problem')} that the last green run had too`;
+
+function render(explanation: Explanation, most: typeof screenful): string {
+  const { causes, usual = [], unread, withoutCause } = explanation;
   const [blamed, others] = [causes.filter((each) => each.isBlamed), causes.filter((each) => !each.isBlamed)];
   const more = (all: unknown[], shown: number, noun: string) =>
     all.length > shown ? `and ${counted(all.length - shown, `more ${noun}`)}` : [];
@@ -29,6 +40,8 @@ function render({ causes, unread, withoutCause }: Explanation, most: typeof scre
         ...(remedy && active && blamed.length === 0 ? [`  Try: ${remedy}`] : []),
       ]),
     more(others, most.others, 'problem'),
+    usual.length > 0 ? `Usual: ${usualTitle(usual)}: ${listed([...new Set(usual.map(({ subject }) => subject))])}` : [],
+    baselineNote(explanation) ?? [],
     unread.map((each) => `Not read: ${each}`),
   ];
   return inert(`${lines.flat().join('\n')}\n`);

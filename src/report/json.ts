@@ -14,6 +14,7 @@ export function renderJson(findings: Finding[], explanation?: Explanation): stri
     version: 1,
     findings: published,
     causes: explanation?.causes.map(publishedCause) ?? [],
+    usual: explanation?.usual?.map(publishedCause),
     unread: explanation?.unread ?? [],
   };
   // The same value to a JSON reader, and no command to a runner that reads this output.

@@ -2,6 +2,7 @@ import type { Cause, Explanation } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
 import { counted, firstLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
+import { baselineNote, usualTitle } from './causes-text.ts';
 import { causeInFull, causesInBrief } from './markdown-causes.ts';
 import { code, codeSpan, folded, inline, link, list, quote, section, table } from './markup.ts';
 import type { PhaseTime } from './progress.ts';
@@ -37,7 +38,8 @@ export function renderSummary(summary: Summary): string {
   const mark = marks[checkFailed ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
   // Where nothing failed, there is nothing to explain.
   const shown = jobFailed || checkFailed ? explanation : undefined;
-  const { causes = [], unread = [] } = shown ?? {};
+  const { causes = [], usual = [], unread = [] } = shown ?? {};
+  const baseline = shown && baselineNote(shown);
   const blamed = causes.filter(({ isBlamed }) => isBlamed);
   const saysNoCause = shown ? blamed.length === 0 : jobFailed && inFull.length === 0;
   const noCause = saysNoCause ? `<p>${inline(shown?.withoutCause || 'No cause found.', 1000)}</p>` : '';
@@ -54,6 +56,8 @@ export function renderSummary(summary: Summary): string {
     ...section('Failed checks', inFull.filter(failsStep).map(findingInFull)),
     checkFailed && noCause,
     ...section('Also seen', [causesInBrief(causes.filter(({ isBlamed }) => !isBlamed))]),
+    folded(usualTitle(usual), causesInBrief(usual)),
+    baseline && `<p>${inline(baseline)}</p>`,
     ...section('Warnings', inFull.filter((each) => !failsStep(each)).map(findingInFull)),
     ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline.chart}\n\`\`\``, notesOf(timeline)] : []),
     ...section('Could not be read', [unreadList(unread)]),
