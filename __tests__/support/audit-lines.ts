@@ -20,6 +20,7 @@ export interface Sent {
   message?: string;
   details?: { name?: string; kind?: string };
   as?: string;
+  annotations?: Record<string, string>;
 }
 
 /** A line in the form that Kubernetes 1.34 writes. By default, an operator's pod creates a ConfigMap. */
@@ -43,7 +44,7 @@ export function auditLine(sent: Sent): string {
       objectRef: { apiGroup: group, apiVersion: 'v1', resource, subresource, namespace, name },
       responseStatus: { metadata: {}, code, reason, message, details },
       stageTimestamp: new Date(start + at * 1000).toISOString().replace('Z', '000Z'),
-      annotations: isKnown ? { 'authorization.k8s.io/decision': decision } : undefined,
+      annotations: isKnown ? { 'authorization.k8s.io/decision': decision, ...sent.annotations } : undefined,
     },
     (_, value: unknown) => (value === '' ? undefined : value),
   );

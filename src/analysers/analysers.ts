@@ -7,7 +7,9 @@ import { flux } from './flux/flux.ts';
 import { helm } from './helm/helm.ts';
 import { images } from './images/images.ts';
 import { logs } from './logs/logs.ts';
+import { network } from './network/network.ts';
 import { requests } from './requests/requests.ts';
+import { runner } from './runner/runner.ts';
 import { services } from './services/services.ts';
 import { storage } from './storage/storage.ts';
 import { workloads } from './workloads/workloads.ts';
@@ -19,6 +21,8 @@ export const analysers: Analyser[] = [
   workloads,
   images,
   cluster,
+  network,
+  runner,
   services,
   storage,
   customResources,

@@ -61,6 +61,8 @@ export const linkTypes = {
   timing: { sentence: 'That happened to the object that it was looking at.', doubt: 1 },
   meanwhile: { sentence: 'Nothing else explains it, and that happened to its controller while it ran.', doubt: 2 },
   hinders: { sentence: 'Nothing else explains it, and that may be why its controller did nothing.', doubt: 2 },
+  network: { sentence: 'Nothing else explains it, and that part of the network was down.', doubt: 2 },
+  runner: { sentence: 'Nothing else explains it, and it shows what the runner lacked meanwhile.', doubt: 2 },
   suspects: { sentence: 'Nothing else explains it, and it depends on that object.', doubt: 2 },
   makes: { sentence: 'Nothing else explains it, and that should probably have made it.', doubt: 2 },
   applied: { sentence: 'Nothing else explains it, and that was applied before it.', doubt: 2 },
@@ -72,6 +74,9 @@ export type LinkType = keyof typeof linkTypes;
 
 export const linksTo = (type: LinkType, targets: (Ref | { ref: Ref } | undefined)[], withOwned?: boolean): Link[] =>
   targets.flatMap((to) => (to ? { type, to: 'ref' in to ? to.ref : to, withOwned } : []));
+
+export const wordsOf = ({ message, clues = [] }: Problem): string =>
+  [message, ...clues.map(({ text }) => text)].join('\n');
 
 /** An object or its status is missing, so what should have made it may be why. */
 export const isLack = ({ reason }: Problem): boolean =>

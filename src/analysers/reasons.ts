@@ -15,6 +15,8 @@ export interface Traits {
   isOfDeletion?: true;
   /** Somebody gave up at its end. What it depended on until then is what failed the job. */
   isFailure?: true;
+  /** It concerns every namespace, but only if it was going on when something failed, or at the end. */
+  isShared?: true;
   /** In seconds: the longest pause before another try. It may outlast its cause by so much. */
   backOff?: number;
   /** Its first pause may be the longest already. */
@@ -27,6 +29,7 @@ const blocks = { impact: 'blocks' } as const;
 const doubtful = { impact: 'doubtful' } as const;
 const starting = { ...blocks, isTransitional: true } as const;
 const crash = { ...blocks, isNews: true, backOff: 300 } as const;
+const circumstance = { ...doubtful, isNews: true, isShared: true } as const;
 const requeued = { backOff: 45, isPauseFixed: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
@@ -47,6 +50,7 @@ const reasons = {
   // Pods and their controllers
   unschedulable: blocks,
   'unschedulable:unseen': starting,
+  'unschedulable:volume': starting,
   // It is held on purpose.
   'unschedulable:gated': { ...doubtful, explains: ['waited', 'owns'] },
   'image-pull': { ...blocks, backOff: 300 },
@@ -63,6 +67,7 @@ const reasons = {
   'out-of-memory': crash,
   'container-start': crash,
   'liveness-probe': crash,
+  'liveness-probe:not-yet-fatal': doubtful,
   'startup-probe': crash,
   'post-start-hook': crash,
   evicted: { ...blocks, isNews: true },
@@ -71,13 +76,19 @@ const reasons = {
   'job-failed': blocks,
   'incomplete-rollout': starting,
   'missing-object': doubtful,
+  'cannot-autoscale': { impact: 'harmless', isTransitional: true, explains: ['waited'] },
 
   // The cluster
   'node-not-ready': { ...blocks, isNews: true },
   'node-not-ready:at-start': starting,
   'node-pressure': { ...blocks, isNews: true },
   'api-server-down': { ...blocks, isNews: true },
+  'api-server-stalled': { ...circumstance, explains: ['calls', 'suspects'] },
   'api-service-unavailable': starting,
+  'network-down': { ...starting, isShared: true },
+  // Something else may do its work.
+  'network-down:removed': { ...doubtful, isShared: true, explains: ['network', 'selects'] },
+  'runner-starved': circumstance,
 
   // Services and storage
   'no-load-balancer': { impact: 'harmless', isTransitional: true, explains: ['suspects', 'waited'] },
@@ -87,7 +98,8 @@ const reasons = {
   'selects-no-pod': doubtful,
   'wrong-port': doubtful,
   'wrong-target-port': doubtful,
-  'unbound-claim': starting,
+  'unserved-ingress': { ...doubtful, explains: ['waited'] },
+  'unbound-claim': { ...starting, backOff: 1000 },
   'unbound-claim:no-class': blocks,
   'unbound-claim:of-pod': doubtful,
 
@@ -115,7 +127,9 @@ const reasons = {
   'endless-rewrites:of-one': doubtful,
   'repeated-error': { impact: 'harmless', explains: ['suspects', 'meanwhile'] },
   'repeated-error:about-others': { impact: 'harmless' },
+  'repeated-error:unlevelled': { impact: 'harmless' },
   'repeated-error:slight': doubtful,
+  'repeated-error:burst': { ...doubtful, isNews: true },
   'repeated-error:panic': { ...doubtful, isNews: true, explains: ['meanwhile'] },
 
   // Why a test failed where no problem explains it

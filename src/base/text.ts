@@ -15,6 +15,12 @@ export const shellQuote = (text: string): string => `'${text.replaceAll("'", Str
 
 export const oneLine = (text: string, limit: number): string => shortened(text.replaceAll(/\s+/g, ' ').trim(), limit);
 
+/** As one line, without its middle: an error says what failed first, and why last. */
+export function abridged(text: string, limit: number): string {
+  const [line, end] = [oneLine(text, Infinity), Math.floor(limit / 3)];
+  return line.length <= limit ? line : shortened(line, limit - end) + line.slice(-end).toWellFormed();
+}
+
 export const times = (count: number): string => (count === 1 ? 'once' : count === 2 ? 'twice' : `${count} times`);
 
 /** The first few, and how many more there are. */

@@ -1,7 +1,7 @@
 import type { Analyser } from '../analysers/analyser.ts';
 import { analysers as allAnalysers } from '../analysers/analysers.ts';
 import type { Problem } from '../analysers/problem.ts';
-import { publishedReason } from '../analysers/reasons.ts';
+import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import type { Explanation, Timeline } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
@@ -10,6 +10,7 @@ import type { Baseline } from '../baseline/baseline.ts';
 import { Comparison } from '../baseline/comparison.ts';
 import type { Look } from '../failures/looks.ts';
 import type { Failure } from '../failures/failure.ts';
+import { lostWrites } from '../failures/own-request.ts';
 import { failedSteps } from '../failures/steps.ts';
 import { failedTests } from '../failures/tests.ts';
 import { givenUpWaits } from '../failures/waits.ts';
@@ -17,6 +18,7 @@ import { objectWith } from '../history/lineage.ts';
 import { absent } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import { hostOf } from '../history/services.ts';
+import { overlap } from '../history/spans.ts';
 import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
@@ -24,7 +26,7 @@ import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './co
 import { differencesOf } from './differences.ts';
 import { link } from './links.ts';
 import { impacts, orderedRoots, type Root } from './order.ts';
-import { isYoung, patience, settle, type Settled } from './settle.ts';
+import { isFailure, isYoung, patience, settle, type Settled } from './settle.ts';
 import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
 
@@ -99,16 +101,22 @@ export function explain(
       : guarded("the job's requests", () => givenUpWaits(recording, passed, isUsualLook)).filter(isAskedFor);
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
-  for (const problem of fromEach(({ problems }) => problems?.(recording))) {
+  const lost = tests.length > 0 ? [] : guarded("the job's requests", () => lostWrites(recording));
+  for (const problem of [...fromEach(({ problems }) => problems?.(recording)), ...lost]) {
     const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
     if (counted) settled.set(problem, counted);
   }
   for (const problem of [...known, ...waits].map((failure) => asProblem(failure))) settled.set(problem, problem);
 
   const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)), isUsual);
+  const gaveUp = [...settled.values()].filter(isFailure).map(({ until }) => until);
+  const concerns = (problem: Settled) =>
+    traitsOf(problem).isShared
+      ? (gaveUp.length > 0 ? gaveUp : [lostAt]).some((at) => overlap(problem, { since: at - 30_000, until: at }))
+      : isIn(namespaces, problem.object.subject);
   const asked = orderedRoots(recording, graph, isUsual, keys).filter(({ problem, victims }) => {
     const chain = [problem, ...victims.keys()].filter(({ failure }) => !failure);
-    return chain.some(({ until }) => until >= since) && chain.some(({ object }) => isIn(namespaces, object.subject));
+    return chain.some(({ until }) => until >= since) && chain.some(concerns);
   });
   const { usual = [], roots = [] } = Object.groupBy(asked, ({ isUsual, failures }) =>
     isUsual && failures.length === 0 ? 'usual' : 'roots',

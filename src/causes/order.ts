@@ -24,7 +24,7 @@ export interface Root {
 }
 
 /** The worst that it or a victim does. */
-export const impacts = { blocks: 4, passedOver: 3, harmless: 2, over: 1, doubtful: 0 };
+export const impacts = { blocks: 4, passedOver: 3, harmless: 2, over: 1, doubtful: 0, circumstance: -1 };
 
 /** Compared in this order, the greater first. Each has a whole job among the fixtures that is misjudged without it. */
 export const rankingKeys = {
@@ -83,7 +83,8 @@ const lastCreation = perRecording((recording) =>
 
 function impactOf(recording: Recording, problem: Settled): number {
   const { object, since, until, ending } = problem;
-  const { impact } = traitsOf(problem);
+  const { impact, isShared } = traitsOf(problem);
+  if (isShared && impact === 'doubtful') return impacts.circumstance;
   if (!isLive(problem) || isFailure(problem)) return impact === 'doubtful' ? impacts.doubtful : impacts.over;
   if (impact === 'harmless') return impacts.harmless;
   // As with a negative test: the job waited for just this, or soon deleted it and went on.

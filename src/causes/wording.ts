@@ -1,9 +1,11 @@
-import { linkTypes } from '../analysers/problem.ts';
+import { isLack, linkTypes, wordsOf } from '../analysers/problem.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
+import { remedyFor } from '../analysers/remedies.ts';
 import type { Cause } from '../base/cause.ts';
 import { oneLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { Differences } from '../baseline/differences.ts';
+import { hookOrder } from '../history/hooks.ts';
 import { ancestry, hookOf, objectWith, releaseOf } from '../history/lineage.ts';
 import type { Ref, Tracked } from '../history/objects.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -42,6 +44,8 @@ export function causeOf(
   // Its namespace has been named already.
   const shownRelease = release && object.subject.startsWith(`${release.namespace}/`) ? release.name : releaseName;
   const ofHelm = release ? ` (${hook ? `a ${hook} hook of the` : 'in the'} Helm release ${shownRelease})` : '';
+  const mayLack = isLack(problem) || problem.evidence.some(({ source }) => source === 'log');
+  const order = release && mayLack && hookOrder(recording, release.ref, object, lasting[0]?.object);
   const effect = own.find((each) => blocks(each) && isLive(each));
 
   const evidence = [
@@ -78,8 +82,9 @@ export function causeOf(
       oneLine(`it ${problem.message}${effect ? `. So it ${effect.brief ?? effect.message}` : ''}`, most.message) +
       sequel +
       ofHelm +
+      (order ? `. ${order}` : '') +
       (differences?.sentences.map((each) => `. ${oneLine(each, most.message)}`).join('') ?? ''),
-    remedy,
+    remedy: remedy ?? remedyFor(wordsOf(problem)),
     victims: [...bySubject].flatMap(([subject, all]) => {
       const victim = all.find(blocks) ?? all[0];
       const type = victim && victims.get(victim);

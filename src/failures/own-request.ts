@@ -1,12 +1,12 @@
-import { linksTo, type Link } from '../analysers/problem.ts';
+import { linksTo, type Link, type Problem } from '../analysers/problem.ts';
 import { shortSubject } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { objectWith } from '../history/lineage.ts';
-import { requestsAbout, senderOf, targetOf, type Sent } from '../history/requests/requests.ts';
+import { requestsAbout, resourceOf, senderOf, targetOf, type Sent } from '../history/requests/requests.ts';
 import { isAbsence } from '../history/requests/routine.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
-import { isChange } from './job-requests.ts';
+import { isChange, requestsOfTheJob } from './job-requests.ts';
 import { describeChange } from './values.ts';
 
 const words = (text: string): string => text.toLowerCase().replaceAll(/[^a-z\d]+/g, '');
@@ -25,6 +25,19 @@ export function refusedRequest(requests: Sent[], { message = '', failedAt }: Tes
     requests.findLast((each) => isRefused(each) && isQuoted(each)) ??
     (last && failedAt !== undefined && isRefused(last) && failedAt - (last.lastAt ?? last.at) < 500 ? last : undefined)
   );
+}
+
+/** With no report of the tests: the job's writes from a stale copy that it never made good. It may have shrugged them off. */
+export function lostWrites(recording: Recording): Problem[] {
+  const writes = requestsOfTheJob(recording).filter(({ verb }) => verb === 'update' || verb === 'patch');
+  const last = new Map(writes.map((each) => [[resourceOf(each), each.namespace, each.name].join(' '), each]));
+  return [...last.values()]
+    .filter(({ failure }) => failure?.reason === 'Conflict')
+    .flatMap((write) =>
+      linksOfRefusal(recording, write, []).flatMap((link) =>
+        'implies' in link ? { ...link.implies, since: write.at, until: Infinity } : [],
+      ),
+    );
 }
 
 export function linksOfRefusal(recording: Recording, request: Sent, tests: Test[]): Link[] {

@@ -77,6 +77,9 @@ export function isClusterOwn(recording: Recording, pod: SeenPod): boolean {
   return !releaseOf(recording, top) && (pod.workload === pod.ref || top.since - (system?.since ?? 0) < 30_000);
 }
 
+/** The scheduler's annotation on a claim, for which the provisioner waits. */
+export const selectedNode = 'volume.kubernetes.io/selected-node';
+
 export const claimsOf = ({ metadata, spec }: Pod): string[] =>
   spec?.volumes?.flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
     ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),

@@ -1,19 +1,26 @@
 import type { V1APIService, V1Node } from '@kubernetes/client-node';
 import { formatDuration } from '../../base/time.ts';
+import { eventEvidence, seenEvents } from '../../history/events.ts';
 import { absent, episodesOf, objectsOf } from '../../history/objects.ts';
 import { podsIn } from '../../history/pods.ts';
+import { requestsOf } from '../../history/requests/requests.ts';
 import { hostOf } from '../../history/services.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { entriesOf, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, type Link, type Problem } from '../problem.ts';
+import { linksTo, wordsOf, type Link, type Problem } from '../problem.ts';
 
 /** The cluster itself: its nodes, its API server and its aggregated APIs. */
 export const cluster: Analyser = {
   name: 'the nodes and the API server',
-  problems: (recording) => [...nodeProblems(recording), ...outages(recording), ...apiServiceProblems(recording)],
+  problems: (recording) => [
+    ...nodeProblems(recording),
+    ...outages(recording),
+    ...stalls(recording),
+    ...apiServiceProblems(recording),
+  ],
   links,
 };
 
@@ -68,6 +75,38 @@ function outages(recording: Recording): Problem[] {
   });
 }
 
+/** The times in which the API server was there, but slow: by its own account of requests, and by the kubelet's probes. */
+function stalls(recording: Recording): Problem[] {
+  const slow = requestsOf(recording).flatMap(({ at, verb, resource, inEtcd = 0, failure }) => {
+    const said = /etcdserver: (request timed out|leader changed|too many requests).*/.exec(failure?.message ?? '')?.[0];
+    const text = said ?? `a ${verb} of ${resource} waited ${formatDuration(inEtcd)} for etcd`;
+    return said || inEtcd >= 5000 ? { since: at - inEtcd, until: at, source: 'audit' as const, text } : [];
+  });
+  // Its probes fail at each start too, which is before anything is recorded.
+  const probed = seenEvents(recording)
+    .filter(
+      ({ object, reason }) =>
+        reason === 'Unhealthy' && /^kube-system\/pod\/(etcd|kube-apiserver)-/.test(object.subject),
+    )
+    .filter(({ count, until }) => count >= 3 && until > recording.startedAt + 15_000)
+    .map((event) => ({
+      ...eventEvidence(event),
+      since: Math.max(event.since, event.until - 15_000),
+      until: event.until,
+      text: `${event.object.subject.includes('/etcd-') ? 'etcd' : 'it'} failed its probes: ${event.message}`,
+    }));
+  return [...slow, ...probed]
+    .sort((a, b) => a.since - b.since)
+    .map(({ since, until, source, text }) => ({
+      object: apiServer,
+      reason: 'api-server-stalled',
+      message: `stalled: ${text}`,
+      since,
+      until,
+      evidence: [{ source, at: until, text }],
+    }));
+}
+
 /** Those that a pod serves. */
 const apiServices = (recording: Recording) =>
   objectsOf<Raw<V1APIService>>(recording, 'apiservices.apiregistration.k8s.io').filter(
@@ -88,8 +127,8 @@ function apiServiceProblems(recording: Recording): Problem[] {
     }));
 }
 
-function links(recording: Recording, { object, message, clues = [] }: Problem): Link[] {
-  const text = [message, ...clues.map((each) => each.text)].join('\n');
+function links(recording: Recording, problem: Problem): Link[] {
+  const [{ object }, text] = [problem, wordsOf(problem)];
   const controlPlane = (component: string) =>
     podsIn(recording, 'kube-system').flatMap(({ name, workload }) =>
       name.startsWith(`${component}-`) ? workload : [],
@@ -99,9 +138,12 @@ function links(recording: Recording, { object, message, clues = [] }: Problem): 
     return text.includes(`${group.join('.')}/${version}`) || text.includes(`.${group.join('.')})`);
   };
   const usesApi =
-    /leader ?election|kubernetes\.default|\.0\.1:443\b|:6443\b/i.test(text) || object.subject.includes('/pod/kube-');
+    /leader ?election|kubernetes\.default|\.0\.1:443\b|:6443\b|etcdserver:|request did not complete|in the time allotted/i.test(
+      text,
+    ) || object.subject.includes('/pod/kube-');
   return [
     ...linksTo('calls', [usesApi ? apiServer : undefined, ...apiServices(recording).filter(isNamed)]),
+    ...linksTo('suspects', problem.reason === 'failure' ? [apiServer] : []),
     ...linksTo('controller', text.includes('"default-scheduler" has not') ? controlPlane('kube-scheduler') : []),
     ...linksTo('controller', text.includes('seen by its controller') ? controlPlane('kube-controller-manager') : []),
   ];

@@ -1,5 +1,6 @@
 import { times } from '../../base/text.ts';
 import { isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs.ts';
+import type { LoggedError } from '../../history/logs/run-log.ts';
 import { isClusterOwn, seenPods, type SeenPod } from '../../history/pods.ts';
 import { overdueAt } from '../../history/spans.ts';
 import { containerState } from '../../kube/pod-health.ts';
@@ -11,9 +12,9 @@ import type { Problem } from '../problem.ts';
 /** Errors that a running program logs. The last words of one that ended are part of its crash. */
 export const logs: Analyser = { name: "the containers' logs", problems: loggedErrors, unread: unreadRuns };
 
-// A database logs these for a client that it turns away, such as a health check that gives no user.
+// A server logs these for a client that it turns away, such as a health check that gives no user.
 const isAboutClient =
-  /^(role|database) "[^"]*" does not exist|^(password authentication failed|Access denied) for user/;
+  /^(role|database) "[^"]*" does not exist|^(password authentication failed|Access denied) for user|TLS handshake error from/;
 
 /** How the container last ended before its pod was deleted. */
 function exitOf({ sightings }: SeenPod, container: string) {
@@ -27,31 +28,45 @@ function exitOf({ sightings }: SeenPod, container: string) {
 }
 
 function loggedErrors(recording: Recording): Problem[] {
-  return runLogs(recording).flatMap(({ uid, container, errors, lastWords }) => {
+  return runLogs(recording).flatMap(({ uid, container, errors, warnings = [], lastWords, tail }) => {
     const pod = seenPods(recording).get(uid);
     if (!pod || isClusterOwn(recording, pod) || pod.last.state.status?.phase === 'Succeeded') return [];
-    return errors.flatMap((error): Problem | [] => {
+    const hasEnded = Boolean(exitOf(pod, container));
+    const warned = new Set(warnings.map(({ text }) => text));
+    return [...errors.filter(({ text }) => !warned.has(text)), ...warnings].flatMap((error): Problem | [] => {
       const { text, count, firstAt, at, lastGap, isDeclared, names } = error;
       const recurs = count >= 3 && at - firstAt >= 8000;
-      if (!recurs && (!isDeclared || isRoutine(error) || (text === lastWords?.text && exitOf(pod, container))))
+      const isBurst = !recurs && count >= 10 && !hasEnded;
+      if (!recurs && (!(isDeclared || isBurst) || isRoutine(error) || (text === lastWords?.text && hasEnded)))
         return [];
-      const isSerious = recurs && isDeclared && !isRoutine(error) && !isAboutClient.test(text);
-      const slight = isDeclared && /\bpanic/i.test(text) ? 'repeated-error:panic' : 'repeated-error:slight';
+      // A program that has said nothing since may have given up.
+      const isLast = !hasEnded && text === tail.at(-1)?.text && !isAboutClient.test(text);
+      const what = warned.has(text) ? 'a warning' : 'an error';
       return {
         object: pod.workload,
-        // What it says about one object is no reason for another's problem.
-        reason: !isSerious ? slight : names ? 'repeated-error:about-others' : 'repeated-error',
+        reason: `repeated-error${sortOf(error, recurs, isBurst, warned.has(text))}`,
         message: recurs
-          ? `keeps logging an error (${times(count)}): ${quoted(text)}`
-          : `logged an error ${times(count)}: ${quoted(text)}`,
+          ? `keeps logging ${what} (${times(count)}): ${quoted(text)}`
+          : `logged ${what} ${times(count)}${isLast ? ', and nothing since' : ''}: ${quoted(text)}`,
         since: firstAt,
-        until: recurs ? Math.min(overdueAt(at, lastGap), pod.until) : at,
+        until: recurs ? Math.min(overdueAt(at, lastGap), pod.until) : isLast ? pod.until : at,
         lastAt: at,
         evidence: [logEvidence(error)],
         clues: [{ text, hosts: error.hosts, names }],
       };
     });
   });
+}
+
+function sortOf(error: LoggedError, recurs: boolean, isBurst: boolean, isWarning: boolean) {
+  const { text, count, firstAt, at, isDeclared, names } = error;
+  const isSerious = recurs && !isWarning && !isRoutine(error) && !isAboutClient.test(text);
+  // What it says about one object is no reason for another's problem.
+  if (isSerious && isDeclared) return names ? ':about-others' : '';
+  // Words alone are weaker than a level, so they have to outlast any start.
+  if (isSerious && count >= 5 && at - firstAt >= 45_000) return ':unlevelled';
+  if (isDeclared && /\bpanic/i.test(text)) return ':panic';
+  return isBurst && !isWarning ? ':burst' : ':slight';
 }
 
 /** Of a program that is well, only lines that were passed over are missed. */

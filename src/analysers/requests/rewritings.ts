@@ -8,7 +8,7 @@ import type { Recording } from '../../recording/recording.ts';
 import { isControlPlane } from '../../recording/sources/audit-event.ts';
 import type { Problem } from '../problem.ts';
 
-/** An object is rewritten without end once it has had so many writes, at least one in 2 s, of which so many changed it. */
+/** An object is rewritten without end once it has had so many writes, at least one in 5 s, of which so many changed it. */
 const least = { writes: 15, changes: 10, lasting: 10_000 };
 
 const longestPause = 30_000;
@@ -42,6 +42,11 @@ function runsOf(requests: Sent[]): Run[] {
   return runs;
 }
 
+const essenceOf = (version: object): string =>
+  JSON.stringify(version, (key, value: unknown) =>
+    /^(resourceVersion|managedFields|lastTransitionTime)$/.test(key) ? undefined : value,
+  );
+
 function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run): Problem | undefined {
   const { writes, count, firstAt, lastAt, lastGap } = run;
   const lasted = lastAt - firstAt;
@@ -49,7 +54,7 @@ function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run):
   const changes = sightings.filter(
     ({ at, writer }) => at >= firstAt && at <= lastAt + skew && writer !== 'kube-controller-manager',
   );
-  if (count < Math.max(least.writes, lasted / 2000) || lasted < least.lasting || changes.length < least.changes)
+  if (count < Math.max(least.writes, lasted / 5000) || lasted < least.lasting || changes.length < least.changes)
     return undefined;
   const names = new Set(writes.map((write) => shortSubject(senderOf(recording, write)?.subject ?? write.by.program)));
   const programs = writes.map(
@@ -58,12 +63,19 @@ function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run):
   const isFight = new Set(programs.filter(Boolean)).size > 1;
   // A test that keeps changing an object keeps its controller busy too.
   const isDriven = programs.includes(undefined);
+  // That time is of a change of the condition, so a new one alone is no heartbeat.
+  const isIdle =
+    new Set(changes.slice(-least.changes).map(({ state }) => essenceOf(state))).size === 1 &&
+    changes.some(({ state }) => JSON.stringify(state).includes('lastTransitionTime'));
+  const isQuick = count >= lasted / 2000;
+  if (!isQuick && !isIdle) return undefined;
   const text = `${times(count)} in ${formatDuration(lasted)}, by ${listed([...names])}`;
   return {
     object: ref,
     // One writer may only be reporting progress.
-    reason: isFight || (!isDriven && count > lasted / 1000) ? 'endless-rewrites' : 'endless-rewrites:of-one',
-    message: `${writes.every(({ subresource }) => subresource === 'status') ? 'has its status' : 'is'} rewritten without end, ${text}${isFight ? ', which undo each other' : ''}`,
+    reason:
+      isFight || (!isDriven && (isIdle || count > lasted / 1000)) ? 'endless-rewrites' : 'endless-rewrites:of-one',
+    message: `${writes.every(({ subresource }) => subresource === 'status') ? 'has its status' : 'is'} rewritten without end, ${text}${isFight ? ', which undo each other' : isIdle ? ', though only a lastTransitionTime changes' : ''}`,
     since: firstAt,
     until: overdueAt(lastAt, lastGap),
     evidence: [{ source: 'audit', at: lastAt, text: `written ${text}` }],

@@ -3,21 +3,26 @@ import { listed } from '../../base/text.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
 import { indexed } from '../../history/indexed.ts';
 import { episodesOf, namesakes, objectsOf, versionAt, type Episode } from '../../history/objects.ts';
+import { distinct, podsIn, selectedNode } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { blindSpot, perRecording, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import type { Link, Problem } from '../problem.ts';
+import { linksTo, type Link, type Problem } from '../problem.ts';
 
 type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true>;
 
+const noProvisioner = 'kubernetes.io/no-provisioner';
 const classes = 'storageclasses.storage.k8s.io';
 
-/** Claims that are not bound. One whose class binds it when a pod comes is a problem only if that pod has one. */
+/** Claims that are not bound. One that waits for a pod is a problem if that pod has one, or if no pod could help. */
 export const storage: Analyser = {
   name: 'storage',
   problems: (recording) =>
-    unbound(recording).flatMap((claim) => (waitsForPod(recording, claim) ? [] : problemOf(recording, claim))),
+    unbound(recording).flatMap((claim): Problem | [] => {
+      if (!waitsForPod(recording, claim)) return problemOf(recording, claim);
+      return isHopeless(recording, claim) ? { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' } : [];
+    }),
   links: (recording, { reason, links = [] }) =>
     (reason === 'unschedulable' ? links : [])
       .flatMap((link) => ('to' in link ? unboundByUid(recording, link.to.uid) : []))
@@ -40,7 +45,37 @@ const classOf = (recording: Recording, { version }: Unbound) =>
   namesakes<Raw<V1StorageClass>>(recording, classes, undefined, version.spec?.storageClassName).at(-1)?.last.state;
 
 const waitsForPod = (recording: Recording, claim: Unbound): boolean =>
-  classOf(recording, claim)?.volumeBindingMode === 'WaitForFirstConsumer';
+  classOf(recording, claim)?.volumeBindingMode === 'WaitForFirstConsumer' &&
+  !claim.version.metadata.annotations?.[selectedNode];
+
+const isLocalPath = (recording: Recording, claim: Unbound): boolean =>
+  classOf(recording, claim)?.provisioner === 'rancher.io/local-path';
+
+/** kind's provisioner makes a folder on one node. */
+const refusedMode = (recording: Recording, claim: Unbound): string | undefined =>
+  claim.version.spec?.accessModes?.find((mode) => mode.endsWith('Many') && isLocalPath(recording, claim));
+
+const volumesFor = (recording: Recording, { version, until }: Unbound) =>
+  objectsOf<Raw<V1PersistentVolume>>(recording, 'persistentvolumes')
+    .flatMap((each) => versionAt(each, until) ?? [])
+    .filter((each) => (each.spec?.storageClassName ?? '') === (version.spec?.storageClassName ?? ''));
+
+const isHopeless = (recording: Recording, claim: Unbound): boolean =>
+  (classOf(recording, claim)?.provisioner === noProvisioner || refusedMode(recording, claim) !== undefined) &&
+  !volumesFor(recording, claim).some(({ status }) => status?.phase === 'Available');
+
+/** It makes each folder with a helper pod, which is named after the claim's uid. */
+function linksToLocalPath(recording: Recording, claim: Unbound): Link[] {
+  const pods = isLocalPath(recording, claim) ? podsIn(recording, 'local-path-storage') : [];
+  const { helpers = [], others = [] } = Object.groupBy(pods, ({ controller }) => (controller ? 'others' : 'helpers'));
+  return [
+    ...linksTo(
+      'owns',
+      helpers.filter(({ name }) => name.endsWith(claim.object.uid)),
+    ),
+    ...linksTo('controller', distinct(others.map(({ workload }) => workload))),
+  ];
+}
 
 function problemOf(recording: Recording, claim: Unbound): Problem {
   const { object, version, since, until } = claim;
@@ -60,12 +95,20 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
     clues: event && [{ text: event.message }],
   });
   const storageClass = classOf(recording, claim);
-  const isStatic = !storageClass || storageClass.provisioner === 'kubernetes.io/no-provisioner';
+  const isStatic = !storageClass || storageClass.provisioner === noProvisioner;
+  const mode = refusedMode(recording, claim);
+  if (mode)
+    return {
+      ...said(event?.isWarning ? event.message : `kind's provisioner does not support ${mode}`),
+      remedy: 'use ReadWriteOnce here, which the pods of one node can share.',
+      field: { key: 'accessModes' },
+    };
   if (!isStatic || event?.reason === 'VolumeMismatch')
-    return said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`);
-  const volumes = objectsOf<Raw<V1PersistentVolume>>(recording, 'persistentvolumes')
-    .flatMap((each) => versionAt(each, until) ?? [])
-    .filter((each) => (each.spec?.storageClassName ?? '') === name);
+    return {
+      ...said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`),
+      links: linksToLocalPath(recording, claim),
+    };
+  const volumes = volumesFor(recording, claim);
   const isBlind = blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) });
   if (name && !storageClass && volumes.length === 0 && !isBlind) {
     const known = objectsOf(recording, classes).flatMap((each) => (each.gone ? [] : each.name));

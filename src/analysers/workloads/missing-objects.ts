@@ -2,6 +2,7 @@ import { beginningsOf, partsOf, shortSubject, subjectOf } from '../../base/subje
 import { indexed } from '../../history/indexed.ts';
 import { absent, namesakes, objectsOf } from '../../history/objects.ts';
 import { distinct, workloadOf } from '../../history/pods.ts';
+import { requestsAbout, senderOf } from '../../history/requests/requests.ts';
 import { skew } from '../../history/spans.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { isLack, linksTo, type Implied, type Link, type Problem } from '../problem.ts';
@@ -22,11 +23,11 @@ export function missingObjects(recording: Recording, problem: Problem): Link[] {
   const later = all.find((each) => each.since <= until && each.until >= until);
   // The message is about another namespace, or about a cache.
   if (later && later.since <= problem.since - skew) return [];
-  const what = later
-    ? 'did not exist yet'
-    : all.some((each) => each.until <= until)
-      ? 'has been deleted'
-      : 'does not exist';
+  const deleted = all.findLast((each) => each.until <= until);
+  const deletion =
+    deleted && requestsAbout(recording, deleted).findLast(({ verb, code }) => verb === 'delete' && code < 400);
+  const by = deletion ? ` by ${shortSubject(senderOf(recording, deletion)?.subject ?? deletion.by.program)}` : '';
+  const what = later ? 'did not exist yet' : deleted ? `has been deleted${by}` : 'does not exist';
   const implies: Implied = {
     object: missing,
     reason: 'missing-object',

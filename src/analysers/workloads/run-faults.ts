@@ -1,10 +1,8 @@
-import type { V1Probe } from '@kubernetes/client-node';
-import { oneLine, times } from '../../base/text.ts';
+import { abridged, oneLine, times } from '../../base/text.ts';
 import { eventEvidence, type SeenEvent } from '../../history/events.ts';
 import { logEvidence, logsOf, quoted, standingError } from '../../history/logs/logs.ts';
 import type { LogLine, RunLog } from '../../history/logs/run-log.ts';
 import type { SeenPod } from '../../history/pods.ts';
-import type { Json } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
@@ -47,8 +45,8 @@ export function crashFault(
     text: `${name} exited with ${exit.code} (${exit.reason ?? 'no reason'})${exitMessage ? `: ${exitMessage}` : ''}`,
   } as const;
 
+  const limit = spec?.resources?.limits?.memory;
   if (exit.reason === 'OOMKilled') {
-    const limit = spec?.resources?.limits?.memory;
     return {
       reason: 'out-of-memory',
       message: `was OOM-killed ${times(count)}${where}${limit ? `, at its memory limit of ${limit}` : ', with no memory limit of its own'}`,
@@ -76,7 +74,7 @@ export function crashFault(
     const line = error ?? log?.tail.findLast(({ at }) => at < crash.at - (exit.code === 137 ? 0 : 3000));
     return {
       reason: `${probe}-probe`,
-      message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec?.[`${probe}Probe`])}${probeAnswer(failure)}${logSays(line)}`,
+      message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec, probe)}${probeAnswer(failure)}${logSays(line)}`,
       field: { key: `${probe}Probe` },
       evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
       clues: cluesIn(pod, error),
@@ -94,10 +92,12 @@ export function crashFault(
     exitMessage && !exitMessage.includes(log?.tail.at(-1)?.text.slice(-20) ?? '') && exitMessage.length < 400;
   const said = exitMessage && (isOwnMessage || !words) ? { at: crash.at, text: exitMessage } : words;
   const ended = runsToCompletion(pod) || pod.last.state.spec?.restartPolicy === 'Never' ? 'failed' : 'crashed';
+  // The runtime misses the kernel's word of an OOM kill when the container is gone first.
+  const likelyWhy = exit.code === 137 && limit ? ` (killed, probably at its memory limit of ${limit})` : '';
   const what =
     exit.code === 0
       ? `exited ${times(count)}${where} with code 0, though it should keep running`
-      : `${ended} ${times(count)}${where} with exit code ${exit.code}`;
+      : `${ended} ${times(count)}${where} with exit code ${exit.code}${likelyWhy}`;
   const earlier = log && standingError([log], Infinity);
   // What ends a program is often only that it has given up on what it kept trying.
   const before =
@@ -155,7 +155,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
   );
   const probe = failure?.message.startsWith('Startup') ? 'startup' : 'readiness';
   const where = inContainer(pod, container.name);
-  const why = `its ${probe} probe${asks(specOf(pod, container.name)?.[`${probe}Probe`])} ${failure ? `fails${probeAnswer(failure)}` : 'has not passed'}`;
+  const why = `its ${probe} probe${asks(specOf(pod, container.name), probe)} ${failure ? `fails${probeAnswer(failure)}` : 'has not passed'}`;
   // An answer such as 404 is about the probe itself, whatever else the pod waits for.
   const isProbesFault = /statuscode: 40\d|HTTP response to HTTPS|not found/.test(failure?.message ?? '') && !error;
   return {
@@ -177,17 +177,23 @@ function stillRunning(version: Pod): string {
     : '';
 }
 
-function asks({ httpGet, tcpSocket, grpc }: Json<V1Probe> = {}): string {
-  if (httpGet) return ` (GET ${(httpGet.path ?? '/').replace(/\?.*/, '')} on port ${String(httpGet.port)})`;
-  const port = (tcpSocket ?? grpc)?.port;
-  return port === undefined ? '' : ` (port ${String(port)})`;
+export function asks(spec: ReturnType<typeof specOf>, probe: 'liveness' | 'readiness' | 'startup'): string {
+  const { httpGet, tcpSocket, grpc } = spec?.[`${probe}Probe`] ?? {};
+  const port = (httpGet ?? tcpSocket ?? grpc)?.port;
+  if (port === undefined) return '';
+  const isUnknown = /[a-z]/.test(String(port)) && !spec?.ports?.some(({ name }) => name === port);
+  const get = httpGet ? `GET ${(httpGet.path ?? '/').replace(/\?.*/, '')} on ` : '';
+  return ` (${get}port ${String(port)}${isUnknown ? `, but the container has no port named "${String(port)}"` : ''})`;
 }
 
 const latestRuns = (logs: RunLog[]): RunLog[] => [...new Map(logs.map((log) => [log.container, log])).values()];
 
-const probeAnswer = (event?: SeenEvent): string => {
-  const answer = event?.message.replace(/^\w+ probe (failed|errored):? ?(Get "[^"]*": )?/, '');
-  return answer ? `: ${answer.slice(0, 200)}` : '';
+export const probeAnswer = (event?: SeenEvent): string => {
+  const answer = event?.message.replace(
+    /^\w+ probe (failed|errored( and resulted in \w+ state)?):? ?(Get "[^"]*": )?/,
+    '',
+  );
+  return answer ? `: ${abridged(answer, 200)}` : '';
 };
 
 const logSays = (line?: LogLine): string => (line ? `. Its log says ${quoted(line.text)}` : '');

@@ -1,9 +1,9 @@
 import type { V1Node } from '@kubernetes/client-node';
 import type { Evidence } from '../../base/finding.ts';
-import { oneLine } from '../../base/text.ts';
+import { abridged } from '../../base/text.ts';
 import { eventEvidence, type SeenEvent } from '../../history/events.ts';
 import { namesakes, objectsOf } from '../../history/objects.ts';
-import { claimsOf, containerSpecsOf, type SeenPod } from '../../history/pods.ts';
+import { claimsOf, containerSpecsOf, selectedNode, type SeenPod } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
@@ -21,6 +21,18 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
     const message = `has a pod that is held back by the scheduling gate ${spec.schedulingGates.map(({ name }) => name).join(', ')}`;
     return { reason: 'unschedulable:gated', message, evidence: [], field: { key: 'schedulingGates' } };
   }
+  const claims = claimsOf(version).flatMap((name) =>
+    namesakes(recording, 'persistentvolumeclaims', pod.namespace, name),
+  );
+  // Once it has chosen a node, the scheduler waits ten minutes for the volume without a word.
+  const awaited = claims.find(({ last: { state } }) => {
+    const { annotations = {} } = state.metadata;
+    return annotations[selectedNode] && !annotations['pv.kubernetes.io/bind-completed'];
+  });
+  if (awaited) {
+    const message = `waits for the volume of its claim ${awaited.name}`;
+    return { reason: 'unschedulable:volume', message, evidence: [], links: linksTo('mounts', claims) };
+  }
   const condition = status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (!condition) {
     const message = `has a pod that the scheduler "${spec?.schedulerName ?? 'default-scheduler'}" has not looked at`;
@@ -34,9 +46,6 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
     asked.length > 0 && `. It requests ${asked.join(' + ')} of ${scarce}`,
     selector.length > 0 && `. Its nodeSelector is ${selector.map((pair) => pair.join('=')).join(',')}`,
   ];
-  const claims = /volume/i.test(why)
-    ? claimsOf(version).flatMap((name) => namesakes(recording, 'persistentvolumeclaims', pod.namespace, name))
-    : [];
   const unfit = /taint|unschedulable/.test(why) ? objectsOf(recording, 'nodes') : [];
   return {
     reason: 'unschedulable',
@@ -44,7 +53,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
     brief: 'cannot be scheduled',
     field: scarce && asked[0] ? { key: scarce, value: asked[0] } : selector[0] && { key: 'nodeSelector' },
     evidence: [{ source: 'status', text: conditionText(condition) }],
-    links: [...linksTo('mounts', claims), ...linksTo('node', unfit)],
+    links: [...linksTo('mounts', /volume/i.test(why) ? claims : []), ...linksTo('node', unfit)],
     clues: [{ text: why }],
   };
 }
@@ -94,7 +103,7 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
     /^(?:.*?(?:ErrImagePull|rpc error.*? desc =|failed to (?:pull and unpack image|resolve (?:reference|image))(?: "[^"]*")?|failed to do request):? )+/,
     '',
   );
-  return { ...said, message: `cannot pull ${image}: ${oneLine(why, 300)}` };
+  return { ...said, message: `cannot pull ${image}: ${abridged(why, 300)}` };
 }
 
 export function creationFault(
@@ -127,7 +136,7 @@ export function creationFault(
     message: event
       ? `cannot start: ${event.message}`
       : pulling
-        ? `is still starting: ${pulling.message}`
+        ? `is still ${pulling.message.replace('Pulling', 'pulling the')}`
         : `is still starting on ${nodeNameOf(pod)}`,
     brief: event && 'cannot start',
     evidence: warnings.slice(-3).map(eventEvidence),

@@ -8,13 +8,17 @@ import { withControllerProblems } from './controller-problems.ts';
 import { workloadsGuard } from './guard.ts';
 import { makingJobs, missingObjects } from './missing-objects.ts';
 import { podProblems } from './pod-problems.ts';
+import { failingLivenessProbes, idleAutoscalers } from './ready-problems.ts';
 
 /** Pods, and the Deployments, DaemonSets, StatefulSets and Jobs that they belong to. */
 export const workloads: Analyser = {
   name: 'workloads',
   guard: workloadsGuard,
-  problems: (recording) =>
-    withControllerProblems(recording, podProblems(recording)).filter((each) => !isOwnStart(recording, each)),
+  problems: (recording) => [
+    ...withControllerProblems(recording, podProblems(recording)).filter((each) => !isOwnStart(recording, each)),
+    ...failingLivenessProbes(recording),
+    ...idleAutoscalers(recording),
+  ],
   links: (recording, problem) => [...missingObjects(recording, problem), ...makingJobs(recording, problem)],
 };
 

@@ -1,4 +1,4 @@
-import { oneLine } from '../../base/text.ts';
+import { abridged } from '../../base/text.ts';
 import { causeIn } from '../../kube/flux-phrases.ts';
 import { hostsIn } from './hosts.ts';
 import { LastWords } from './last-words.ts';
@@ -33,7 +33,7 @@ interface Reading {
 export function digestOf(
   lines: Iterable<[at: number, line: string]>,
   { endedAt, quotesValues }: Reading = {},
-): Pick<RunLog, 'tail' | 'lastWords' | 'errors' | 'named'> {
+): Pick<RunLog, 'tail' | 'lastWords' | 'errors' | 'warnings' | 'named'> {
   const said: Statement[] = [];
   const statements = new Statements((statement) => said.push(statement));
   for (const [at, line] of lines) statements.add(at, line);
@@ -46,7 +46,8 @@ export function digestOf(
   return {
     tail: tailOf(kept).map(show),
     lastWords: last && { ...show(last.statement), saysWhy: last.saysWhy },
-    errors: foldedErrors(kept),
+    errors: folded(kept.filter(({ isFailure }) => isFailure)),
+    warnings: folded(kept.filter(({ level }) => level === 'warning')),
     named: kept.flatMap(({ at, text, name }) => (name === undefined ? [] : { at, text, name })),
   };
 }
@@ -65,9 +66,9 @@ function tailOf(statements: Statement[]): Statement[] {
   return [...tail.values()].reverse();
 }
 
-function foldedErrors(statements: Statement[]): LoggedError[] {
+function folded(statements: Statement[]): LoggedError[] {
   const errors = new Map<string, Repeats>();
-  for (const statement of statements.filter(({ isFailure }) => isFailure)) {
+  for (const statement of statements) {
     const { at, name, text } = statement;
     const key = foldKey(text);
     const repeats = errors.get(key) ?? { latest: statement, count: 0, firstAt: at, names: new Set<string>() };
@@ -94,6 +95,6 @@ const isDeclared = ({ level }: Statement): boolean => level === 'error' || level
 
 function show({ at, text, aside = '' }: Statement): LogLine {
   const hosts = hostsIn(`${text.slice(0, 2048)} ${aside.slice(0, 2048)}`);
-  const shown = oneLine(text.slice(0, 4096).replaceAll(/\p{Cc}/gu, ' '), digestLimits.text).toWellFormed();
+  const shown = abridged(text.replaceAll(/\p{Cc}/gu, ' '), digestLimits.text).toWellFormed();
   return { at, text: shown, hosts: hosts.length > 0 ? hosts : undefined };
 }

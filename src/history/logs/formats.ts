@@ -4,8 +4,14 @@ import { levelNamed, type Line } from './line.ts';
 
 /** Takes one line out of its logger's frame. One of no known format keeps its indentation. */
 export function parseLine(raw: string): Line {
-  const text = (raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw).trimEnd();
+  const text = afterProgress((raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw).trimEnd());
   return json(text) ?? klog(text) ?? logfmt(text) ?? zapConsole(text) ?? redis(text) ?? levelled(text) ?? plain(text);
+}
+
+/** A progress meter writes over its line, and an error follows its last figures with no break. */
+function afterProgress(text: string): string {
+  const start = text.lastIndexOf('\r') + 1;
+  return start === 0 ? text : text.slice(start).replace(/^[\d\s:.%kMG-]*(?=curl: )|^\s+/, '');
 }
 
 function json(text: string): Line | undefined {
@@ -73,7 +79,8 @@ const frameAfterLevel =
 
 /** Any logger that puts a level before its message: Postgres, MySQL, nginx, log4j, Python's, and tools at a terminal. */
 function levelled(text: string): Line | undefined {
-  if (/^\s+[^\s\d]/.test(text)) return undefined;
+  // A shell begins with the script and its line, which are no frame.
+  if (/^\s+[^\s\d]|^\S+: (?:\S+: )?(?:line )?\d+: /.test(text)) return undefined;
   for (const match of text.slice(0, 140).matchAll(levelWord)) {
     const level = levelNamed(match[1] ?? match[2] ?? match[3] ?? match[4] ?? '');
     if (!level) continue;

@@ -1,5 +1,5 @@
 import type { Evidence } from '../../base/finding.ts';
-import { oneLine } from '../../base/text.ts';
+import { abridged } from '../../base/text.ts';
 import { isQuotingController } from '../../kube/flux-phrases.ts';
 import { containerStatuses } from '../../kube/pods.ts';
 import { livesOf } from '../../recording/lives.ts';
@@ -82,4 +82,4 @@ export function standingError(logs: RunLog[], until: number): LoggedError | unde
 
 export const logEvidence = ({ at, text }: LogLine): Evidence => ({ source: 'log', at, text });
 
-export const quoted = (text: string): string => `"${oneLine(text, 300)}"`;
+export const quoted = (text: string): string => `"${abridged(text, 300)}"`;

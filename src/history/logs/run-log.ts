@@ -15,6 +15,8 @@ export interface RunLog {
     saysWhy?: boolean;
   };
   errors: LoggedError[];
+  /** The lines of that level, whatever their words. */
+  warnings?: LoggedError[];
   /** The lines in which a controller says what it is reconciling, as `[namespace/]name`. */
   named?: (LogLine & { name: string })[];
   /** Why some or all of its log was not read. Without this, an empty tail means that it said nothing in words. */

@@ -42,6 +42,8 @@ export interface Request extends RequestTarget {
   failure?: { reason?: string; message?: string; details?: { name?: string; kind?: string } };
   /** The names of the webhooks that changed the object. */
   mutatedBy?: string[];
+  /** How long it waited for etcd, if that was a second or more. */
+  inEtcd?: number;
 }
 
 /** One entry of the journal. */
@@ -97,6 +99,8 @@ function requestOf(event: AuditEvent): Request | undefined {
       ? (/"webhook":"([^"]+)"/.exec(value)?.[1] ?? [])
       : [],
   );
+  const [, minutes = 0, seconds = 0] =
+    /^(?:(\d+)m)?([\d.]+)s$/.exec(annotations['apiserver.latency.k8s.io/etcd'] ?? '') ?? [];
   const failure = {
     reason,
     message: clipped(message, 8192),
@@ -118,6 +122,7 @@ function requestOf(event: AuditEvent): Request | undefined {
     decision: annotations['authorization.k8s.io/decision'],
     failure: code >= 400 ? failure : undefined,
     mutatedBy: mutatedBy.length > 0 ? mutatedBy : undefined,
+    inEtcd: Math.round(60_000 * Number(minutes) + 1000 * Number(seconds)) || undefined,
   };
 }
 

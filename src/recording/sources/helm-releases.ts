@@ -21,8 +21,8 @@ export const helmRecords = watchedSource({
 
 /** Where one revision's objects came from. Its key is the record's uid. Nothing else of the record is kept: it holds the values. */
 export interface Templates {
-  /** `file` starts with the chart's name, as in `web/templates/service.yaml`. */
-  objects: { kind: string; name: string; file: string }[];
+  /** `file` starts with the chart's name, as in `web/templates/service.yaml`. `hook` is such as `post-install`. */
+  objects: { kind: string; name: string; file: string; hook?: string }[];
 }
 
 /** `ct install` and `--atomic` delete the record with the release, so it is read as soon as it is there. */
@@ -54,7 +54,7 @@ export function templatesIn(encoded: string): Templates['objects'] {
   const packed = Buffer.from(Buffer.from(encoded, 'base64').toString(), 'base64');
   const { manifest = '', hooks } = JSON.parse(gunzipSync(packed, { maxOutputLength: 32 * mebibyte }).toString()) as {
     manifest?: string;
-    hooks?: { kind: string; name: string; path: string }[] | null;
+    hooks?: { kind: string; name: string; path: string; events?: string[] }[] | null;
   };
   // Parsing megabytes of rendered CRDs would hold up the recorder, and three lines of each document are enough.
   const objects = manifest.split(/^---$/m).flatMap((document) => {
@@ -64,5 +64,8 @@ export function templatesIn(encoded: string): Templates['objects'] {
     const name = new RegExp(`^${indent}name: *["']?([\\w.:-]+)`, 'm').exec(metadata)?.[1];
     return file && kind && name ? { kind, name, file } : [];
   });
-  return [...objects, ...(hooks ?? []).map(({ kind, name, path }) => ({ kind, name, file: path }))];
+  return [
+    ...objects,
+    ...(hooks ?? []).map(({ kind, name, path, events }) => ({ kind, name, file: path, hook: events?.join(',') })),
+  ];
 }

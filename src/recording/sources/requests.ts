@@ -50,7 +50,7 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
     const isRepeatable = verb === 'get' || verb === 'list' || resource === 'leases';
     // What a test reads after its own write waits for something else.
     if (!isRepeatable && !by.podUid) own.latest.clear();
-    const earlier = isRepeatable ? own.latest.get(question) : undefined;
+    const earlier = isRepeatable && !request.inEtcd ? own.latest.get(question) : undefined;
     if (earlier?.code === code) Object.assign(earlier, { count: (earlier.count ?? 1) + 1, lastAt: request.at });
     else own.requests.push(request);
     if (isRepeatable && earlier?.code !== code) own.latest.set(question, request);
@@ -66,7 +66,7 @@ const isBesideTheJob = (request: Request & { by: Requester }): boolean =>
   /^system:(anonymous$|apiserver$|node:|bootstrap:)/.test(request.by.user) ||
   // What its writes change is in the objects.
   (isControlPlane(request.by) &&
-    (!isWrite(request) || (request.code < 400 && request.verb !== 'delete' && !request.mutatedBy)));
+    (!isWrite(request) || (request.code < 400 && request.verb !== 'delete' && !request.mutatedBy && !request.inEtcd)));
 
 function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session): Reader {
   const controlPlanes = session.nodes.filter(({ role }) => role === 'control-plane');

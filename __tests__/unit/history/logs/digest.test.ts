@@ -352,3 +352,22 @@ test('binary data and odd lines do no harm', () => {
   expect(lastWords?.text).toBe('FATAL: disk on fire');
   expect(Math.max(...tail.map(({ text }) => text.length))).toBeLessThanOrEqual(digestLimits.text);
 });
+
+test.each([
+  [
+    "curl's progress meter",
+    '\r  0     0    0     0    0     0      0      0 --:--:-- --:--:-- --:--:--     0curl: (6) Could not resolve host: db',
+    /^curl: \(6\) Could not resolve host: db$/,
+  ],
+  ['a line that ends in CRLF', 'cannot open /etc/a\r', /^cannot open \/etc\/a$/],
+  ["BusyBox's shell", '/app/run.sh: line 3: syntax error: unexpected end of file', /^\/app\/run.sh: line 3: syntax/],
+  ['dash', '/app/run.sh: 3: Syntax error: "(" unexpected', /^\/app\/run.sh: 3: Syntax/],
+  ['bash -c', 'bash: -c: line 1: syntax error: unexpected end of file', /^bash: -c: line 1: syntax/],
+  [
+    'a long chain',
+    `Error: ${'running a step: '.repeat(400)}permission denied`,
+    /^Error: running.*….*permission denied$/,
+  ],
+])('the last words keep what matters of %s', (_, line, words) => {
+  expect(summaryOf(['starting', line]).lastWords?.text).toMatch(words);
+});
