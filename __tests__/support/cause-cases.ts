@@ -24,6 +24,7 @@ export interface Truth {
 /** An install in a namespace of its own. Its README explains the header. */
 export interface Case extends Truth {
   manifests: string;
+  folder: string;
   first?: string;
   then?: string;
 }
@@ -36,7 +37,8 @@ export const readCases = (set: string): Case[] =>
         .replaceAll('lab/busybox:1', testImages.busybox)
         .replaceAll('lab/nodejs:24', testImages.nodejs);
       const header = [...manifests.matchAll(/^# (\w+): (.*)$/gm)].map(([, key = '', value]) => [key, value] as const);
-      return { id: name.replace('.yaml', ''), namespace: name.split('-')[0], manifests, ...Object.fromEntries(header) };
+      const [id, namespace, folder] = [name.replace('.yaml', ''), name.split('-')[0], join(causeFixtures, set)];
+      return { id, namespace, folder, manifests, ...Object.fromEntries(header) };
     });
 
 interface Told {
@@ -77,7 +79,7 @@ export async function loadImages({ kindguard }: TestCluster, ...images: string[]
 }
 
 export async function applyCases(cluster: TestCluster, cases: Case[]): Promise<void> {
-  for (const { first } of cases) await shell(cluster, first);
+  for (const { first, folder } of cases) await shell(cluster, folder, first);
   // A CRD's objects, and a namespace's pods, only go in the second time. What is still refused then belongs to a case.
   const apply = () =>
     cluster
@@ -92,15 +94,16 @@ export async function applyCases(cluster: TestCluster, cases: Case[]): Promise<v
 export async function playCases(cluster: TestCluster, cases: Case[]): Promise<void> {
   await applyCases(cluster, cases);
   await sleep(60_000);
-  await Promise.all(cases.map(({ then }) => shell(cluster, then)));
+  await Promise.all(cases.map(({ then, folder }) => shell(cluster, folder, then)));
   await sleep(80_000);
 }
 
-async function shell({ sandbox, target }: TestCluster, command?: string): Promise<void> {
+async function shell({ sandbox, target }: TestCluster, folder: string, command?: string): Promise<void> {
   if (!command) return;
   const { kubectl, kubeconfig } = target();
   const script = `kindguard() { "$NODE" "$CLI" "$@"; }\n${command}`;
   const env = {
+    CASES: folder,
     NODE: process.execPath,
     CLI: join(projectRoot, 'dist/cli.mjs'),
     KUBECONFIG: kubeconfig,
