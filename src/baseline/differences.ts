@@ -1,7 +1,7 @@
 import type { Cause } from '../base/cause.ts';
 import type { Evidence } from '../base/finding.ts';
-import { shortSubject } from '../base/subject.ts';
-import { listed } from '../base/text.ts';
+import { partsOf, shortSubject } from '../base/subject.ts';
+import { counted, listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { Scene } from '../failures/scene.ts';
 import { describeValue } from '../failures/values.ts';
@@ -97,6 +97,10 @@ function fieldDifferences(
   });
 }
 
+/** What was asked for says more than a status, and a condition's status and reason more than the rest of it. */
+const dullness = ({ path }: FieldDifference): number =>
+  Number(path.startsWith('status.')) + Number(/\.(message|observedGeneration)$/.test(path));
+
 const blamedField = (difference?: FieldDifference): Cause['field'] =>
   difference?.red === undefined
     ? undefined
@@ -143,7 +147,7 @@ export function differencesOfScene(
   const stretch = comparison.stretchFor(test, writes, answered);
   const last = writes.at(-1);
   if (!stretch || !last) return { sentences: [], evidence: [] };
-  const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until + 100 };
+  const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until };
   const { request } = scene.look;
   const isAsserted = ({ resource, namespace, name }: ReducedObject) =>
     resource === resourceOf(request) &&
@@ -154,9 +158,10 @@ export function differencesOfScene(
     (a, b) => Number(isAsserted(b.named)) - Number(isAsserted(a.named)),
   );
   const found = pairs.flatMap(({ green, red, named }) => {
-    const subject = subjectOfReduced(named) === own ? 'it' : subjectOfReduced(named);
+    const full = subjectOfReduced(named);
+    const subject = full === own ? 'it' : named.namespace === partsOf(own).namespace ? shortSubject(full) : full;
     const after = (at: number) =>
-      at >= stretch.anchor.at ? `, ${formatDuration(at - stretch.anchor.at)} after that write of the test` : '';
+      at > stretch.anchor.at ? `, ${formatDuration(at - stretch.anchor.at)} after that write of the test` : '';
     const did = (what: string, { at, workload }: { at: number; workload?: string }) =>
       `In the last green run ${workload ? `${shortSubject(workload)} ${what} ${subject}` : `${subject} was ${what}`}${after(at)}`;
     const [isThere, wasThere] = [red && existsAt(red, redSpan.until), green && existsAt(green, stretch.until)];
@@ -172,7 +177,7 @@ export function differencesOfScene(
     const fields = red && green ? fieldDifferences(comparison, [red, redSpan], [green, stretch]) : [];
     const telling = fields
       .filter(({ path }) => isAsserted(named) || !path.startsWith('status.'))
-      .sort((a, b) => Number(a.path.startsWith('status.')) - Number(b.path.startsWith('status.')));
+      .sort((a, b) => dullness(a) - dullness(b));
     const writer = green?.versions.findLast(
       ({ at, set }) =>
         at >= stretch.since &&
@@ -180,7 +185,9 @@ export function differencesOfScene(
         Object.keys(set).some((path) => comparison.roleOf(path) === comparison.roleOf(telling[0]?.path)),
     );
     const by = writer?.workload ? ` (there ${shortSubject(writer.workload)} set that${after(writer.at)})` : '';
-    const sentence = `${subject === 'it' ? 'Its' : `In ${subject},`} ${listed(telling.map(contrast), most.fields).replace(/(?= and \d+ more$|$)/, by)}`;
+    const told = telling.slice(0, most.fields);
+    const rest = telling.length > told.length ? `; ${counted(telling.length - told.length, 'more field')} also differed` : '';
+    const sentence = `${subject === 'it' ? 'Its' : `In ${subject},`} ${told.map((each, index) => contrast(each) + (index === 0 ? by : '')).join('; ')}${rest}`;
     return telling.length > 0 ? { sentence, field: subject === 'it' ? blamedField(telling[0]) : undefined } : [];
   });
 
@@ -241,7 +248,9 @@ function pairsOf(comparison: Comparison, stretch: Stretch, redSpan: Span, { look
       if (!green) return [];
       const namespace =
         redNames.get(green.namespace) ?? (isLookedAt(green) ? request.namespace : undefined) ?? green.namespace;
-      const candidates = reds.get(comparison.keyOf(green))?.filter((each) => each.namespace === namespace) ?? [];
+      const ofRole = reds.get(comparison.keyOf({ ...green, namespace }))?.filter((each) => each.namespace === namespace);
+      const namesakes = ofRole?.filter(({ name }) => name === green.name) ?? [];
+      const candidates = namesakes.length > 0 ? namesakes : (ofRole ?? []);
       const red = candidates.findLast((each) => existsAt(each, redSpan.until)) ?? candidates.at(-1);
       return {
         green,

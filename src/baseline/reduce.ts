@@ -8,7 +8,7 @@ import { linesAbout } from '../history/controllers.ts';
 import { foldKey } from '../history/logs/digest.ts';
 import { allObjects, type Tracked } from '../history/objects.ts';
 import { isClusterOwn, seenPods } from '../history/pods.ts';
-import { requestsAbout, requestsOf, resourceOf, senderOf, type Sent } from '../history/requests/requests.ts';
+import { requestsAbout, requestsOf, resourceOf, senderOf, watchLead, type Sent } from '../history/requests/requests.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { baselineFormat, type Baseline, type ReducedObject, type Value, type Write } from './baseline.ts';
@@ -80,16 +80,41 @@ function isOfTheJob(recording: Recording, { uid, resource, name, first, sighting
   return !wasThere || sightings.length > 1 || gone !== undefined;
 }
 
+/** On a busy machine a watch may be this far behind. */
+const longestLag = 3000;
+
+/** For each change that the watch showed, the write that made it: the nearest that keeps the order. */
+function writesBehind(seen: { at: number; writer?: string }[], writes: Sent[]): (Sent | undefined)[] {
+  let next = Infinity;
+  return seen
+    .toReversed()
+    .map(({ at: time, writer = '' }) => {
+      // Kubernetes' own writes are not recorded.
+      if (/^(kube-|kubelet)/.test(writer)) return undefined;
+      const [write] = writes
+        .filter(({ at }) => at < next && at <= time + watchLead && at > time - longestLag)
+        .sort((a, b) => Math.abs(a.at - time) - Math.abs(b.at - time));
+      next = write?.at ?? next;
+      return write;
+    })
+    .reverse();
+}
+
 function reducedObject(recording: Recording, object: Tracked): ReducedObject {
   const { resource, namespace, name, kind, sightings, gone } = object;
   const writes = requestsAbout(recording, object).filter(isChange);
-  // The audit log orders a controller's writes and the job's exactly, which two watches do not.
-  const writeBefore = (at: number) => {
-    const write = writes.findLast((each) => each.at <= at + 5 && each.at > at - 500);
-    return { at: write?.at ?? at, workload: write && senderOf(recording, write)?.subject };
-  };
   const kept =
     sightings.length > most.versions ? [...sightings.slice(0, most.versions - 10), ...sightings.slice(-10)] : sightings;
+  // The audit log orders a controller's writes and the job's exactly, which two watches do not.
+  const told = (at: number, write?: Sent) => ({
+    at: write?.at ?? at,
+    workload: write && senderOf(recording, write)?.subject,
+  });
+  const creation = writes.find(({ code }) => code === 201);
+  const changes = writes.filter((each) => each !== creation);
+  const wasHeld = sightings.at(-1)?.state.metadata.finalizers?.length;
+  const [removal] = gone ? writesBehind([gone], wasHeld ? changes : changes.filter(isDeletion)) : [];
+  const behind = [creation, ...writesBehind(kept.slice(1), changes)];
   let before = {};
   const versions = kept.flatMap(({ at, by, state }, index) => {
     const leaves = [...leavesOf(state)].filter(([path]) => !volatile.test(path) && path.length < 500);
@@ -100,7 +125,7 @@ function reducedObject(recording: Recording, object: Tracked): ReducedObject {
     before = after;
     return index > 0 && Object.keys(set).length === 0
       ? []
-      : { ...writeBefore(index === 0 && by ? object.since : at), set };
+      : { ...told(index === 0 && by ? object.since : at, behind[index]), set };
   });
   const lines = linesAbout(recording, object, object).map(({ line }) => ({
     at: line.at,
@@ -114,7 +139,7 @@ function reducedObject(recording: Recording, object: Tracked): ReducedObject {
     name,
     kind,
     versions,
-    gone: gone && writeBefore(gone.at),
+    gone: gone && told(gone.at, removal),
     lines: eachFew.slice(0, most.lines),
   };
 }

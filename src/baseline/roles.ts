@@ -12,6 +12,13 @@ const partsOfNames = ({ writes, waits, objects }: Run): Set<string> =>
     ),
   );
 
+const namespacesOf = ({ writes, objects }: Run): Set<string> =>
+  new Set(
+    [...writes, ...objects].flatMap(
+      ({ resource, namespace, name }) => (resource === 'namespaces' ? name : namespace) ?? [],
+    ),
+  );
+
 const generated =
   /\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[\da-f]{8}-[\da-f-]{27}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\da-f]{12,}\b/g;
 
@@ -21,11 +28,14 @@ const generated =
  */
 export function rolesBetween(one: Run, other: Run): (text?: string) => string {
   const madeUp = partsOfNames(one).symmetricDifference(partsOfNames(other));
+  // Namespaces are often named from a short list of words, so that two runs share some by chance.
+  const madeUpNamespaces = namespacesOf(one).symmetricDifference(namespacesOf(other));
   const known = new Map<string, string>();
   // A small number is mostly a count, though it may also be in a name.
   const roleOf = (text: string) =>
     text
       .replaceAll(generated, '*')
+      .replaceAll(/[a-z\d][a-z\d-]*/g, (each) => (madeUpNamespaces.has(each) ? '*' : each))
       .replaceAll(part, (each, at: number) =>
         madeUp.has(each) && (/\D/.test(each) || text[at - 1] === '-') ? '*' : each,
       )

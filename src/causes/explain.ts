@@ -174,8 +174,10 @@ function undecidedUntil({ problem, failures }: Root): number {
 }
 
 function asProblem(failure: Failure): Settled {
-  const { name, since, until, objects } = failure;
-  const hosts = objects
+  const { name, since, until, objects, scene } = failure;
+  // One that reads a Service again and again waits for its fields. One that reads it once goes on to call it.
+  const isPolled = scene && scene.look.count > 2 && scene.look.request.subresource !== 'proxy';
+  const hosts = (isPolled ? [] : objects)
     .map(({ subject }) => partsOf(subject))
     .filter(({ kind }) => kind === 'service')
     .map(hostOf);

@@ -1,5 +1,6 @@
 import { linkTypes, type Implied, type Link, type LinkType, type Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
+import { isDeletion } from '../failures/job-requests.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';
 import { during, overlap } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -62,7 +63,10 @@ export function link(
       isFailure(problem) && isYoung(cause) ? 'young' : 'sure',
     );
     graph.set(problem, sure);
-    doubted.set(problem, { links, young });
+    // A test that has changed something waits for the answer to that, and not for a start that began before.
+    const last = problem.failure?.scene?.writes.at(-1);
+    const changedAt = last?.code === 200 && !isDeletion(last) ? last.at : 0;
+    doubted.set(problem, { links, young: young.filter(({ cause }) => cause.since >= changedAt) });
   }
 
   // In a cycle, the earliest is no victim of the others. Of two that began together, one that only follows from the other's words says why.

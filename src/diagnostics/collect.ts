@@ -9,7 +9,7 @@ import { listPods } from '../kube/pods.ts';
 import { secretEnvOfPod } from '../kube/secrets.ts';
 import type { Target } from '../kube/target.ts';
 import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
-import { ClusterFilter } from '../recording/cluster-filter.ts';
+import { ClusterFilter, patienceForDiagnostics } from '../recording/cluster-filter.ts';
 import { journalPath } from '../recording/journal.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 import { Bundle, type Filter } from './bundle.ts';
@@ -48,7 +48,8 @@ export async function collectDiagnostics(world: World, request: DiagnosticsReque
 
   // What must be removed is read first. Without it, the logs of the job's pods stay out.
   const own = filterFor(world.env);
-  const filter = new ClusterFilter(own, { session, api: target?.api });
+  const patience = Math.min(patienceForDiagnostics(world.signal), Math.max(3000, timeLeft() / 4));
+  const filter = new ClusterFilter(own, { session, api: target?.api, patience });
   const [{ incomplete }, pods] = await Promise.all([
     filter.apply([], target ? timeLeft() / 4 : 0),
     target && part('pod logs', ({ signal }) => listPods(target.api, {}, signal), timeLeft() / 4),

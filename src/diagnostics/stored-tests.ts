@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readJson } from '../base/files.ts';
 import type { World } from '../base/world.ts';
 import { filterFor } from '../credentials/filter.ts';
-import { ClusterFilter, sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
+import { ClusterFilter, patienceForDiagnostics, sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
 import type { Recording } from '../recording/recording.ts';
 import { whyNoQuotes } from '../recording/source.ts';
 import type { Session } from '../session/session.ts';
@@ -40,8 +40,8 @@ export async function testsOfSession(world: World, session: Session, files?: str
     files,
   });
   if (tests.length === 0) return { tests, unread };
-  const filter = sessionFilter(filterFor(world.env), session);
-  const { data, incomplete } = await filter.apply(tests, timeToLearn(world.signal), {
+  const filter = sessionFilter(filterFor(world.env), session, patienceForDiagnostics(world.signal));
+  const { data, incomplete } = await filter.apply(tests, 3 * timeToLearn(world.signal), {
     map: mapTestTexts,
     isQuote: true,
   });

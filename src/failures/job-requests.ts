@@ -1,3 +1,6 @@
+import { partsOf, shortSubject } from '../base/subject.ts';
+import { listed } from '../base/text.ts';
+import type { Ref } from '../history/objects.ts';
 import { isKubernetes, requestsOf, targetOf, type Sent } from '../history/requests/requests.ts';
 import type { Span } from '../history/spans.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
@@ -42,9 +45,20 @@ export const isChange = (request: Sent): boolean =>
 
 export const isDeletion = ({ verb }: Sent): boolean => verb.startsWith('delete');
 
-/** Such as `created shop/widget/a`. */
-export function describeWrite(recording: Recording, write: Sent): string {
-  const did = isDeletion(write) ? 'deleted' : write.verb === 'create' || write.code === 201 ? 'created' : 'changed';
-  const { subject } = targetOf(recording, write, write.at);
-  return `${did} ${write.subresource === 'status' ? 'the status of ' : ''}${subject}`;
+const verbOf = (write: Sent): string =>
+  isDeletion(write) ? 'deleted' : write.verb === 'create' || write.code === 201 ? 'created' : 'changed';
+
+/** Such as `created widget/a and widget/b, and deleted other/widget/c`, in a sentence about an object of `shop`. */
+export function describeWrites(recording: Recording, writes: Sent[], about?: Ref): string {
+  const nameOf = (write: Sent) => {
+    const { subject } = targetOf(recording, write, write.at);
+    const name = about && write.namespace === partsOf(about.subject).namespace ? shortSubject(subject) : subject;
+    if (write.subresource === 'status') return subject === about?.subject ? 'its status' : `the status of ${name}`;
+    return subject === about?.subject ? 'it' : name;
+  };
+  const created = new Set(writes.filter((write) => verbOf(write) === 'created').map(nameOf));
+  const telling = writes.filter((write) => verbOf(write) !== 'changed' || !created.has(nameOf(write)));
+  return [...Map.groupBy(telling, verbOf)]
+    .map(([verb, alike]) => `${verb} ${listed([...new Set(alike.map(nameOf))])}`)
+    .join(', and ');
 }

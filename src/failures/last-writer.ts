@@ -16,13 +16,14 @@ import {
   targetOf,
   type Sent,
 } from '../history/requests/requests.ts';
+import { readinessOf } from '../readiness/readiness.ts';
 import type { Sighting } from '../recording/lives.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
-import { describeWrite, isChange } from './job-requests.ts';
+import { describeWrites, isChange } from './job-requests.ts';
 import { objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange, describeValue, fieldsNamedIn } from './values.ts';
+import { describeChange, describeValue, fieldsNamedIn, mayBeAboutStatus } from './values.ts';
 
 /** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
 export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link {
@@ -38,15 +39,14 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
     .map(({ line }) => logEvidence(line));
   const version = object?.sightings.findLast(({ at }) => at <= until + 100);
   const [field, ...more] = version ? fieldsNamedIn(testMessage, version.state) : [];
-  const values =
-    field && `Its ${listed([field, ...more].map(({ path, value }) => `${path} is ${describeValue(value)}`))}`;
+  const values = field && listed([field, ...more].map(({ path, value }) => `${path} ${describeValue(value)}`));
+  const history = object && version ? lastChange(recording, scene, object, version) : absence(recording, scene);
+  const isUnready = version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet';
   const sentences = [
-    object && version ? lastChange(recording, scene, object, version) : absence(recording, scene),
-    values,
+    values ? `has ${values}. It ${history}` : history,
+    error && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
     answerOf(recording, scene),
-    error
-      ? `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`
-      : 'Nothing else was wrong with it',
+    isUnready ? 'It was not ready yet' : !error && 'No error about it was logged',
   ];
   const evidence: Evidence[] = [...(error ? [logEvidence(error.line)] : []), ...lines];
   const blamed =
@@ -72,7 +72,7 @@ function whoSent(recording: Recording, request: Sent): string {
 
 function lastChange(
   recording: Recording,
-  { writes, since }: Scene,
+  { writes, since, ref }: Scene,
   object: Tracked,
   version: Sighting<KubeObject>,
 ): string {
@@ -84,24 +84,24 @@ function lastChange(
     .sort((a, b) => distance(a) - distance(b));
   const sender = request ? whoSent(recording, request) : (version.writer ?? 'Kubernetes');
   const writer = sender === 'the test' && version.at < since ? 'the job' : sender;
-  const what = before
-    ? `last changed by ${writer} (${describeChange(before.state, version.state)})`
-    : `created by ${writer}`;
+  const who = `${before ? 'last changed' : 'created'} by ${writer}`;
+  const what = before ? `${who} (${describeChange(before.state, version.state)})` : who;
   const last = writes.at(-1);
   if (!last || (request && request.at === last.at)) return `was ${what}, and has not changed since`;
   return last.at > version.at
-    ? `was neither changed nor deleted after the test ${describeWrite(recording, last)}. It had been ${what} ${formatDuration(last.at - version.at)} earlier`
-    : `was ${what} ${formatDuration(version.at - last.at)} after the test ${describeWrite(recording, last)}, and stayed so`;
+    ? `was neither changed nor deleted after the test ${describeWrites(recording, [last], ref)}. It had been ${who} ${formatDuration(last.at - version.at)} earlier`
+    : `was ${what} ${formatDuration(version.at - last.at)} after the test ${describeWrites(recording, [last], ref)}, and stayed so`;
 }
 
-function absence(recording: Recording, { look, writes, until }: Scene): string {
-  const last = writes.at(-1);
+function absence(recording: Recording, { look, writes, until, ref }: Scene): string {
+  // What is made for an object is usually named after it.
+  const last = writes.findLast(({ name }) => name && look.request.name?.includes(name)) ?? writes.at(-1);
   const earlier = objectsUnder(recording, { ...look, since: 0 }).findLast(({ gone }) => gone && gone.at <= until + 100);
   const deletion =
     earlier && requestsAbout(recording, earlier).findLast((each) => each.verb === 'delete' && isChange(each));
   if (earlier)
     return `was deleted${deletion ? ` by ${whoSent(recording, deletion)}` : ''} ${formatDuration(Math.max(0, until - earlier.until))} before the test failed, and not created again`;
-  return `was never created${last ? `, though the test ${describeWrite(recording, last)} ${formatDuration(until - last.at)} before it failed` : ''}`;
+  return `was never created${last ? `, though the test ${describeWrites(recording, [last], ref)} ${formatDuration(until - last.at)} before it failed` : ''}`;
 }
 
 /** What the controllers wrote after the test's last write. One that does not watch the kind never hears of that. */
@@ -111,7 +111,7 @@ function answerOf(recording: Recording, { controllers, answers, writes, ref }: S
   const names = listed(controllers.map(({ subject }) => shortSubject(subject)));
   const others = answers.filter((each) => targetOf(recording, each, each.at).uid !== ref.uid);
   if (others.length > 0)
-    return `${names} ${others.length < answers.length ? 'also' : 'only'} ${listed([...new Set(others.map((each) => describeWrite(recording, each)))])}`;
+    return `${names} ${others.length < answers.length ? 'also' : 'only'} ${describeWrites(recording, others, ref)}`;
   if (answers.length > 0) return undefined;
   const isOfController = (each: Sent) => controllers.some(({ uid }) => uid === senderOf(recording, each)?.uid);
   const watched = new Set(

@@ -2,12 +2,13 @@ import { subjectOf } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { times } from '../base/text.ts';
 import { absent, namesakes, objectsOf, type Ref, type Tracked } from '../history/objects.ts';
-import { kindOf, resourceOf, type Sent } from '../history/requests/requests.ts';
+import { kindOf, resourceOf, watchLead, type Sent } from '../history/requests/requests.ts';
 import { overlap, type Span } from '../history/spans.ts';
 import { fitsSelector } from '../kube/label-selector.ts';
 import { stateAt } from '../recording/lives.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite } from '../recording/sources/audit-event.ts';
+import { isDeletion, jobRequestsIn } from './job-requests.ts';
 
 /** The job read the same thing once, or again and again, or watched it. */
 export interface Look extends Span {
@@ -82,10 +83,23 @@ export const changesUnder = (recording: Recording, look: Look): number[] =>
     .flatMap(({ sightings, gone }) => [...sightings, gone ?? []].flat().map(({ at }) => at))
     .sort((a, b) => a - b);
 
+/** On a busy machine a watch may tell of a change this much after a read has shown it. */
+const watchLag = 300;
+
 /** It stopped as soon as it was shown a change, so that is what it was waiting for. */
 export function endedWithChange(recording: Recording, look: Look): boolean {
   const earliest = look.until - (pauseOf(look) ? 1.5 * pauseOf(look) + 100 : 500);
-  return changesUnder(recording, look).some((at) => at > earliest && at <= look.until + 100);
+  // The clean-up after a failure begins at once.
+  const cleanUp = jobRequestsIn(recording, { since: look.until, until: look.until + watchLag + watchLead }).find(
+    isDeletion,
+  );
+  const isSeen = (at: number) => at > earliest && at <= look.until + watchLag;
+  const isSeenRemoval = (at: number) => isSeen(at) && (at <= look.until || !cleanUp);
+  return objectsUnder(recording, { ...look, until: look.until + watchLag }).some(
+    ({ sightings, gone }) =>
+      (gone && isSeenRemoval(gone.at)) ||
+      sightings.some(({ at, state }) => (state.metadata.deletionTimestamp ? isSeenRemoval(at) : isSeen(at))),
+  );
 }
 
 /** Between two of its reads. 0 for one read, and for a watch. */

@@ -15,7 +15,7 @@ import { describeLook, looksAmong, type Look } from './looks.ts';
 import { linksOfRefusal, refusedRequest } from './own-request.ts';
 import { linksToControllers, sceneOf } from './scene.ts';
 import { lateChange, removalByAnother } from './timing.ts';
-import { pathsIn } from './values.ts';
+import { mayBeAboutStatus } from './values.ts';
 
 /** More failures than these are nearly always the same again. */
 export const mostFailedTests = 50;
@@ -104,13 +104,10 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
     [look.request.namespace, test.namespace].includes(namespace ?? name);
   const scene = sceneOf(recording, span, look, objects, isOwn);
   const clash = removalByAnother(recording, scene, others);
-  // That its pods are not ready does not make a field of its spec wrong.
-  const paths = pathsIn(message);
-  const isAboutStatus = paths.length === 0 || paths.some((path) => path.startsWith('status'));
   const links = [
-    ...linksToObjects(recording, isAboutStatus ? objects : []),
+    ...linksToObjects(recording, mayBeAboutStatus(message) ? objects : []),
     ...linksToControllers(scene),
-    ...(clash.length > 0 ? clash : lateChange(recording, scene, 'the test')),
+    ...(clash.length > 0 ? clash : lateChange(recording, scene, 'the test', message)),
     lastWriter(recording, scene, message),
   ];
   return {

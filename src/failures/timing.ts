@@ -1,28 +1,30 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
 import { formatDuration } from '../base/time.ts';
 import { deletionOf } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
-import { resourceOf } from '../history/requests/requests.ts';
+import { resourceOf, watchLead } from '../history/requests/requests.ts';
+import type { KubeObject } from '../kube/objects.ts';
 import { readinessOf } from '../readiness/readiness.ts';
 import { stateAt } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
-import { describeWrite, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
+import { describeWrites, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 import { changesUnder, objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange } from './values.ts';
+import { describeChange, mayBeAboutStatus, pathsIn, valueAt } from './values.ts';
 
 /** A change that comes later than this has a cause of its own. */
 const soon = 60_000;
 
 /** The object changed, or went, soon after the test stopped looking, and not because of what the job did next. */
-export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job'): Link[] {
+export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job', said = ''): Link[] {
   const { look, until, writes } = scene;
   const later = jobRequestsIn(recording, { since: until + 1, until: until + soon }).filter(isChange);
-  const [next = until + soon, nextButDeletions = until + soon] = [
-    later[0]?.at,
-    later.find((each) => !isDeletion(each))?.at,
-  ];
+  const [next = until + soon, nextButDeletions = until + soon] = [later[0], later.find((each) => !isDeletion(each))].map(
+    (write) => write && write.at - watchLead,
+  );
+  const paths = pathsIn(said);
   const isRestless =
     changesUnder(recording, look).filter((at) => at > Math.max(look.since + 2000, until - 5000) && at <= until).length >
     2;
@@ -36,9 +38,11 @@ export function lateChange(recording: Recording, scene: Scene, who: 'the test' |
       if (gone && gone.at > until && gone.at < (wasOnItsWay ? nextButDeletions : next))
         return [{ ref, at: gone.at, what: 'was gone' }];
       const then = stateAt(object, until);
-      const versions = sightings.filter(({ at }) => at > until && at < next);
+      const isToThePoint = (state: KubeObject) =>
+        paths.length === 0 || paths.some((path) => !isDeepStrictEqual(valueAt(then, path), valueAt(state, path)));
+      const versions = sightings.filter(({ at, state }) => at > until && at < next && isToThePoint(state));
       const ready =
-        then && readinessOf(then).is === 'not-yet'
+        then && mayBeAboutStatus(said) && readinessOf(then).is === 'not-yet'
           ? versions.find(({ state }) => readinessOf(state).is === 'ready')
           : undefined;
       if (ready) return [{ ref, at: ready.at, what: 'became ready only' }];
@@ -55,7 +59,9 @@ export function lateChange(recording: Recording, scene: Scene, who: 'the test' |
   const verdict = isHasty
     ? `${who} looked too early`
     : `${who} gave up too early: its timeout of about ${formatDuration(until - look.since)} is too short`;
-  const message = `${lateness}${last ? `, and ${formatDuration(change.at - last.at)} after ${who} ${describeWrite(recording, last)}` : ''}. So ${verdict}`;
+  // Only a message that names the field shows that this change would have satisfied it.
+  const so = paths.length > 0 ? 'So' : 'If that is what it was waiting for,';
+  const message = `${lateness}${last ? `, and ${formatDuration(change.at - last.at)} after ${who} ${describeWrites(recording, [last], change.ref)}` : ''}. ${so} ${verdict}`;
   const remedy = isHasty ? 'wait for it, as with Eventually.' : 'wait longer, or find out why it is this slow.';
   return [
     { type: 'timing', implies: { object: change.ref, reason: 'looked-too-early', message, remedy, evidence: [] } },
@@ -80,7 +86,7 @@ export function removalByAnother(recording: Recording, { look, ref, since, until
     (each) => each.verb === look.request.verb && each.name === name && isAboutIt(each),
   );
   if (!other || !(readsBefore || other.end - deletion.at < 2000)) return [];
-  const message = `was gone when the test needed it: another test ${describeWrite(recording, deletion)} ${formatDuration(until - deletion.at)} before this one failed, probably "${other.name}"`;
+  const message = `was gone when the test needed it: another test ${describeWrites(recording, [deletion], ref)} ${formatDuration(until - deletion.at)} before this one failed, probably "${other.name}"`;
   const remedy = 'give each test its own names, or do not run these tests in parallel.';
   return [{ type: 'timing', implies: { object: ref, reason: 'test-clash', message, remedy, evidence: [] } }];
 }

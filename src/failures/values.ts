@@ -35,8 +35,14 @@ export const pathsIn = (message: string): string[] => [
   ...new Set(message.match(/(?<![\w./-])(?:spec|status|metadata|data)(?:\.[\w/-]+|\[\d+\])+/g)),
 ];
 
+/** That its pods are not ready does not make a field of its spec wrong. Chainsaw also has expressions, as in `metadata.(length(labels))`. */
+export function mayBeAboutStatus(message: string): boolean {
+  const parts = message.match(/(?<![\w./-])(?:spec|status|metadata|data)(?=\.[\w(]|\[\d)/g);
+  return parts?.includes('status') ?? true;
+}
+
 /** A key may hold dots itself, as a label's does. */
-function valueAt(value: unknown, path: string): unknown {
+export function valueAt(value: unknown, path: string): unknown {
   if (path === '' || typeof value !== 'object' || value === null) return path === '' ? value : undefined;
   const rest = path.replace(/^\./, '').replace(/^\[(\d+)\]/, '$1');
   const key = Object.keys(value).findLast((each) => rest.startsWith(each) && /^($|[.[])/.test(rest.slice(each.length)));

@@ -24,13 +24,21 @@ export interface Filtered<T> {
   incomplete?: string;
 }
 
+interface Cluster {
+  session?: Session;
+  /** Without it, nothing is listed. */
+  api?: Api;
+  /** How long the recorder may take over a short text. */
+  patience?: number;
+}
+
 /** Removes a cluster's credentials and hidden values: the recorder does, and where there is none, the cluster is read. */
 export class ClusterFilter {
   readonly #own: CredentialFilter;
-  readonly #cluster: { session?: Session; api?: Api };
+  readonly #cluster: Cluster;
 
-  /** `own` has what only this process knows. Without `api`, nothing is listed. */
-  constructor(own: CredentialFilter, cluster: { session?: Session; api?: Api }) {
+  /** `own` has what only this process knows. */
+  constructor(own: CredentialFilter, cluster: Cluster) {
     this.#own = own;
     this.#cluster = cluster;
   }
@@ -47,7 +55,7 @@ export class ClusterFilter {
   }
 
   async #filter(texts: string[], within: number, sort: TextSort): Promise<FilterAnswer> {
-    const { session, api } = this.#cluster;
+    const { session, api, patience = briefPatience } = this.#cluster;
     const hasRecorder = session !== undefined && existsSync(filterSocket(session));
     let incomplete: string | undefined;
     const attempt = (learn: (api: Api, signal: AbortSignal) => Promise<unknown>) =>
@@ -58,10 +66,10 @@ export class ClusterFilter {
     if (hasRecorder) {
       // This recorder reads no Secret.
       if (session.withoutLogs) await listSecrets();
-      const patience = AbortSignal.timeout(within + answerDeadline(texts));
+      const deadline = AbortSignal.timeout(within + patience + timeToFilter(texts));
       try {
         const asked = { texts, values: this.#own.values, within, ...sort };
-        const answer = await askFilter(filterSocket(session), asked, patience);
+        const answer = await askFilter(filterSocket(session), asked, deadline);
         return { ...answer, incomplete: incomplete ?? answer.incomplete };
       } catch (error) {
         const state = codeOf(error) === 'ECONNREFUSED' ? 'is not running' : 'does not answer';
@@ -80,17 +88,21 @@ export class ClusterFilter {
 
 const timeToReadObjects = 3000;
 
-/** The recorder may be busy, and gets two more seconds for each megabyte. */
-const answerDeadline = (texts: string[]): number =>
-  3000 + Math.ceil(texts.reduce((sum, { length }) => sum + length, 0) / 500);
+const briefPatience = 3000;
+
+/** On a starved runner the recorder can take seconds, and without its answer the causes and the report are lost. */
+export const patienceForDiagnostics = (cancel: AbortSignal): number => (cancel.aborted ? briefPatience : 15_000);
+
+/** Two seconds for each megabyte. */
+const timeToFilter = (texts: string[]): number => Math.ceil(texts.reduce((sum, { length }) => sum + length, 0) / 500);
 
 /** For what reads no logs of its own, and so leaves alone the Secrets of a cluster that is somebody else's. */
-export function sessionFilter(own: CredentialFilter, session: Session | undefined): ClusterFilter {
+export function sessionFilter(own: CredentialFilter, session: Session | undefined, patience?: number): ClusterFilter {
   try {
     const mayList = session && hasApiAnswered(session) && !session.withoutLogs;
-    return new ClusterFilter(own, { session, api: mayList ? sessionTarget(session).api : undefined });
+    return new ClusterFilter(own, { session, patience, api: mayList ? sessionTarget(session).api : undefined });
   } catch {
-    return new ClusterFilter(own, { session }); // Its kubeconfig is gone.
+    return new ClusterFilter(own, { session, patience }); // Its kubeconfig is gone.
   }
 }
 

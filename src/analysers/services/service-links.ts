@@ -39,7 +39,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     : candidates
         .flatMap((each): Service | [] => latestBy(namesakes(recording, 'services', ...each), problem.until) ?? [])
         .findLast(wasThere);
-  const needer = `${shortSubject(problem.object.subject)} needs it${clue.text ? `: ${quoted(clue.text)}` : ''}`;
+  const needer = `${problem.reason === 'failure' ? 'the test' : shortSubject(problem.object.subject)} needs it${clue.text ? `: ${quoted(clue.text)}` : ''}`;
   const evidence = problem.evidence.filter(({ text }) => clue.text && text.includes(clue.text));
   const implied = (fault: Omit<Implied, 'evidence'>): Link[] => [{ type: 'calls', implies: { ...fault, evidence } }];
 

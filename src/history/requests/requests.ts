@@ -20,9 +20,16 @@ export const requestsOf = perRecording((recording): Sent[] =>
 /** Such as `deployments.apps`. */
 export const resourceOf = ({ group, resource }: RequestTarget): string => (group ? `${resource}.${group}` : resource);
 
+/** A watch may tell of a write this much before the audit log does. */
+export const watchLead = 100;
+
 const byName = indexed(
   (recording) =>
-    requestsOf(recording).map((sent) => ({ sent, since: sent.at, until: (sent.lastAt ?? sent.at) + skew })),
+    requestsOf(recording).map((sent) => ({
+      sent,
+      since: sent.at - (sent.verb === 'delete' ? watchLead : 0),
+      until: (sent.lastAt ?? sent.at) + skew,
+    })),
   ({ sent }) => [resourceOf(sent), sent.namespace, sent.name],
 );
 
