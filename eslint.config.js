@@ -11,6 +11,7 @@ const layers = [
     'inputs',
     'checks',
     'diagnostics',
+    'places',
     'causes',
     'baseline',
     'failures',

@@ -26,6 +26,8 @@ export interface Cause extends Location {
   until: number;
   /** The Helm release that its object belongs to, as `namespace/name`. */
   release?: string;
+  /** The template of its object, as Helm names it. It needs no checkout, and is no path in one. */
+  template?: string;
   /** The steps and tests that failed because of it. Two files may use one name, so each has its time. */
   failures?: { name: string; until: number; isGuess?: boolean }[];
   /** The tests of the user's own suite that failed because of it, the earliest first. */

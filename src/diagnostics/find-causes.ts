@@ -7,6 +7,7 @@ import type { Baseline } from '../baseline/baseline.ts';
 import { baselineOf } from '../baseline/reduce.ts';
 import { explain, type Answer, type Question } from '../causes/explain.ts';
 import type { Target } from '../kube/target.ts';
+import { locateCauses } from '../places/locate-causes.ts';
 import { journalPath, readJournal } from '../recording/journal.ts';
 import { recordingReader } from '../recording/read-recording.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -15,7 +16,6 @@ import { readApplied, type Applied } from '../session/applied.ts';
 import type { KnownTests } from '../suites/read-tests.ts';
 import { hasFailed, type Test } from '../suites/test.ts';
 import { compared, lastGreenRun } from './compare.ts';
-import { locateCauses } from './locate-causes.ts';
 import { storedTests, testsOfReports, testsOfSession } from './stored-tests.ts';
 
 export interface Asking extends Omit<Question, 'since' | 'tests' | 'baseline'> {
@@ -121,6 +121,7 @@ function answer(
 }
 
 async function located(world: World, found: Found, applied: Applied[]): Promise<Found> {
-  const causes = await locateCauses(world, found.explanation.causes, found.recording, applied);
+  const baselineCommit = found.explanation.comparedWith?.commit;
+  const causes = await locateCauses(world, found.explanation.causes, found.recording, { applied, baselineCommit });
   return { ...found, explanation: { ...found.explanation, causes } };
 }

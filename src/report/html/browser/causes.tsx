@@ -72,7 +72,7 @@ export function Causes({ explanation: { causes, unread, withoutCause }, chosen, 
 }
 
 function CauseInFull({ cause, onFocus }: { cause: Cause; onFocus: Props['onFocus'] }) {
-  const { isBlamed, subject, message, victims, remedy, evidence, file, line, release, since, until } = cause;
+  const { isBlamed, subject, message, victims, remedy, evidence, file = cause.template, line, release, since, until } = cause;
   const link = (subject: string) => (
     <button class="link" title="Show in the timeline" onClick={() => onFocus({ cause, subject, opens: true })}>
       {subject}
