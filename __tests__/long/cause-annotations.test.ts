@@ -18,8 +18,9 @@ const lineOf = (text: string, words: string) => text.split('\n').findIndex((line
 
 async function job(files: Record<string, string>, ...commands: string[]): Promise<JobRun> {
   for (const [path, text] of Object.entries(files)) sandbox.write(`repo/${path}`, text);
-  // Only tracked files are searched.
-  const steps = ['git init --quiet && git add .', `kindguard load ${testImages.busybox}`, ...commands];
+  // Only committed files are searched.
+  const commit = 'git add . && git -c user.name=test -c user.email=test@example.com commit --quiet --message=Add';
+  const steps = [commit, `kindguard load ${testImages.busybox}`, ...commands];
   return runWorkflow(sandbox, [actionStep({ cluster_name: 'annotated' }), ...steps.map((run) => ({ run }))]);
 }
 

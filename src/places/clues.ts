@@ -90,7 +90,6 @@ const ofProbe: Signs = ({ reason, message }, { pods, containers }) => {
     const timing = { key: under('(Seconds|Threshold)$') };
     if (exec)
       return [{ key: under('command$'), values: exec.command }, ...(/timed? ?out/.test(message) ? [timing] : [])];
-    if (/statuscode: [34]/.test(message)) return [{ key: under('path$'), values: [httpGet?.path ?? '/'] }];
     if (/HTTPS|tls:|malformed HTTP/.test(message)) return [{ key: under('scheme$') }];
     if (message.includes('statuscode')) return [{ key: under('path$'), values: [httpGet?.path ?? '/'] }];
     return [

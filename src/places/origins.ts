@@ -21,6 +21,8 @@ export interface Origin {
   subject: string;
   declarations: Declaration[];
   rendered: Rendered[];
+  /** Of a ConfigMap: the keys of its data, which may be the names of files that it was made of. */
+  dataKeys: string[];
   /** Its chart and those that this is a dependency of, the outermost first. Without Helm there are none. */
   charts: { name: string; folders: string[] }[];
 }
@@ -48,7 +50,8 @@ export async function originOf(
       : await inManifests(sources, subject, known.appliedFrom);
   const rendered = await Promise.all(declarations.map(({ file, document }) => withHelpers(sources, file, document)));
   const charts = await Promise.all(names.map(async (name) => ({ name, folders: await chartFolders(sources, name) })));
-  return { subject, declarations, rendered: rendered.flat(), charts };
+  const { data = {} } = (object?.last.state ?? {}) as { data?: object };
+  return { subject, declarations, rendered: rendered.flat(), dataKeys: Object.keys(data), charts };
 }
 
 /** A place in the object that a line of a file gets to. */
@@ -74,16 +77,17 @@ export function destinationsOf(sources: Sources, origin: Origin, written: Writte
   const chart = chartAround(sources, file);
   const isTemplate = chart !== undefined && file.startsWith(posix.join(chart, 'templates/'));
   if (entry.helper) {
-    const first = origin.rendered.filter(
+    const includes = origin.rendered.filter(
       (each) => each.file === file && each.entry.helper === entry.helper && each.entry.text.includes('define'),
     );
-    return first.map(({ path, items, entry: { path: own } }) => ({
+    return includes.map(({ path, items, entry: { path: own } }) => ({
       path: [...path.slice(0, path.length - own.length), ...entry.path],
       items: [...items, ...entry.items],
     }));
   }
   if (isDeclaredBy(origin, written, chart)) return [entry];
   if (isTemplate) return [];
+  if (origin.dataKeys.includes(posix.basename(file))) return [{ path: ['data'], items: [], isGuess: true }];
   if (kind === 'helmrelease' && entry.path.slice(0, 2).join('.') === 'spec.values')
     return ofValue(origin, entry.path.slice(2), undefined);
   if (/(^|\/)kustomization\.ya?ml$/.test(file))

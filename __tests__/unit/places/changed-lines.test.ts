@@ -165,6 +165,7 @@ test.each<[keyof typeof causes, Edit, number, string | undefined]>([
     30,
     'check configMap.name: it was {{ .Release.Name }}-config before this change.',
   ],
+  ['directive', ['web/files/web.conf', '', 'timeout 200\nmaxmemroy 1\n'], 2, undefined],
   ['selector', ['web/templates/_helpers.tpl', 'app: web', 'app: web\ntier: front'], 3, undefined],
   ['immutable', ['web/values.yaml', 'disk: 1Gi', 'disk: 2Gi'], 23, 'check disk: it was 1Gi before this change.'],
 ])('%s: %j is found among unrelated changes', async (name, edit, line, remedy) => {
