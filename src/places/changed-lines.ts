@@ -1,3 +1,4 @@
+import { mebibyte } from '../base/user-file.ts';
 import { wordsIn, type Clue } from './clues.ts';
 import { best } from './declarations.ts';
 import type { ChangedFile, Range } from './diff.ts';
@@ -15,17 +16,29 @@ export interface Change extends Written {
   counterpart?: Entry;
 }
 
-// Generated files change by the thousand lines, and nobody would look for a fault in those.
-const largestHunk = 1000;
+const most = { lines: 5000, size: 4 * mebibyte };
 
-export const changesIn = (files: ChangedFile[]): Change[] => files.flatMap(changesOf);
+/** No deadline can interrupt this. What a large change loses is its largest files, which are mostly generated. */
+export function changesIn(files: ChangedFile[]): Change[] {
+  let [lines, size] = [0, 0];
+  const sizeOf = ({ before, after }: ChangedFile) => before.length + after.length;
+  return files
+    .toSorted((a, b) => sizeOf(a) - sizeOf(b))
+    .filter((file) => {
+      const own = file.hunks.reduce((sum, { added, removed }) => sum + added.count + removed.count, 0);
+      if (lines + own > most.lines || size + sizeOf(file) > most.size) return false;
+      [lines, size] = [lines + own, size + sizeOf(file)];
+      return true;
+    })
+    .sort((a, b) => a.file.localeCompare(b.file))
+    .flatMap(changesOf);
+}
 
 function changesOf({ file, before, after, hunks }: ChangedFile): Change[] {
   const [was, is] = [sideOf(before), sideOf(after)];
   const pathOf = ({ path }: Entry) => path.join('.');
   const identity = (entry: Entry) => `${pathOf(entry)} ${entry.value}`;
   return hunks.flatMap((hunk) => {
-    if (hunk.added.count + hunk.removed.count > largestHunk) return [];
     const [removed, added] = [was.entriesIn(hunk.removed), is.entriesIn(hunk.added)];
     const gap = Math.max(hunk.added.start - Number(added.length === 0), 1);
     const changes = (own: Entry[], others: Entry[], isRemoved: boolean) => {

@@ -196,3 +196,9 @@ test.each<[string, string, string]>([
 ])('for a chart that is not in the repository, %s is annotated', async (_, text, place) => {
   expect((await locateAfter([['values.yaml', '', text]], 'memory', {})).place).toBe(place);
 });
+
+test('a generated file that is past the limit does not hide the line', async () => {
+  const generated: Edit = ['crds/big.yaml', '', 'field: value\n'.repeat(50_000)];
+  const { place } = await locateAfter([generated, ['web/values.yaml', '256Mi', '1Gi']], 'memory');
+  expect(place).toBe('web/values.yaml:6');
+});
