@@ -3,7 +3,7 @@ import type { Environment } from '../../src/base/world.ts';
 import { Censor } from '../../src/recording/censor.ts';
 import { sourceOfKind, type SourceEntry } from '../../src/recording/entry.ts';
 import type { Request, RequestsOfOne } from '../../src/recording/sources/audit-event.ts';
-import type { LogPiece } from '../../src/recording/sources/logs/logs.ts';
+import type { LogPiece } from '../../src/recording/sources/logs/runs.ts';
 import type { Session } from '../../src/session/session.ts';
 
 const plainGit = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };

@@ -28,7 +28,9 @@ export async function keepJournal(folder: string, name: string): Promise<void> {
     if (leftOut.has(entry.key.split('/')[0]!)) return [];
     return [mapEntryTexts(entry, withoutPaths)];
   }
-  const pieces = await Array.fromAsync(rewrittenJournal(journalPath(folder), (entries) => entries.map(kept)));
+  const pieces = await Array.fromAsync(
+    rewrittenJournal(journalPath(folder), { change: (entries) => entries.map(kept) }),
+  );
   writeFileSync(packed(name), brotliCompressSync(pieces.join('')));
 }
 

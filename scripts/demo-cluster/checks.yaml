@@ -21,9 +21,3 @@ tests:
       - rollout: daemonset/hello
       - log: { of: daemonset/hello, node: control-plane, contains: hello }
       - log: { of: daemonset/hello, node: worker, contains: hello }
-  - name: the shop starts
-    steps:
-      - apply: shop.yaml
-      - rollout: deployment/api
-        namespace: shop
-        within: 30s

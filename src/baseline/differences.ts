@@ -87,7 +87,7 @@ function fieldDifferences(
       states.some((state) => roleOfValue(state.get(key)?.value) === roleOfValue(value));
     if (isHidden(is?.value) || isHidden(was?.value) || hadValue([now], was?.value)) return [];
     // The green run went on as soon as it could, so a status may only have got further in the red one.
-    const isMissing = !hadValue(start ? [start] : [new Map()], was?.value) && !hadValue(redStates, was?.value);
+    const isMissing = !hadValue([start ?? byRole(new Map())], was?.value) && !hadValue(redStates, was?.value);
     const isNew =
       !key.startsWith('status.') && !key.startsWith('metadata.finalizers') && !hadValue(laterStates, is?.value);
     const shown = (value?: Value) => (value === true && red.kind === 'Secret' ? 'set' : value);
@@ -186,7 +186,8 @@ export function differencesOfScene(
     );
     const by = writer?.workload ? ` (there ${shortSubject(writer.workload)} set that${after(writer.at)})` : '';
     const told = telling.slice(0, most.fields);
-    const rest = telling.length > told.length ? `; ${counted(telling.length - told.length, 'more field')} also differed` : '';
+    const rest =
+      telling.length > told.length ? `; ${counted(telling.length - told.length, 'more field')} also differed` : '';
     const sentence = `${subject === 'it' ? 'Its' : `In ${subject},`} ${told.map((each, index) => contrast(each) + (index === 0 ? by : '')).join('; ')}${rest}`;
     return telling.length > 0 ? { sentence, field: subject === 'it' ? blamedField(telling[0]) : undefined } : [];
   });
@@ -248,7 +249,9 @@ function pairsOf(comparison: Comparison, stretch: Stretch, redSpan: Span, { look
       if (!green) return [];
       const namespace =
         redNames.get(green.namespace) ?? (isLookedAt(green) ? request.namespace : undefined) ?? green.namespace;
-      const ofRole = reds.get(comparison.keyOf({ ...green, namespace }))?.filter((each) => each.namespace === namespace);
+      const ofRole = reds
+        .get(comparison.keyOf({ ...green, namespace }))
+        ?.filter((each) => each.namespace === namespace);
       const namesakes = ofRole?.filter(({ name }) => name === green.name) ?? [];
       const candidates = namesakes.length > 0 ? namesakes : (ofRole ?? []);
       const red = candidates.findLast((each) => existsAt(each, redSpan.until)) ?? candidates.at(-1);

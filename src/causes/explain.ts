@@ -139,9 +139,9 @@ export function explain(
           : [];
       const cause = causeOf(recording, root, isBlamed, differences);
       // A test with two causes is told with the first.
-      const tests = root.failures
-        .toSorted((a, b) => a.until - b.until)
-        .flatMap((each) => (!answered.has(each) && answered.add(each) && each.failure?.test) || []);
+      const unanswered = root.failures.filter((each) => !answered.has(each));
+      for (const each of unanswered) answered.add(each);
+      const tests = unanswered.sort((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
       return { ...cause, tests: tests.length > 0 ? tests : undefined };
     });
   const unread = [

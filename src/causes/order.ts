@@ -55,8 +55,10 @@ export function orderedRoots(
     const chain = new Set([problem]);
     const victims = new Map<Settled, LinkType>();
     for (const each of chain)
-      for (const { victim, type } of victimsOf.get(each) ?? [])
-        if (!chain.has(victim)) victims.set(victim, type) && chain.add(victim);
+      for (const { victim, type } of victimsOf.get(each) ?? []) {
+        if (!chain.has(victim)) victims.set(victim, type);
+        chain.add(victim);
+      }
     const failures = [...chain].filter(isFailure);
     const impact = Math.max(...[...chain].filter((each) => !each.failure).map((each) => impactOf(recording, each)));
     const root = {

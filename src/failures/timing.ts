@@ -21,9 +21,10 @@ const soon = 60_000;
 export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job', said = ''): Link[] {
   const { look, until, writes } = scene;
   const later = jobRequestsIn(recording, { since: until + 1, until: until + soon }).filter(isChange);
-  const [next = until + soon, nextButDeletions = until + soon] = [later[0], later.find((each) => !isDeletion(each))].map(
-    (write) => write && write.at - watchLead,
-  );
+  const [next = until + soon, nextButDeletions = until + soon] = [
+    later[0],
+    later.find((each) => !isDeletion(each)),
+  ].map((write) => write && write.at - watchLead);
   const paths = pathsIn(said);
   const isRestless =
     changesUnder(recording, look).filter((at) => at > Math.max(look.since + 2000, until - 5000) && at <= until).length >

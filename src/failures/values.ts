@@ -13,10 +13,7 @@ const isSecretValue = ({ kind }: KubeObject, path: string): boolean => kind === 
 
 /** Such as `spec.replicas to 3 and 2 more`. */
 export function describeChange(before: KubeObject, after: KubeObject): string {
-  const changes = changesBetween(
-    Object.fromEntries(leavesOf(before)) as Fields,
-    Object.fromEntries(leavesOf(after)) as Fields,
-  );
+  const changes = changesBetween(Object.fromEntries(leavesOf(before)), Object.fromEntries(leavesOf(after)));
   const told = Object.entries(changes).map(([path, value]) =>
     value === null
       ? `${path} removed`

@@ -4,7 +4,8 @@ import { kindOfSource, objectKey, sourceOfKind, type Entry, type SourceEntry } f
 import { linesOf, type Rewriting } from './journal.ts';
 import { discoveryName } from './recording.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
-import { logs, type LogPiece } from './sources/logs/logs.ts';
+import { logs } from './sources/logs/logs.ts';
+import type { LogPiece } from './sources/logs/runs.ts';
 import { requests } from './sources/requests.ts';
 import { webhookFailures } from './sources/webhook-failures.ts';
 

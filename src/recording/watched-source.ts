@@ -87,7 +87,10 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
   }
 
   async catchUp(signal: AbortSignal): Promise<void> {
-    if (!this.#round) return void (await this.#list(signal));
+    if (!this.#round) {
+      await this.#list(signal);
+      return;
+    }
     const hasReached = await this.#markPresent(signal);
     if (hasReached()) return;
 

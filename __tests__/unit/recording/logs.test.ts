@@ -6,7 +6,8 @@ import { poll } from '../../../src/base/poll.ts';
 import { ApiError, type Api, type RequestOptions } from '../../../src/kube/api.ts';
 import type { Note, SourceEntry } from '../../../src/recording/entry.ts';
 import { createNotes, type Scope } from '../../../src/recording/source.ts';
-import { logs, type LogPiece } from '../../../src/recording/sources/logs/logs.ts';
+import { logs } from '../../../src/recording/sources/logs/logs.ts';
+import type { LogPiece } from '../../../src/recording/sources/logs/runs.ts';
 import type { Session } from '../../../src/session/session.ts';
 
 const cleanUps: (() => unknown)[] = [];

@@ -4,7 +4,7 @@ import { isQuotingController } from '../../kube/flux-phrases.ts';
 import { containerStatuses } from '../../kube/pods.ts';
 import { livesOf } from '../../recording/lives.ts';
 import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
-import type { LogPiece } from '../../recording/sources/logs/logs.ts';
+import type { LogPiece } from '../../recording/sources/logs/runs.ts';
 import { indexed } from '../indexed.ts';
 import { seenPods, type SeenPod } from '../pods.ts';
 import { digestOf } from './digest.ts';

@@ -16,21 +16,7 @@ import { objects } from '../objects.ts';
 import { apiFeed } from './api-feed.ts';
 import type { Feed } from './feed.ts';
 import { nodeFeed } from './node-feed.ts';
-import { Runs } from './runs.ts';
-
-/** More of what one run of one container has logged. Its key in the journal is `POD-UID/CONTAINER/RUN`. */
-export interface LogPiece {
-  /** The pod's. */
-  uid: string;
-  container: string;
-  /** The restart count that it ran with. */
-  run: number;
-  lines: string[];
-  /** Of each line, in milliseconds since the epoch. */
-  times: number[];
-  /** Why some or all of its log was not read. */
-  unread?: string;
-}
+import { Runs, type LogPiece } from './runs.ts';
 
 export const logs: Source<LogPiece> = {
   name: 'logs',

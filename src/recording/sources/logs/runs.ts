@@ -4,7 +4,20 @@ import { qualifiedName } from '../../../kube/objects.ts';
 import { containerStatuses, type Pod } from '../../../kube/pods.ts';
 import type { SourceEntry } from '../../entry.ts';
 import { lineLimit } from './cri-log.ts';
-import type { LogPiece } from './logs.ts';
+
+/** More of what one run of one container has logged. Its key in the journal is `POD-UID/CONTAINER/RUN`. */
+export interface LogPiece {
+  /** The pod's. */
+  uid: string;
+  container: string;
+  /** The restart count that it ran with. */
+  run: number;
+  lines: string[];
+  /** Of each line, in milliseconds since the epoch. */
+  times: number[];
+  /** Why some or all of its log was not read. */
+  unread?: string;
+}
 
 /** In characters of lines that wait to be noted, as they do while the Secrets cannot be read. */
 const heldLimit = 1.5 * mebibyte;

@@ -1,0 +1,60 @@
+import { expect, test } from '@jest/globals';
+import { baselineOf } from '../../../src/baseline/reduce.ts';
+import type { SourceEntry } from '../../../src/recording/entry.ts';
+import { at, blamedIn, changed, gone, recordingOf, seen } from '../../support/cause-recordings.ts';
+import { byOperator, bySuite, operator, polled, settings, suiteTest, widget } from '../../support/suite-recordings.ts';
+
+/** The test creates a widget, changes it at 12 s, waits for the ConfigMap until `end`, and cleans up at once. */
+function run(namespace: string, end: number, answer: (made: ReturnType<typeof settings>) => SourceEntry[]) {
+  const [small, made] = [widget(namespace, { spec: { size: 1 } }), settings(namespace, { size: '1' })];
+  const large = changed(small, { spec: { size: 2 } });
+  return recordingOf(
+    40,
+    operator,
+    [...bySuite(10, 'create', small), seen(10, small), ...byOperator(10.2, 'create', made), seen(10.2, made)],
+    [...bySuite(12, 'patch', large), seen(12, large), ...answer(made), ...polled(12, end, made)],
+    // The watch tells of it before the audit log does.
+    [...bySuite(end + 0.05, 'delete', large), gone(end + 0.03, large), gone(end + 0.07, made)],
+  );
+}
+
+type Answer = Parameters<typeof run>[2];
+
+const writes =
+  (size: string, lag = 0): Answer =>
+  (made) => [...byOperator(12.5, 'update', made), seen(12.5 + lag, changed(made, { data: { size } }))];
+const deletes: Answer = (made) => [...byOperator(12.5, 'delete', made), gone(12.5, made)];
+
+/** What the comparison adds to the cause. The made-up namespaces share a word. */
+function differences(green: Answer, red: Answer): string | undefined {
+  const baseline = baselineOf(run('e2e-calm-heron', 13, green), [suiteTest('passed', 9, 14)], []);
+  const tests = [suiteTest('failed', 9, 21, { failedAt: at(20.01) })];
+  return blamedIn(run('e2e-calm-mule', 20, red), { tests, baseline })[0]?.split('was logged')[1];
+}
+
+const there = '(there pod/operator set that, 0.5s after that write of the test)';
+
+test.each<[string, Answer, Answer, string]>([
+  ['a missing write', writes('2'), () => [], `. Its data.size is "1", where in the last green run it was "2" ${there}`],
+  [
+    'a wrong value',
+    writes('2'),
+    writes('3'),
+    `. Its data.size is "3", where in the last green run it was "2" ${there}`,
+  ],
+  [
+    'a write that the watch showed late',
+    writes('2', 0.54),
+    () => [],
+    `. Its data.size is "1", where in the last green run it was "2" ${there}`,
+  ],
+  [
+    'a missing deletion',
+    deletes,
+    () => [],
+    '. In the last green run pod/operator deleted it, 0.5s after that write of the test; here it is still there',
+  ],
+  ['no difference', writes('2'), writes('2'), ''],
+])('%s', (_, green, red, told) => {
+  expect(differences(green, red)).toBe(told);
+});

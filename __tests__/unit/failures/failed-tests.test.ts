@@ -1,0 +1,134 @@
+import { describe, expect, test } from '@jest/globals';
+import { explain } from '../../../src/causes/explain.ts';
+import type { SourceEntry } from '../../../src/recording/entry.ts';
+import type { Test } from '../../../src/suites/test.ts';
+import {
+  at,
+  blamedIn,
+  changed,
+  gone,
+  object,
+  pod,
+  recordingOf,
+  running,
+  seen,
+} from '../../support/cause-recordings.ts';
+import { byOperator, bySuite, operator, polled, settings, suiteTest, widget } from '../../support/suite-recordings.ts';
+
+type Entries = (SourceEntry | SourceEntry[])[];
+
+const small = widget('shop', { spec: { size: 1 } });
+const large = changed(small, { spec: { size: 2 } });
+const made = settings('shop', { size: '1' });
+const resized = changed(made, { data: { size: '2' } });
+
+/** The test creates a widget, changes it at 12 s, and waits for the ConfigMap until 20 s. */
+const story: Entries = [
+  operator,
+  [...bySuite(10, 'create', small), seen(10, small), ...byOperator(10.2, 'create', made), seen(10.2, made)],
+  [...bySuite(12, 'patch', large), seen(12, large)],
+];
+const notFound = { code: 404, reason: 'NotFound', details: { name: 'a', kind: 'configmaps' } };
+const waiting = polled(12, 20, made);
+const failed = (more?: Partial<Test>) => suiteTest('failed', 9, 21, { failedAt: at(20.01), ...more });
+const causesOf = (entries: Entries, ...tests: Test[]) => blamedIn(recordingOf(40, ...entries), { tests });
+
+// The watch tells of it before the audit log does.
+const cleanUp = [gone(20.03, made), ...bySuite(20.05, 'delete', large), gone(20.04, large)];
+
+describe('a silent operator', () => {
+  test('has left the object as it was', () => {
+    expect(causesOf([...story, waiting], failed())).toEqual([
+      'shop/configmap/a: it was neither changed nor deleted after the test changed widget/a. It had been created by pod/operator 1.8s earlier. pod/operator wrote nothing in that time. No error about it was logged',
+    ]);
+  });
+
+  test('has written the value that the message names', () => {
+    expect(causesOf([...story, waiting], failed({ message: 'data.size: Invalid value' }))[0]).toMatch(
+      /^shop\/configmap\/a: it has data.size "1"\. /,
+    );
+  });
+
+  test('has not made the object, and the write that it is named after is told', () => {
+    const other = object('Secret', 'shop/unrelated');
+    const entries = [operator, bySuite(10, 'create', small), seen(10, small), bySuite(11, 'create', other)];
+    expect(causesOf([...entries, polled(12, 20, made, notFound)], failed())[0]).toContain(
+      'shop/configmap/a: it was never created, though the test created widget/a 10s before it failed',
+    );
+  });
+});
+
+describe('the clean-up that follows at once', () => {
+  test.each([
+    ['exact', failed()],
+    ['inferred', suiteTest('failed', 5, 25, { timing: 'inferred' })],
+  ])('is no late change, with %s times', (_, failure) => {
+    expect(causesOf([...story, waiting, cleanUp], failure)).toEqual([expect.stringContaining('neither changed')]);
+  });
+
+  test('does not hide what the job last waited for', () => {
+    const { causes, withoutCause } = explain(recordingOf(40, ...story, waiting, cleanUp)).explanation;
+    expect(causes).toEqual([]);
+    expect(withoutCause).toContain('it read shop/configmap/a 33 times in 8s');
+  });
+});
+
+describe('a change after the last read', () => {
+  const late = [...byOperator(23, 'update', resized), seen(23, resized)];
+
+  test('of the asserted field shows that the timeout is too short', () => {
+    expect(causesOf([...story, waiting, late], failed({ message: 'data.size: Invalid value' }))).toEqual([
+      expect.stringMatching(/3s after the test stopped looking.*\. So the test gave up too early/),
+    ]);
+  });
+
+  test('may be the awaited one, if the message names no field', () => {
+    expect(causesOf([...story, waiting, late], failed())[0]).toContain('If that is what it was waiting for');
+  });
+
+  test('of another field is no cause', () => {
+    expect(causesOf([...story, waiting, late], failed({ message: 'data.colour: Required value' }))[0]).toContain(
+      'it has data.colour not set',
+    );
+  });
+
+  test('that the watch shows only a moment late was seen by the wait', () => {
+    const entries = [...story, waiting, seen(20.2, resized)];
+    expect(explain(recordingOf(40, ...entries)).explanation.withoutCause).not.toContain('last waited');
+  });
+});
+
+test('a pod that is still starting does not explain the fields of its Service', () => {
+  const service = object('Service', 'shop/a', { spec: { selector: { app: 'a' }, ports: [{ port: 80 }] } });
+  const starting = pod('shop/a-0', running(12, false), { labels: { app: 'a' } });
+  const entries = [...story, seen(11, service), seen(12, starting), polled(12, 20, service)];
+  expect(blamedIn(recordingOf(21, ...entries), { tests: [failed()] })).toEqual([
+    expect.stringMatching(/^shop\/service\/a: it was neither changed/),
+  ]);
+});
+
+test('a write from a stale copy names who had changed the object', () => {
+  const ready = changed(small, { status: { phase: 'Ready' } });
+  const message = 'Operation cannot be fulfilled on widgets.example.com "a": the object has been modified';
+  const entries = [
+    [...operator, ...bySuite(10, 'create', small), seen(10, small)],
+    [...byOperator(10.5, 'update', ready, { subresource: 'status' }), seen(10.5, ready)],
+    bySuite(11, 'update', large, { code: 409, reason: 'Conflict', message }),
+  ];
+  expect(causesOf(entries, failed({ failedAt: at(11.01), message }))).toEqual([
+    expect.stringMatching(/stale copy.*pod\/operator had changed it 0.5s earlier \(status.phase to "Ready"\)/),
+  ]);
+});
+
+test('a test that ran beside it has deleted the object', () => {
+  const entries = [...story, polled(12, 14, made), bySuite(14.1, 'delete', made), gone(14.1, made)];
+  const other = suiteTest('passed', 8, 14.5, { name: 'cleans up' });
+  expect(causesOf([...entries, polled(15, 20, made, notFound)], other, failed())).toEqual([
+    expect.stringMatching(/another test deleted it .* probably "cleans up"/),
+  ]);
+});
+
+test('a suite that ran out of time names the tests that took it', () => {
+  const suite = suiteTest('timed-out', 0, 30, { scope: 'suite', slowest: [{ name: 'scales', duration: 25_000 }] });
+  expect(causesOf([operator], suite)).toEqual([expect.stringContaining('Most of that went to "scales" (25s)')]);
+});
