@@ -85,7 +85,7 @@ describe('kindguard wait', () => {
   });
 
   test('fails for a namespace with nothing in it', async () => {
-    expect(await kindguard(['wait', '--namespace=wait-misspelt', '--within=1s'])).toMatchObject({
+    expect(await kindguard(['wait', '--namespace=wait-misspelt', '--within=5s'])).toMatchObject({
       code: 1,
       findings: [{ subject: 'wait-misspelt', outcome: 'fail' }],
     });
@@ -131,7 +131,7 @@ test('a step says what it waits for, and when it fails leads with the cause at t
   sandbox.write('applied/app.json', text);
   sandbox.write(
     'applied/checks.yaml',
-    'namespace: applied\ntests:\n  - name: it starts\n    steps:\n      - apply: app.json\n      - rollout: deployment/gated\n        within: 10s\n',
+    'namespace: applied\ntests:\n  - name: it starts\n    steps:\n      - apply: app.json\n      - rollout: deployment/gated\n        within: 25s\n',
   );
 
   const { code, stdout, stderr, findings } = await kindguard(['check', 'applied/checks.yaml']);

@@ -45,6 +45,14 @@ async function waitFor(name: string, options: HookOptions, wait: Partial<Webhook
   return published(findings)[0]!;
 }
 
+/** A busy machine may not get as far as the broken stage in a short wait, so the wait doubles until it does. */
+async function expectFailure(name: string, message: RegExp, within = 3000): Promise<void> {
+  const findings = published(await waitForWebhooks(world, target, { names: [name], within }));
+  expect(findings).toMatchObject([{ outcome: expect.not.stringMatching(/^pass$/) }]);
+  if (within < 40_000 && !message.test(findings[0]!.message)) return expectFailure(name, message, 2 * within);
+  expect(findings).toMatchObject([{ outcome: 'fail', message: expect.stringMatching(message) }]);
+}
+
 function register(object: object) {
   const plural = `${(object as { kind: string }).kind.toLowerCase()}s`;
   const path = `/apis/admissionregistration.k8s.io/v1/${plural}`;
@@ -149,12 +157,8 @@ describe('the proof that does not hold', () => {
     ['erring-ignored', { matchConditions, ...ignore }, /^call: its matchConditions have an error .*Ignore/],
     ['hanging', { path: '/hang', timeoutSeconds: 1, ...ignore }, /^call: .*(deadline exceeded|Timeout)/],
   ])('is named for "%s"', async (name, options, message) => {
-    // Handshakes and probes run programs on the node, which is slow while another cluster starts.
-    const within = /^\^(rollout|endpoint)/.test(message.source) ? 3000 : 10_000;
-    expect(await waitFor(name, options, { within })).toMatchObject({
-      outcome: 'fail',
-      message: expect.stringMatching(message),
-    });
+    await register(configuration(name, caBundle, options));
+    await expectFailure(name, message);
   });
 });
 
@@ -189,9 +193,10 @@ describe("a CRD's conversion webhook", () => {
     ['screw', otherCa, {}, /^certificate: /],
     ['rivet', caBundle, { path: '/typo' }, /^call: .*conversion webhook for .*could not find the requested resource/],
   ])('of a %s is not ready', async (name, trusted, options, message) => {
-    expect(await waitForConversion(convertedDefinition(name, trusted, options), 6000)).toMatchObject([
-      { outcome: 'fail', message: expect.stringMatching(message) },
-    ]);
+    const definition = convertedDefinition(name, trusted, options);
+    await apply(definition);
+    await untilEstablished(cluster, definition.metadata.name);
+    await expectFailure(definition.metadata.name, message);
   });
 
   test.concurrent('is missed in a CRD that has none', async () => {

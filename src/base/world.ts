@@ -1,4 +1,5 @@
 import { homedir } from 'node:os';
+import type { Explanation } from './cause.ts';
 import { formatDuration } from './time.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -18,6 +19,8 @@ export interface World {
   log: Log;
   /** Aborted by a cancel or a deadline. Every program, request and wait ends with it. */
   signal: AbortSignal;
+  /** Is given the causes, filtered, as soon as they are known, in case the work is killed before it returns them. */
+  onCauses?: (explanation: Explanation) => void;
   /** Makes the pauses between a download's attempts. Default: the real timer. */
   sleep?: (milliseconds: number) => Promise<unknown>;
 }

@@ -16,8 +16,9 @@ export const run: Command<Options> = async (world, paths, options) => {
   const files = loadSuite(world.env, paths, { subject: 'check', only: options.test });
   if (options.dryRun) return { findings: files.map(asValid) };
   const target = await chooseTarget(world.env, options);
+  const startedAt = Date.now();
   const findings = await runChecks(world, target, files, options);
-  return { ...(await withCauses(world, target, findings)), session: target.session };
+  return { ...(await withCauses(world, target, findings, { startedAt })), session: target.session };
 };
 
 function asValid({ path, tests }: ChecksFile): Finding {

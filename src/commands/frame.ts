@@ -1,9 +1,10 @@
+import type { Explanation } from '../base/cause.ts';
 import { findingsOf, messageOf } from '../base/errors.ts';
-import { failsStep, needsAttention } from '../base/finding.ts';
+import { failsStep, needsAttention, type Finding } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
 import { filterFor } from '../credentials/filter.ts';
 import { causesToAnnotate, renderAnnotations } from '../github/annotations.ts';
-import { addToSummary, isOnRunner, runnerReads } from '../github/runner.ts';
+import { addToSummary, claimSummary, isOnRunner, runnerReads } from '../github/runner.ts';
 import type { TargetChoice } from '../kube/choose-target.ts';
 import { sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
 import { renderCauses } from '../report/causes-text.ts';
@@ -42,7 +43,21 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     (title) => own.apply(title),
   );
   const signal = cancelSignal();
-  const unfiltered = await Promise.try(work, { env, log, signal }).catch((error: unknown): CommandResult => ({
+  // A step's `timeout-minutes` also bounds its post step, which the runner kills ten seconds after the first signal.
+  let lastWords: Explanation | undefined;
+  let wasSaid = false;
+  function sayLastWords(): void {
+    if (!lastWords || wasSaid || !signal.aborted) return;
+    wasSaid = true;
+    stdout.write(renderCauses(lastWords) + renderAnnotations([], env, lastWords.causes));
+    addToSummary(env, { title: 'post', findings: [], jobFailed: true, explanation: lastWords });
+  }
+  signal.addEventListener('abort', sayLastWords);
+  function onCauses(explanation: Explanation): void {
+    if (isStep) lastWords = explanation;
+    sayLastWords();
+  }
+  const unfiltered = await Promise.try(work, { env, log, signal, onCauses }).catch((error: unknown): CommandResult => ({
     findings: findingsOf(error, command, own.apply(args.join(' '))),
     ...(isStep ? { title: 'did not start' } : { printed: '' }),
   }));
@@ -53,7 +68,8 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   ]);
   const { title = command, session, printed, facts, jobFailed, reportUrl, relayed = [], earlier = [] } = result;
   const findings = [...result.findings, ...relayed];
-  const { explanation } = result;
+  lastWords = undefined;
+  const explanation = wasSaid ? undefined : result.explanation;
   // Asking for the causes is no failure, and a job that has none gets no annotation.
   const ofFailure = jobFailed || result.findings.some(failsStep) ? explanation : undefined;
 
@@ -62,12 +78,13 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   if (format === 'json') stdout.write(renderJson(findings, explanation));
   else {
     if (printed) stdout.write(printed);
-    if (explanation) forPeople.write(renderCauses(explanation));
-    forPeople.write(renderText(printed ? findings.filter(needsAttention) : findings));
+    const causes = explanation ? renderCauses(explanation) : '';
+    forPeople.write(causes);
+    forPeople.write(renderText(withoutRepeats(printed ? findings.filter(needsAttention) : findings, causes)));
   }
   if (annotates) forPeople.write(renderAnnotations(findings, env, ofFailure?.causes));
   const summarized = [...earlier, ...findings];
-  if (annotates && (summarized.length > 0 || facts || ofFailure) && !printed)
+  if (annotates && (summarized.length > 0 || facts || ofFailure) && !printed && (isStep || claimSummary(env)))
     addToSummary(env, {
       title,
       findings: summarized,
@@ -93,6 +110,13 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   // Work that overran its deadline may still hold a connection open.
   stderr.write('', () => stdout.write('', () => process.exit(isBadInput ? 2 : Math.min(failures.length, 1))));
 }
+
+/** A failed test's finding leads with its cause, for those who see only the finding. */
+const withoutRepeats = (findings: Finding[], causes: string): Finding[] =>
+  findings.map((finding) => ({
+    ...finding,
+    evidence: finding.evidence?.filter(({ text }) => !(/^(Cause| +Try): /.test(text) && causes.includes(text))),
+  }));
 
 const asStep = { command: 'kindguard', args: [], format: 'github' } satisfies Caller;
 

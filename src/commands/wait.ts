@@ -11,6 +11,6 @@ export const run: Command<{ namespace?: string[]; within: string }> = async (wor
   const findings = await waitUntilReady(world, target, { namespaces, within });
   // To look for causes in a cluster that cannot be read would only take as long again.
   const isUnread = findings.some(({ outcome }) => outcome === 'unknown');
-  const result = isUnread ? { findings } : await withCauses(world, target, findings, namespaces);
+  const result = isUnread ? { findings } : await withCauses(world, target, findings, { namespaces });
   return { ...result, session: target.session };
 };

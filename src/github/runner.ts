@@ -1,4 +1,5 @@
-import { appendFileSync, readdirSync, readlinkSync, statSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Environment } from '../base/world.ts';
 import { renderSummary, type Summary } from '../report/markdown.ts';
 
@@ -16,6 +17,21 @@ export function addToSummary(env: Environment, summary: Summary): void {
     if (size + Buffer.byteLength(text) <= summaryLimit) appendFileSync(file, text);
   } catch {
     // A call in a container, or as another user, inherits the variable without the file. The log has the findings.
+  }
+}
+
+/** GitHub shows the summaries of 20 steps. The rest is left for other actions, and for the post step, which has the cause. */
+const mostSummaries = 10;
+
+/** For a command. Each step has a summary file of its own, and the runner deletes it, so they are counted in a list. */
+export function claimSummary({ GITHUB_STEP_SUMMARY: file, RUNNER_TEMP: folder }: Environment): boolean {
+  if (!file || !folder) return true;
+  const list = join(folder, 'kindguard-summaries');
+  try {
+    appendFileSync(list, `${file}\n`);
+    return [...new Set(readFileSync(list, 'utf8').split('\n'))].indexOf(file) < mostSummaries;
+  } catch {
+    return true; // As for the summary itself.
   }
 }
 

@@ -51,6 +51,7 @@ export async function down(
       ? explainSession(world, session, failed ? { loadBaseline } : {})
       : undefined));
   const explanation = failed ? await withoutCredentials(world, session, found?.explanation) : undefined;
+  if (explanation) world.onCauses?.(explanation);
   const collected = await collectIfWanted(
     world,
     session,

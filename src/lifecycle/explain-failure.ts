@@ -1,4 +1,4 @@
-import type { Explanation } from '../base/cause.ts';
+import type { Cause, Explanation } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { inPhase, withDeadline, type World } from '../base/world.ts';
@@ -41,7 +41,7 @@ export async function withCauses(
   world: World,
   target: Target,
   findings: Finding[],
-  namespaces?: string[],
+  { namespaces, startedAt = 0 }: { namespaces?: string[]; startedAt?: number } = {},
 ): Promise<{ findings: Finding[]; explanation?: Explanation }> {
   if (!findings.some(failsStep) || target.session?.guards === 'off') return { findings };
   const { explanation, recording } = await explainFailure(world, target, { findings, namespaces });
@@ -52,5 +52,9 @@ export async function withCauses(
     if (check !== 'checks' || !test || !failsStep(finding)) return finding;
     return { ...finding, evidence: [...whyStepFailed(subject, test, explanation.causes, recording), ...evidence] };
   });
-  return { findings: led, explanation };
+  // Where these failures have their causes, an older problem is another call's.
+  const isTied = ({ failures }: Cause) => failures !== undefined;
+  const isOwn = (cause: Cause) => isTied(cause) || cause.since >= startedAt;
+  const causes = explanation.causes.some(isTied) ? explanation.causes.filter(isOwn) : explanation.causes;
+  return { findings: led, explanation: { ...explanation, causes } };
 }

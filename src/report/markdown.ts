@@ -35,7 +35,6 @@ export function renderSummary(summary: Summary): string {
   const findings = byImportance(summary.findings);
   const inFull = findings.filter(needsAttention).slice(0, most.findingsInFull);
   const checkFailed = findings.some(failsStep);
-  const mark = marks[checkFailed ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
   // Where nothing failed, there is nothing to explain.
   const shown = jobFailed || checkFailed ? explanation : undefined;
   const { causes = [], usual = [], unread = [] } = shown ?? {};
@@ -43,10 +42,16 @@ export function renderSummary(summary: Summary): string {
   const blamed = causes.filter(({ isBlamed }) => isBlamed);
   const saysNoCause = shown ? blamed.length === 0 : jobFailed && inFull.length === 0;
   const noCause = saysNoCause ? `<p>${inline(shown?.withoutCause || 'No cause found.', 1000)}</p>` : '';
+  const failedTests = causes.flatMap(({ tests = [] }) => tests).length;
+  // kindguard's own checks may all pass in a job that did not.
+  const ofTheJob = failedTests > 0 ? `${counted(failedTests, 'test')} failed` : 'the job did not pass';
+  const isOfTheJob = failedTests > 0 || (jobFailed && !checkFailed && !findings.some(({ check }) => check === 'job'));
+  const headline = isOfTheJob ? ofTheJob : tally(findings) || 'nothing to report';
+  const mark = marks[checkFailed || isOfTheJob ? 'fail' : inFull.length > 0 || jobFailed ? 'warn' : 'pass'];
   const timeline = mermaidTimeline(findings, causes);
 
   const blocks = [
-    `### ${mark} kindguard ${codeSpan(title)}: ${tally(findings) || 'nothing to report'}`,
+    `### ${mark} kindguard ${codeSpan(title)}: ${headline}`,
     ...section('Cause', blamed.slice(0, 1).map(causeInFull)),
     !checkFailed && noCause,
     ...section('Other causes', [

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { parse } from 'yaml';
 import { auditPatches } from '../../../src/kind/audit.ts';
 import { createSession, updateSession } from '../../../src/session/session.ts';
+import { projectRoot } from '../../support/environment.ts';
 import { useSandbox } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
@@ -136,4 +137,22 @@ test('down names the clusters that stay up when $KIND_CLUSTER_NAME is none of th
 test('an argument that a usage error quotes is no command to the runner', async () => {
   const { code, stderr } = await kindguard(['down', '--job-status=x\n::error::forged']);
   expect([code, stderr]).toEqual([2, expect.stringContaining('\n> ::error::forged')]);
+});
+
+test('a post step that runs out of time has shown its cause before it is killed', async () => {
+  const summary = sandbox.write('late-summary.md', '');
+  const script = `
+    import { runInFrame } from './src/commands/frame.ts';
+    import { explanationOf, unboundClaim } from './__tests__/support/explanations.ts';
+    await runInFrame('step', async ({ onCauses, signal }) => {
+      onCauses(explanationOf([unboundClaim]));
+      signal.addEventListener('abort', () => process.stdout.write('', () => process.kill(process.pid, 'SIGKILL')));
+      process.kill(process.pid, 'SIGINT');
+      await new Promise((resolve) => setTimeout(resolve, 60_000));
+    });`;
+  const env = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: summary, KINDGUARD_HOME: join(sandbox.folder, 'late') };
+  const options = { cwd: projectRoot, env, reject: false };
+  const { signal, stdout } = await execa(process.execPath, ['--input-type=module', '--eval', script], options);
+  expect([signal, stdout]).toEqual(['SIGKILL', expect.stringMatching(/^Cause: .*gp3[^]*^::error .*gp3/m)]);
+  expect(readFileSync(summary, 'utf8')).toContain('gp3');
 });

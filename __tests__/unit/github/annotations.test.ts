@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import type { Cause } from '../../../src/base/cause.ts';
 import type { Finding, Outcome } from '../../../src/base/finding.ts';
 import { renderAnnotations } from '../../../src/github/annotations.ts';
-import { addToSummary } from '../../../src/github/runner.ts';
+import { addToSummary, claimSummary } from '../../../src/github/runner.ts';
 import { inert } from '../../../src/report/inert.ts';
 import { awkwardText, seeded } from '../../support/awkward-text.ts';
 import { cause, unboundClaim } from '../../support/explanations.ts';
@@ -102,4 +102,11 @@ test('calls in one step add to its summary, but never past the size at which the
   [roomy, full].forEach(add);
   expect(readFileSync(roomy, 'utf8')).toMatch(/^earlier\n### ❌ kindguard/);
   expect(readFileSync(full, 'utf8')).toHaveLength(nearlyFull.length);
+});
+
+test('commands write the summaries of ten steps, which leaves room for the post step', () => {
+  const claim = (step: number) => claimSummary({ GITHUB_STEP_SUMMARY: `step_${step}`, RUNNER_TEMP: sandbox.folder });
+  const claimed = Array.from({ length: 25 }, (_, step) => [claim(step), claim(step)]);
+  expect(claimed.filter((calls) => calls.every(Boolean))).toHaveLength(10);
+  expect(claimed.slice(10).flat()).not.toContain(true);
 });

@@ -132,3 +132,11 @@ test.each([298, 695, 1995, 2995])(
       expect(markdown).toContain(count);
   },
 );
+
+test.each<[Partial<Summary>, string]>([
+  [{}, 'the job did not pass'],
+  [{ explanation: explanationOf([cause('shop/pod/a', { tests: [{ name: 'a' }, { name: 'b' }] })]) }, '2 tests failed'],
+])("a red job is not headed by kindguard's own checks", (summary, headline) => {
+  const markdown = summaryOf({ findings: [finding('pass'), finding('skipped')], ...summary });
+  expect(markdown.split('\n')[0]).toBe(`### ❌ kindguard \` post \`: ${headline}`);
+});

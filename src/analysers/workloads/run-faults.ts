@@ -140,9 +140,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
   if (!container && !gate && runsToCompletion(pod))
     return { ...common, reason: 'unfinished', message: `has not completed${stillRunning(version)}${says}` };
   if (!container) {
-    const message = gate
-      ? `is not ready: ${gate.message ?? gate.reason}`
-      : `has a pod on ${nodeNameOf(pod)} that is not ready`;
+    const message = gate ? `is not ready: ${gate.message ?? gate.reason}` : `is not ready on ${nodeNameOf(pod)}`;
     return {
       reason: 'not-ready',
       message,
@@ -162,7 +160,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
     ...common,
     ...(isProbesFault ? { links: [], clues: [] } : { links }),
     reason: 'readiness-probe',
-    message: `is not ready${where}: ${why}${says}`,
+    message: `is not ready${where}: ${why}${error || (line && mayHoldUp(line)) ? says : ''}`,
     field: error ? undefined : { key: `${probe}Probe` },
     evidence: [...(failure ? [eventEvidence(failure)] : []), ...common.evidence],
   };
@@ -197,6 +195,13 @@ export const probeAnswer = (event?: SeenEvent): string => {
 };
 
 const logSays = (line?: LogLine): string => (line ? `. Its log says ${quoted(line.text)}` : '');
+
+/** A last line that is no error is quoted only if it may say why a probe does not pass. */
+const mayHoldUp = (line: LogLine): boolean =>
+  soundsLikeNetwork(line) ||
+  /listen|serving|\bbind|\bport\b|:\d{2,5}\b(?!:)|loading|warming|migrat|sync|\b(?:not|no|cannot|fail\w*|error)\b/i.test(
+    line.text,
+  );
 
 const soundsLikeNetwork = ({ text }: LogLine): boolean =>
   /connect|refused|unreachable|unavailable|time[d ]*out|deadline|waiting|dial|resolv|no route|not (yet )?(ready|up)|giv(e|ing) up|retr(y|ies)/i.test(

@@ -18,7 +18,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
   const { spec, status } = version;
   if (spec?.nodeName) return undefined;
   if (spec?.schedulingGates?.length) {
-    const message = `has a pod that is held back by the scheduling gate ${spec.schedulingGates.map(({ name }) => name).join(', ')}`;
+    const message = `is held back by the scheduling gate ${spec.schedulingGates.map(({ name }) => name).join(', ')}`;
     return { reason: 'unschedulable:gated', message, evidence: [], field: { key: 'schedulingGates' } };
   }
   const claims = claimsOf(version).flatMap((name) =>
@@ -35,7 +35,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
   }
   const condition = status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False');
   if (!condition) {
-    const message = `has a pod that the scheduler "${spec?.schedulerName ?? 'default-scheduler'}" has not looked at`;
+    const message = `is not scheduled: the scheduler "${spec?.schedulerName ?? 'default-scheduler'}" has not looked at it`;
     return { reason: 'unschedulable:unseen', message, evidence: [] };
   }
   const why = obstaclesIn(condition.message ?? condition.reason ?? '');
