@@ -11,6 +11,7 @@ import { whyLacking } from '../../kube/server-version.ts';
 import type { Session } from '../../session/session.ts';
 import type { KindConfig } from '../config/schema.ts';
 import { whyNotReady } from './node-ready.ts';
+import { probeNow } from './probe-now.ts';
 import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './probe-pods.ts';
 import { proof, skippedProof } from './proof.ts';
 
@@ -23,7 +24,7 @@ export interface ReadinessRequest {
   api: Api;
   /** The server's. */
   version?: string;
-  session: Pick<Session, 'id' | 'nodes'>;
+  session: Pick<Session, 'id' | 'nodes' | 'ownership'>;
   networking: KindConfig['networking'];
   domain: string;
   /** Services that pods must be able to connect to, besides DNS. */
@@ -109,7 +110,7 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
 
 async function proveDns(request: ReadinessRequest, node: string, image: string, wait: Wait): Promise<string> {
   const { api, session, domain, services } = request;
-  const peerOf = (service: Service) => wait(({ signal }) => servedAddress(api, signal, service));
+  const peerOf = (service: Service) => wait(({ signal }) => servedAddress(request, signal, service));
   await wait(({ signal }) => startProbePod(api, signal, session.id, node, image));
   const peers: Peer[] = [];
   for (const service of services) peers.push(await peerOf(service));
@@ -121,7 +122,11 @@ async function proveDns(request: ReadinessRequest, node: string, image: string, 
 }
 
 /** The Service's address, once something is ready behind it. Asking the API is far cheaper than trying from a pod. */
-async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }: Service): Promise<Peer> {
+async function servedAddress(
+  { api, session }: ReadinessRequest,
+  signal: AbortSignal,
+  { namespace, name }: Service,
+): Promise<Peer> {
   const { items } = await api.list<Raw<V1EndpointSlice>>(
     `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`,
     {
@@ -129,9 +134,10 @@ async function servedAddress(api: Api, signal: AbortSignal, { namespace, name }:
       query: { labelSelector: `kubernetes.io/service-name=${name}` },
     },
   );
-  if (
-    !items.some(({ endpoints }) => (endpoints as typeof endpoints | null)?.some(({ conditions }) => conditions?.ready))
-  ) {
+  const endpoints = items.flatMap(({ endpoints }) => (endpoints as typeof endpoints | null) ?? []);
+  if (!endpoints.some(({ conditions }) => conditions?.ready)) {
+    const pods = session.ownership === 'made' ? endpoints.flatMap(({ targetRef }) => targetRef?.name ?? []) : [];
+    await Promise.all(pods.map((pod) => probeNow(api, signal, namespace, pod)));
     throw new NotYet(`the Service ${namespace}/${name} has no ready pod behind it`);
   }
   const { spec } = await api.get<Raw<V1Service>>(`/api/v1/namespaces/${namespace}/services/${name}`, { signal });
