@@ -11,6 +11,7 @@ const layers = [
     'inputs',
     'checks',
     'diagnostics',
+    'trace',
     'places',
     'causes',
     'baseline',
@@ -64,7 +65,7 @@ const tree = [
     },
   },
   ...layers.map((layer) => ({ files: [`src/${layer}/**`], rules: rulesOf(layer) })),
-  ...['causes', 'baseline', 'failures', 'guards', 'analysers', 'history', 'readiness'].map((layer) => ({
+  ...['trace', 'causes', 'baseline', 'failures', 'guards', 'analysers', 'history', 'readiness'].map((layer) => ({
     files: [`src/${layer}/**`],
     rules: rulesOf(layer, ...impurities),
   })),

@@ -8,6 +8,7 @@ import { signalBackground } from '../../src/session/background.ts';
 import { useCluster } from '../support/cluster.ts';
 import { ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';
+import { unpacked } from '../support/leaks/search.ts';
 import { plantCredentials } from '../support/planted-credentials.ts';
 import type { CallOptions } from '../support/sandbox.ts';
 import { asList } from '../support/webhook-server.ts';
@@ -188,7 +189,9 @@ const leaksUnder = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => join(entry.parentPath, entry.name))
-    .flatMap((file) => leaksIn(readFileSync(file, 'utf8')).map((leak) => `${relative(folder, file)}: ${leak}`));
+    .flatMap((file) =>
+      leaksIn(unpacked(readFileSync(file, 'utf8'))).map((leak) => `${relative(folder, file)}: ${leak}`),
+    );
 
 test('in the causes, the diagnostics, the journal and the results', async () => {
   const html = join(sandbox.folder, 'report.html');
@@ -200,7 +203,8 @@ test('in the causes, the diagnostics, the journal and the results', async () => 
   const out = join(sandbox.folder, 'out');
   await cluster.kindguard(['diagnose', `--out=${out}`]);
   const shown =
-    calls.map(({ stdout, stderr }) => stdout + stderr).join('') + (existsSync(html) ? readFileSync(html, 'utf8') : '');
+    calls.map(({ stdout, stderr }) => stdout + stderr).join('') +
+    (existsSync(html) ? unpacked(readFileSync(html, 'utf8')) : '');
   expect([...leaksIn(shown), ...leaksUnder(out), ...leaksUnder(cluster.session().folder)]).toEqual([]);
 
   const read = (path: string) => readFileSync(join(out, path), 'utf8');

@@ -6,6 +6,7 @@ import { actionStep, runWorkflow, type JobRun } from '../support/act.ts';
 import { startArtifactService, uploadSignature, type ArtifactService } from '../support/artifact-service.ts';
 import { containersOf, ensureImage } from '../support/docker.ts';
 import { testImages } from '../support/environment.ts';
+import { unpacked } from '../support/leaks/search.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { activeBlocks } from '../support/summary-text.ts';
 
@@ -133,7 +134,7 @@ describe('the diagnostics', () => {
     const files = readdirSync(out, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => relative(out, join(entry.parentPath, entry.name)));
-    expect(files.filter((file) => file.includes('kubeconfig') || credential.test(read(file)))).toEqual([]);
+    expect(files.filter((file) => file.includes('kubeconfig') || credential.test(unpacked(read(file))))).toEqual([]);
   });
 
   test('are uploaded once the cluster is gone, and the signed URL is not logged', () => {

@@ -3,14 +3,17 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import type { Browser, BrowserContext, Page } from 'playwright-core';
-import { renderHtml } from '../../src/report/html/html.ts';
 import { launchChromium } from './chromium.ts';
-import type { ExplainedJob } from './timelines.ts';
+
+export interface View {
+  width?: number;
+  theme?: 'light' | 'dark';
+}
 
 export interface ReportPages {
   /** Of the server that gives the page, and that notes every other request. */
   origin: () => string;
-  open: (job: ExplainedJob, options?: { title?: string; alter?: (html: string) => string }) => Promise<Page>;
+  open: (html: string, view?: View) => Promise<Page>;
   /** What the page has logged or thrown. A test that expects some takes them out. */
   complaints: string[];
   /** What the page has tried to load, though the browser may have stopped it. Likewise. */
@@ -34,10 +37,14 @@ export function useReportPages(): ReportPages {
     browser = await launchChromium();
     // A zone other than UTC, which the page must not use.
     context = await browser.newContext({ viewport: { width: 1400, height: 900 }, timezoneId: 'Asia/Kathmandu' });
+    await context.grantPermissions(['clipboard-read', 'clipboard-write']);
     context.setDefaultTimeout(20_000);
     context.on('console', (message) => complaints.push(message.text()));
     context.on('weberror', (error) => complaints.push(error.error().message));
-    context.on('request', (request) => request.url() !== `${origin()}/report.html` && attempts.push(request.url()));
+    context.on(
+      'request',
+      (request) => request.url().replace(/#.*/, '') !== `${origin()}/report.html` && attempts.push(request.url()),
+    );
     await context.newPage();
   });
   afterEach(() => expect([complaints, attempts, arrived].flatMap((each) => each.splice(0))).toEqual([]));
@@ -50,9 +57,11 @@ export function useReportPages(): ReportPages {
     origin,
     complaints,
     attempts,
-    async open({ explanation, timeline }, { title = 'e2e', alter = (text: string) => text } = {}) {
-      html = alter(renderHtml(explanation, timeline, title));
+    async open(text, { width = 1400, theme = 'light' } = {}) {
+      html = text;
       const page = context.pages()[0]!;
+      await page.setViewportSize({ width, height: width < 900 ? 844 : 900 });
+      await page.emulateMedia({ colorScheme: theme });
       await page.goto(`${origin()}/report.html`);
       return page;
     },

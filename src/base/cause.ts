@@ -70,37 +70,3 @@ export interface Explanation {
   /** The sentences to show where nothing is blamed: that nothing is, and what was looked at. */
   withoutCause: string;
 }
-
-/** The whole job, for the report. */
-export interface Timeline {
-  startedAt: number;
-  endedAt: number;
-  lanes: Lane[];
-}
-
-/** One object, from when it was first seen. */
-export interface Lane {
-  subject: string;
-  /** The subject of the object that owns it. */
-  owner?: string;
-  since: number;
-  /** Absent while it exists. */
-  until?: number;
-  bars: Bar[];
-  marks: Mark[];
-}
-
-/** A problem. */
-export interface Bar {
-  since: number;
-  until: number;
-  reason: string;
-  message: string;
-  evidence: Evidence[];
-}
-
-export interface Mark {
-  at: number;
-  kind: 'restart' | 'deletion' | 'refusal' | 'test';
-  text: string;
-}

@@ -2,7 +2,7 @@ import type { Analyser } from '../analysers/analyser.ts';
 import { analysers as allAnalysers } from '../analysers/analysers.ts';
 import type { Problem } from '../analysers/problem.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
-import type { Explanation, Timeline } from '../base/cause.ts';
+import type { Explanation } from '../base/cause.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
@@ -24,10 +24,9 @@ import { entriesOf, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { differencesOf } from './differences.ts';
-import { link } from './links.ts';
+import { link, type Graph } from './links.ts';
 import { impacts, orderedRoots, type Root } from './order.ts';
 import { isFailure, isYoung, patience, settle, type Settled } from './settle.ts';
-import { timelineOf } from './timeline.ts';
 import { causeOf } from './wording.ts';
 
 /** The same for the whole job, a `wait` and a step. */
@@ -46,7 +45,8 @@ export interface Question {
 
 export interface Answer {
   explanation: Explanation;
-  timeline: Timeline;
+  /** What the report is drawn from. */
+  basis: { graph: Graph; findings: Finding[]; comparison?: Comparison };
   wasAnythingRead: boolean;
   /** A recording that went on until then might give a failed test another answer. */
   undecidedUntil: number;
@@ -157,7 +157,7 @@ export function explain(
       unread: [...unread, ...broken],
       withoutCause: withoutCause(recording, namespaces, causes, waits.at(-1)),
     },
-    timeline: timelineOf(recording, [...graph.keys()], findings),
+    basis: { graph, findings, comparison },
     wasAnythingRead: wasAnythingRead(recording),
     undecidedUntil: Math.max(0, ...roots.map(undecidedUntil)),
   };

@@ -2,10 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
+import { filterFor } from '../credentials/filter.ts';
 import { baselineIn, findCauses, findCausesIn } from '../diagnostics/find-causes.ts';
+import { reportOf } from '../diagnostics/report-file.ts';
 import { chooseTarget } from '../kube/choose-target.ts';
-import { withoutCredentials } from '../recording/cluster-filter.ts';
-import { renderHtml } from '../report/html/html.ts';
+import { sessionFilter, timeToLearn } from '../recording/cluster-filter.ts';
 import type { Command } from './command.ts';
 import { durationFlag } from './flags.ts';
 
@@ -28,13 +29,15 @@ export const run: Command<Options> = async (world, _, options) => {
     lookBack: since === undefined ? undefined : durationFlag('--since', since),
   };
   const target = from === undefined ? await chooseTarget(world.env, options) : undefined;
-  const { explanation, timeline, wasAnythingRead } = await (target
-    ? findCauses(world, target, asking)
-    : findCausesIn(world, from ?? '', asking));
+  const found = await (target ? findCauses(world, target, asking) : findCausesIn(world, from ?? '', asking));
   const subject = from ?? target?.context ?? '';
+  const { explanation, wasAnythingRead } = found;
   if (html !== undefined) {
-    const shown = await withoutCredentials(world, target?.session, { explanation, timeline });
-    writeReport(html, renderHtml(shown.explanation, shown.timeline, subject));
+    const filter = sessionFilter(filterFor(world.env), target?.session);
+    // The report is filtered in parts, and it is enough to learn of the newest Secrets before the first.
+    const times = [timeToLearn(world.signal)];
+    const page = await reportOf(found, subject, (data, filtering) => filter.apply(data, times.pop() ?? 0, filtering));
+    writeReport(html, page);
     world.log.info(`The report is in ${html}`);
   }
   const findings: Finding[] = wasAnythingRead

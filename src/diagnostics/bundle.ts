@@ -71,8 +71,13 @@ export class Bundle {
   }
 
   /** For a file that programs read, and that the filter of text could spoil: its data is filtered, and then rendered. */
-  async addRendered<T>(path: string[], data: T, render: (data: T) => string): Promise<void> {
-    const text = render((await this.#filter(data)).data);
+  addRendered<T>(path: string[], data: T, render: (data: T) => string): Promise<void> {
+    return this.addComposed(path, async (filter) => render((await filter(data)).data));
+  }
+
+  /** The same for a file of several parts, each of which `compose` must put through the filter. */
+  async addComposed(path: string[], compose: (filter: Filter) => Promise<string>): Promise<void> {
+    const text = await compose(this.#filter);
     if (!this.#closed) this.#write(nameOf(path), text);
   }
 

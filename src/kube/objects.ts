@@ -1,6 +1,7 @@
 /** Kubernetes objects as the server sends them: plain JSON, with timestamps as text. */
 export interface Metadata {
   name: string;
+  generateName?: string;
   namespace?: string;
   uid?: string;
   resourceVersion?: string;

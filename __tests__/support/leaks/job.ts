@@ -7,7 +7,7 @@ import { startArtifactService } from '../artifact-service.ts';
 import { projectRoot, testInputs, toolCache } from '../environment.ts';
 import { runnerJob } from '../runner-step.ts';
 import type { Sandbox } from '../sandbox.ts';
-import { filesUnder } from './search.ts';
+import { filesUnder, unpacked } from './search.ts';
 
 /** A job of the bundled steps in that workspace, which keeps all that it shows to anyone. */
 export async function watchedJob(sandbox: Sandbox, workspace: string, inputs: RawInputs) {
@@ -57,7 +57,7 @@ export async function watchedJob(sandbox: Sandbox, workspace: string, inputs: Ra
       try {
         const ended = await step('post', { INPUT_JOB_STATUS: 'failure' });
         for (const [name, bytes] of service.artifacts) {
-          if (name.endsWith('.html')) shown.set('uploaded report', bytes.toString());
+          if (name.endsWith('.html')) shown.set('uploaded report', unpacked(bytes.toString()));
           else {
             await service.download(name, join(sandbox.folder, name));
             for (const file of filesUnder(join(sandbox.folder, name), 'artifact')) shown.set(...file);

@@ -47,6 +47,12 @@ export function searchFor(values: Map<string, string>): (text: string) => Map<st
   };
 }
 
+/** With a report's objects, logs and steps as text. Any other text stays as it is. */
+export const unpacked = (text: string): string =>
+  text.replace(/(?<=<script type="application\/gzip" id="records">)[^<]*/, (packed) =>
+    gunzipSync(Buffer.from(packed, 'base64')).toString(),
+  );
+
 /** The text of every file below a folder, by its path after that prefix. */
 export const filesUnder = (folder: string, prefix: string): [string, string][] =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -55,5 +61,5 @@ export const filesUnder = (folder: string, prefix: string): [string, string][] =
     .map((file) => {
       const bytes = readFileSync(file);
       const isGzipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-      return [join(prefix, relative(folder, file)), (isGzipped ? gunzipSync(bytes) : bytes).toString()];
+      return [join(prefix, relative(folder, file)), unpacked((isGzipped ? gunzipSync(bytes) : bytes).toString())];
     });

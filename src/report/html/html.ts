@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Explanation, Timeline } from '../../base/cause.ts';
-import { embeddedJson } from './embedded-json.ts';
+import type { Trace } from '../../base/trace.ts';
+import { embeddedJson, packed } from './embedded-json.ts';
 
 // The page's script and style are bundled from browser/, and sit beside this code once that is bundled too.
 const bundleFolder = join(import.meta.dirname, import.meta.filename.endsWith('.ts') ? '../../../dist' : '.');
@@ -11,7 +11,7 @@ const bundleFolder = join(import.meta.dirname, import.meta.filename.endsWith('.t
  * The report, as one page that loads nothing. Filter credentials out of the arguments, never out of the result: the
  * browser runs the script only while it matches its hash.
  */
-export function renderHtml(explanation: Explanation, timeline: Timeline, title: string): string {
+export function renderHtml({ overview, records }: Trace, title: string): string {
   const script = readFileSync(join(bundleFolder, 'report-page.js'), 'utf8');
   const style = readFileSync(join(bundleFolder, 'report-page.css'), 'utf8');
   const policy = [
@@ -34,7 +34,8 @@ export function renderHtml(explanation: Explanation, timeline: Timeline, title: 
 <style>${style}</style>
 <body>
 <p>This report needs its script, which has not run. Save the file, and open it in a browser with JavaScript.</p>
-<script type="application/json" id="data">${embeddedJson({ title, explanation, timeline })}</script>
+<script type="application/json" id="data">${embeddedJson({ title, ...overview })}</script>
+<script type="application/gzip" id="records">${packed(records)}</script>
 <script>${script}</script>
 </html>
 `;

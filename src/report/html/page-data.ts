@@ -1,8 +1,6 @@
-import type { Explanation, Timeline } from '../../base/cause.ts';
+import type { Overview } from '../../base/trace.ts';
 
-/** What the report's file holds for its script. */
-export interface PageData {
+/** What the report's file holds for its script, beside the packed records. */
+export interface PageData extends Overview {
   title: string;
-  explanation: Explanation;
-  timeline: Timeline;
 }

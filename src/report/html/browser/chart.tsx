@@ -1,27 +1,21 @@
 import { scaleUtc } from 'd3-scale';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Branch } from '../tree.ts';
-import type { Controls } from './keys.ts';
-import type { Roles } from './roles.ts';
+import type { Controls } from './controls.ts';
 import { RowView, rowId } from './row.tsx';
 import { timeOfDay } from './times.ts';
 import { useGestures } from './zoom.ts';
 
 interface Props {
   controls: Controls;
-  roles: Roles;
-  folded: ReadonlySet<Branch>;
-  endedAt: number;
   whyEmpty: string;
-  onKey: (event: KeyboardEvent) => void;
 }
 
 // In pixels.
 const sizes = { longestLabel: 380, betweenTicks: 110, halfTick: 28, drawnBeyondView: 200 };
 
 /** The axis and the rows. Only rows near the view are drawn, so that thousands cost no more than a screenful. */
-export function Chart({ controls, roles, folded, endedAt, whyEmpty, onKey }: Props) {
-  const { rows, view, cursor } = controls;
+export function Chart({ controls, whyEmpty }: Props) {
+  const { rows, view, row: current, job } = controls;
   const scroller = useRef<HTMLDivElement>(null);
   const content = useRef<HTMLDivElement>(null);
   const [box, setBox] = useState({ width: 0, height: 0, top: 0 });
@@ -36,18 +30,23 @@ export function Chart({ controls, roles, folded, endedAt, whyEmpty, onKey }: Pro
     return () => observer.disconnect();
   }, []);
 
-  const current = rows.find(({ branch }) => branch === cursor?.branch);
+  const shownJumps = useRef(-1);
   useLayoutEffect(() => {
     const element = scroller.current;
     if (!element || !current) return;
     const { top, height } = current;
     const { scrollTop, clientHeight } = element;
-    // Victims mostly follow their cause, so it is put near the top.
-    if (cursor?.scrollsUp) element.scrollTop = top - clientHeight / 3;
+    const isJump = shownJumps.current !== job.jumps;
+    shownJumps.current = job.jumps;
+    // The chosen cause's lanes are the first, and are best seen together.
+    if (isJump && controls.lit.has(current.branch.key)) element.scrollTop = top + height - clientHeight;
+    else if (isJump && (top < scrollTop || top + height > scrollTop + clientHeight))
+      element.scrollTop = top - clientHeight / 3;
     else element.scrollTop = Math.min(top, Math.max(scrollTop, top + height - clientHeight));
-  }, [cursor]);
+  }, [current?.branch, job.jumps]);
 
-  const labelWidth = Math.round(Math.min(sizes.longestLabel, box.width * 0.4));
+  // In a narrow window each name stands above its lane.
+  const labelWidth = job.isNarrow ? 0 : Math.round(Math.min(sizes.longestLabel, box.width * 0.52));
   const plotWidth = box.width - labelWidth;
   useGestures(content, view, labelWidth, box.width);
   const scale = scaleUtc(view.span, [0, plotWidth]);
@@ -72,25 +71,17 @@ export function Chart({ controls, roles, folded, endedAt, whyEmpty, onKey }: Pro
         ref={scroller}
         class="scroller"
         role="tree"
-        aria-label="Objects"
+        aria-label="Tests and objects"
         aria-activedescendant={current && rowId(current.branch)}
         tabIndex={0}
         onScroll={measure}
-        onKeyDown={onKey}
       >
         <div ref={content} class="rows" role="none" style={{ height: `${last ? last.top + last.height : 0}px` }}>
           {ticks.map(({ at, style }) => (
             <i key={at} class="gridline" style={style} />
           ))}
           {drawn.map((row) => (
-            <RowView
-              key={row.branch.id}
-              row={row}
-              isFolded={folded.has(row.branch)}
-              plot={{ scale, width: plotWidth, endedAt }}
-              controls={controls}
-              roles={roles}
-            />
+            <RowView key={row.branch.key} row={row} plot={{ scale, width: plotWidth }} controls={controls} />
           ))}
           {!last && <p class="empty quiet">{whyEmpty}</p>}
         </div>

@@ -1,81 +1,69 @@
-import type { Cause } from '../../../base/cause.ts';
-import type { Row } from '../rows.ts';
-import { isBar, startOf, type Branch, type Item } from '../tree.ts';
-import { overlap } from './roles.ts';
-import type { View } from './zoom.ts';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { choose, closeDetails, firstItemOf, zoomAtCursor, type Controls } from './controls.ts';
+import { onLane } from './job.ts';
 
-/** The row that the keys act on, and its chosen bar or mark. */
-export interface Cursor {
-  branch: Branch;
-  item?: Item;
-  /** Its details are shown. */
-  isOpen: boolean;
-  /** The row is brought near the top, and not only into view. */
-  scrollsUp?: boolean;
+/** The keys work wherever the focus is, unless what has it needs them. */
+export function useKeys(controls: Controls): void {
+  const latest = useRef(controls);
+  latest.current = controls;
+  useLayoutEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const action = isTaken(event) ? undefined : actionsOf(latest.current, event)[event.key];
+      if (!action) return;
+      event.preventDefault();
+      action();
+    };
+    document.addEventListener('keydown', onKey);
+    return () => document.removeEventListener('keydown', onKey);
+  }, []);
 }
 
-export interface Controls {
-  rows: Row[];
-  view: View;
-  cursor: Cursor | undefined;
-  setCursor: (cursor: Cursor) => void;
-  /** Folds it, or unfolds it. */
-  fold: (branch: Branch) => void;
+function isTaken({ key, target, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  if (ctrlKey || metaKey || altKey) return true;
+  const isIn = (selector: string) => target instanceof Element && target.closest(selector) !== null;
+  // It first empties a search field.
+  if (key === 'Escape') return target instanceof HTMLInputElement && target.type === 'search' && target.value !== '';
+  if (isIn('[type=search], select')) return true;
+  if (key === 'Enter' || key === ' ') return isIn('a, button, summary, input, aside');
+  if (isIn('[type=radio], [type=range]')) return /^(Arrow|Page|Home|End)/.test(key);
+  // These scroll the details.
+  return isIn('aside') && /^(ArrowUp|ArrowDown|Page|Home|End)/.test(key);
 }
 
-export function cursorOn(branch: Branch, isOpen: boolean, during?: Cause): Cursor {
-  const bars = branch.items.filter(isBar);
-  const meanwhile = bars.filter((bar) => during && overlap(bar, during));
-  const item = meanwhile.find(({ reason }) => reason === during?.reason) ?? meanwhile[0] ?? bars[0] ?? branch.items[0];
-  return { branch, item, isOpen };
-}
-
-/** Shows an item's details, and the item too if it is out of view. */
-export function choose({ view, setCursor }: Controls, branch: Branch, item: Item): void {
-  setCursor({ branch, item, isOpen: true });
-  const [from, to] = view.span;
-  const start = startOf(item);
-  if (start > to || (isBar(item) ? item.until : start) < from) view.pan((start - from) / (to - from) - 0.5);
-}
-
-export const zoomAtCursor = ({ view, cursor }: Controls, factor: number): void =>
-  view.zoom(factor, cursor?.item && startOf(cursor.item));
-
-export function onChartKey(event: KeyboardEvent, controls: Controls): void {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const { rows, view, cursor, setCursor, fold } = controls;
-  const index = rows.findIndex(({ branch }) => branch === cursor?.branch);
-  const row = rows[index];
+function actionsOf(controls: Controls, { shiftKey }: KeyboardEvent): Partial<Record<string, () => unknown>> {
+  const { job, rows, row, item, view, fold } = controls;
+  const index = row ? rows.indexOf(row) : -1;
+  const find = (selector: string) => document.querySelector<HTMLElement>(selector);
   const goTo = (index: number) => {
-    const next = rows[Math.min(Math.max(index, 0), rows.length - 1)];
-    if (next) setCursor(cursorOn(next.branch, cursor?.isOpen ?? false));
+    const { branch } = rows[Math.min(Math.max(index, 0), rows.length - 1)] ?? {};
+    if (branch) job.adjust(onLane(branch.key, firstItemOf(job, branch)));
+    find('[role=tree]')?.focus();
   };
   const stepAlong = (step: number) => {
-    if (!row) return;
-    const { items } = row.branch;
-    const item = cursor?.item && (items[items.indexOf(cursor.item) + step] ?? cursor.item);
-    if (item) choose(controls, row.branch, item);
+    const items = row?.branch.items ?? [];
+    const next = item ? (items[items.indexOf(item) + step] ?? item) : items[0];
+    if (row && next) choose(controls, row.branch, next, job.place.details ? job.adjust : job.go);
   };
-  const toggle = () => row?.canFold && fold(row.branch);
-  const actions: Partial<Record<string, () => unknown>> = {
+  const toggle = () => row?.canFold && fold(row);
+  const open = () => (job.place.details ? find('aside')?.focus() : job.go({ details: 'open' }));
+  const tab = (number: number) => () => find(`aside nav a:nth-child(${number})`)?.click();
+  return {
     ArrowDown: () => goTo(index + 1),
     ArrowUp: () => goTo(index - 1),
     PageDown: () => goTo(index + 10),
     PageUp: () => goTo(index - 10),
     Home: () => goTo(0),
     End: () => goTo(rows.length),
-    ArrowLeft: () => (event.shiftKey ? view.pan(-0.2) : stepAlong(-1)),
-    ArrowRight: () => (event.shiftKey ? view.pan(0.2) : stepAlong(1)),
-    Enter: () => (cursor && row?.branch.lane ? setCursor({ ...cursor, isOpen: true }) : toggle()),
+    ArrowLeft: () => (shiftKey ? view.pan(-0.2) : stepAlong(-1)),
+    ArrowRight: () => (shiftKey ? view.pan(0.2) : stepAlong(1)),
+    Enter: () => (row?.branch.lane ? open() : toggle()),
     ' ': toggle,
-    Escape: () => cursor && setCursor({ ...cursor, isOpen: false }),
+    Escape: () => job.place.details && closeDetails(job),
     '+': () => zoomAtCursor(controls, 2),
     '=': () => zoomAtCursor(controls, 2),
     '-': () => zoomAtCursor(controls, 0.5),
     '0': () => view.show(view.whole),
+    '/': () => (find('aside [type=search]') ?? find('.toolbar [type=search]'))?.focus(),
+    ...Object.fromEntries([1, 2, 3, 4].map((number) => [number, tab(number)])),
   };
-  const action = actions[event.key];
-  if (!action) return;
-  event.preventDefault();
-  action();
 }

@@ -1,87 +1,82 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import type { Cause, Timeline } from '../../../base/cause.ts';
-import { rowsOf } from '../rows.ts';
-import { ancestorsOf, flattened, treeOf, wasHealthy, type Branch } from '../tree.ts';
+import { rowsOf, type Row } from '../rows.ts';
+import { ancestorsOf, flattened, itemsOf, litBy, treeOf, wasHealthy } from '../tree.ts';
 import { Chart } from './chart.tsx';
+import type { Controls } from './controls.ts';
 import { Details } from './details.tsx';
-import { cursorOn, onChartKey, type Controls, type Cursor } from './keys.ts';
-import { rolesIn } from './roles.ts';
+import { useJob } from './job.ts';
+import { useKeys } from './keys.ts';
 import { Legend, Toolbar } from './toolbar.tsx';
-import { useView } from './zoom.ts';
-
-/** The chosen cause, and which of its objects to bring into view. Each new one of these does so again. */
-export interface Focus {
-  cause: Cause;
-  subject: string;
-  /** Its details are shown too. */
-  opens?: boolean;
-}
+import { movable, viewOf } from './zoom.ts';
 
 // More lanes than fit on a screen.
 const manyLanes = 20;
 
-export function TimelineView({ timeline, causes, focus }: { timeline: Timeline; causes: Cause[]; focus?: Focus }) {
-  const { lanes, startedAt, endedAt } = timeline;
-  const groups = useMemo(() => treeOf(lanes, causes), [lanes, causes]);
-  const roles = useMemo(() => rolesIn(causes, focus?.cause), [causes, focus?.cause]);
-  const view = useView(startedAt, endedAt);
-  const [text, setText] = useState('');
-  const [hidesHealthy, setHidesHealthy] = useState(lanes.length > manyLanes && !lanes.every(wasHealthy));
-  const [folded, setFolded] = useState<ReadonlySet<Branch>>(new Set());
-  const [cursor, setCursor] = useState<Cursor>();
-  const rows = useMemo(
-    () => rowsOf(groups, { text, hidesHealthy, lit: new Set(roles.lit.keys()) }, folded),
-    [groups, text, hidesHealthy, roles, folded],
-  );
+const matchesIn = (rows: Row[]): number =>
+  rows.reduce((sum, { depth, matches }) => sum + (depth === 0 ? matches : 0), 0);
 
+export function TimelineView() {
+  const job = useJob();
+  const { data, place, jumps, isNarrow } = job;
+  const lit = useMemo(() => litBy(data.causes[place.cause ?? -1]), [data, place.cause]);
+  const groups = useMemo(() => treeOf(data.lanes, lit), [data, lit]);
+  const branches = useMemo(() => new Map(flattened(groups).map((each) => [each.key, each])), [groups]);
+  const branch = branches.get(place.lane ?? '');
+  const isCrowded = useMemo(() => {
+    const ofTheJob = data.lanes.filter(({ isClusterOwn }) => !isClusterOwn);
+    return ofTheJob.length > manyLanes && !ofTheJob.every(wasHealthy);
+  }, [data]);
+
+  const [folds, setFolds] = useState<ReadonlyMap<string, boolean>>(new Map());
+  // The lane that was jumped to stays while the reader moves on from it, or the rows would shift.
+  const jumpedTo = useMemo(() => place.lane ?? '', [jumps]);
   useLayoutEffect(() => {
-    if (!focus) return;
-    const { cause, subject, opens = false } = focus;
-    const lit = flattened(groups).filter(({ lane }) => lane && roles.lit.has(lane.subject));
-    const above = new Set(lit.flatMap(ancestorsOf));
-    const namesakes = lit.filter(({ lane }) => lane?.subject === subject);
-    const branch = namesakes.findLast(({ lane }) => lane && lane.since <= cause.until) ?? namesakes[0];
-    setText('');
-    setFolded(new Set([...folded].filter((each) => !above.has(each))));
-    setCursor(branch && { ...cursorOn(branch, opens, cause), scrollsUp: true });
-    if (cause.until < view.span[0] || cause.since > view.span[1]) view.show(view.whole);
-  }, [focus]);
+    const above = branch ? ancestorsOf(branch) : [];
+    setFolds(new Map([...folds, ...above.map(({ key }) => [key, false] as const)]));
+  }, [jumps]);
+
+  const { filter: text = '', namespace = '', strict } = place;
+  const hidesHealthy = place.healthy ? place.healthy === 'hide' : isCrowded;
+  const [rows, healthyMatches] = useMemo(() => {
+    const filter = { text, namespace, hidesHealthy, chosen: new Set([...lit.keys(), jumpedTo]), isStrict: !!strict };
+    const rows = rowsOf(groups, filter, folds, isNarrow);
+    const all = hidesHealthy && (text || namespace) ? rowsOf(groups, { ...filter, hidesHealthy: false }, folds) : rows;
+    return [rows, matchesIn(all) - matchesIn(rows)] as const;
+  }, [groups, text, namespace, hidesHealthy, strict, jumpedTo, folds, isNarrow]);
 
   const controls: Controls = {
-    rows,
-    view,
-    cursor,
-    setCursor,
-    fold: (branch) =>
-      setFolded(new Set(folded.has(branch) ? [...folded].filter((each) => each !== branch) : [...folded, branch])),
+    ...{ job, rows, lit },
+    view: movable(viewOf(data, place), job.adjust),
+    row: rows.find((row) => row.branch === branch),
+    item: branch?.lane && itemsOf(branch.lane)[place.item ?? -1],
+    fold: ({ branch, isFolded }) => setFolds(new Map([...folds, [branch.key, !isFolded]])),
   };
+  useKeys(controls);
   return (
     <section class="timeline" aria-label="Timeline">
       <Toolbar
-        text={text}
-        onText={(text) => {
-          setText(text);
-          setFolded(new Set());
+        onFilter={(change) => {
+          job.adjust({ ...change, strict: 'yes' });
+          setFolds(new Map());
         }}
         hidesHealthy={hidesHealthy}
-        onHidesHealthy={setHidesHealthy}
-        shown={rows.reduce((sum, { depth, matches }) => sum + (depth === 0 ? matches : 0), 0)}
-        total={lanes.length}
+        shown={matchesIn(rows)}
+        healthyMatches={healthyMatches}
         controls={controls}
       />
       <div class="panes">
         <Chart
           controls={controls}
-          roles={roles}
-          folded={folded}
-          endedAt={endedAt}
           whyEmpty={
-            lanes.length === 0 ? 'No object was recorded.' : `No ${hidesHealthy ? 'troubled ' : ''}object matches.`
+            data.lanes.length === 0
+              ? 'No object was recorded.'
+              : text || namespace || hidesHealthy
+                ? `No object ${hidesHealthy ? 'with a problem ' : ''}matches.`
+                : "The job made no object. Choose a namespace to see the cluster's own."
           }
-          onKey={(event) => onChartKey(event, controls)}
         />
-        {cursor?.isOpen && cursor.branch.lane && (
-          <Details key={cursor.branch.id} lane={cursor.branch.lane} cursor={cursor} controls={controls} roles={roles} />
+        {place.details && branch?.lane && (
+          <Details key={branch.key} lane={branch.lane} branch={branch} controls={controls} />
         )}
       </div>
       <Legend />

@@ -1,46 +1,56 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { counted } from '../../../base/text.ts';
-import { zoomAtCursor, type Controls } from './keys.ts';
+import type { Place } from '../address.ts';
+import { groupOf } from '../tree.ts';
+import { zoomAtCursor, type Controls } from './controls.ts';
 
 interface Props {
-  text: string;
-  onText: (text: string) => void;
+  onFilter: (change: Place) => void;
   hidesHealthy: boolean;
-  onHidesHealthy: (hides: boolean) => void;
   shown: number;
-  total: number;
+  /** How many more would match, if the healthy were shown. */
+  healthyMatches: number;
   controls: Controls;
 }
 
-export function Toolbar({ text, onText, hidesHealthy, onHidesHealthy, shown, total, controls }: Props) {
-  const search = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    const onKey = (event: KeyboardEvent) => {
-      if (event.key !== '/' || event.target === search.current) return;
-      event.preventDefault();
-      search.current?.focus();
-    };
-    document.addEventListener('keydown', onKey);
-    return () => document.removeEventListener('keydown', onKey);
-  }, []);
-  const { view } = controls;
+export function Toolbar({ onFilter, hidesHealthy, shown, healthyMatches, controls }: Props) {
+  const { view, job } = controls;
+  const { lanes } = job.data;
+  const namespaces = useMemo(() => [...new Set(lanes.map(groupOf))].sort(), [lanes]);
+  const toggleHealthy = () => job.adjust({ healthy: hidesHealthy ? 'show' : 'hide' });
   return (
     <div class="toolbar">
       <h2>Timeline</h2>
       <input
-        ref={search}
         type="search"
         aria-label="Filter"
-        placeholder="Filter by name, message or log line"
-        value={text}
-        onInput={({ currentTarget }) => onText(currentTarget.value)}
+        placeholder="Filter by name, message or evidence"
+        value={job.place.filter ?? ''}
+        onInput={({ currentTarget }) => onFilter({ filter: currentTarget.value })}
       />
+      <select
+        aria-label="Namespace"
+        value={job.place.namespace ?? ''}
+        onChange={({ currentTarget }) => onFilter({ namespace: currentTarget.value })}
+      >
+        <option value="">All of the job</option>
+        {namespaces.map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
       <label>
-        <input type="checkbox" checked={hidesHealthy} onChange={() => onHidesHealthy(!hidesHealthy)} /> Hide healthy
+        <input type="checkbox" checked={hidesHealthy} onChange={toggleHealthy} /> Hide healthy
       </label>
       <output class="quiet">
-        {shown} of {counted(total, 'object')}
+        {shown} of {counted(lanes.length, 'lane')}
       </output>
+      {healthyMatches > 0 && (
+        <button class="link" onClick={toggleHealthy}>
+          Show {healthyMatches} healthy
+        </button>
+      )}
       <div class="zoom">
         <button aria-label="Zoom out" onClick={() => zoomAtCursor(controls, 0.5)}>
           −
@@ -54,26 +64,28 @@ export function Toolbar({ text, onText, hidesHealthy, onHidesHealthy, shown, tot
   );
 }
 
+const bars = { cause: 'cause', victim: 'victim', other: 'other problem', passed: 'passed', failed: 'failed' };
+
 const keys = [
-  ['↑ ↓', 'object'],
-  ['← →', 'trouble'],
+  ['↑ ↓', 'lane'],
+  ['← →', 'problem'],
   ['Enter', 'details'],
+  ['1–4', 'tab'],
   ['Space', 'fold'],
   ['+ − 0', 'zoom'],
-  ['Shift ← →', 'pan'],
-  ['/', 'filter'],
+  ['/', 'search'],
 ];
 
 export function Legend() {
   return (
     <footer class="quiet">
       <ul aria-label="Legend">
-        {(['cause', 'victim', 'other'] as const).map((role) => (
-          <li key={role}>
-            <i class={`swatch ${role}`} /> {role === 'other' ? 'other trouble' : role}
+        {Object.entries(bars).map(([type, name]) => (
+          <li key={type}>
+            <i class={`swatch ${type}`} /> {name}
           </li>
         ))}
-        {['restart', 'refusal', 'deletion', 'test'].map((kind) => (
+        {['restart', 'refusal', 'deletion'].map((kind) => (
           <li key={kind}>
             <i class={`shape ${kind}`} /> {kind}
           </li>

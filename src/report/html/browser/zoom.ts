@@ -2,7 +2,9 @@ import { scaleUtc, type ScaleTime } from 'd3-scale';
 import { select } from 'd3-selection';
 import { zoom, zoomIdentity, type D3ZoomEvent } from 'd3-zoom';
 import type { RefObject } from 'preact';
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo } from 'preact/hooks';
+import type { Place } from '../address.ts';
+import type { PageData } from '../page-data.ts';
 import type { Span } from './times.ts';
 
 export type Scale = ScaleTime<number, number>;
@@ -21,19 +23,33 @@ export interface View {
 
 const shortestSpan = 2000;
 
-export function useView(startedAt: number, endedAt: number): View {
-  const whole = useMemo((): Span => {
-    const length = Math.max(endedAt - startedAt, shortestSpan);
-    // A margin keeps the first and the last mark whole.
-    return [startedAt - length / 100, startedAt + length + length / 100];
-  }, [startedAt, endedAt]);
-  const [span, setSpan] = useState(whole);
+type Spans = Pick<View, 'span' | 'whole'>;
+
+function within(whole: Span, [from, to]: Span): Span {
+  const length = Math.min(Math.max(to - from, shortestSpan), whole[1] - whole[0]);
+  const start = Math.min(Math.max((from + to - length) / 2, whole[0]), whole[1] - length);
+  return [Math.round(start), Math.round(start + length)];
+}
+
+export function viewOf({ startedAt, endedAt }: PageData, { from, to }: Place): Spans {
+  const length = Math.max(endedAt - startedAt, shortestSpan);
+  // A margin keeps the first and the last mark whole.
+  const whole: Span = [Math.floor(startedAt - length / 100), Math.ceil(startedAt + length + length / 100)];
+  return { whole, span: within(whole, [from ?? whole[0], to ?? whole[1]]) };
+}
+
+function showing(whole: Span, wanted: Span): Place {
+  const [from, to] = within(whole, wanted);
+  return from === whole[0] && to === whole[1] ? { from: undefined, to: undefined } : { from, to };
+}
+
+/** Pans to a moment that is out of view. */
+export const spanAround = ({ whole, span: [from, to] }: Spans, at: number): Place =>
+  at >= from && at <= to ? {} : showing(whole, [at - (to - from) / 4, at + (3 * (to - from)) / 4]);
+
+export function movable({ span, whole }: Spans, adjust: (change: Place) => void): View {
   const [from, to] = span;
-  const show = ([from, to]: Span) => {
-    const length = Math.min(Math.max(to - from, shortestSpan), whole[1] - whole[0]);
-    const start = Math.min(Math.max((from + to - length) / 2, whole[0]), whole[1] - length);
-    setSpan([start, start + length]);
-  };
+  const show = (wanted: Span) => adjust(showing(whole, wanted));
   return {
     span,
     whole,
