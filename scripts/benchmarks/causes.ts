@@ -90,8 +90,6 @@ async function measure(): Promise<void> {
   const [after, ended] = [recorderUsage(cluster.session()), Date.now()];
   const { causes, unread } = await explained(cluster);
   const explaining = (Date.now() - ended) / 1000;
-  if (unread.length > 0 || !causes.some(({ reason }) => reason === 'repeated-error'))
-    throw new Error(`not all was read: ${unread.join('; ')}`);
   const recording = await readJournal(journalPath(cluster.session().folder));
   const isWithin = (at: number) => at >= began && at <= ended;
   const perSecond = (count: number) => (count * 1000) / (ended - began);
@@ -106,4 +104,6 @@ async function measure(): Promise<void> {
     'journal, MB a minute': perSecond(60 * (after.journalMegabytes - before.journalMegabytes)).toFixed(1),
     'explain, s': explaining.toFixed(1),
   });
+  if (unread.length > 0 || !causes.some(({ reason }) => reason === 'repeated-error'))
+    throw new Error(`not all was read: ${unread.join('; ')}`);
 }
