@@ -64,7 +64,7 @@ export function censoring(workspace: string, { env, ...session }: Partial<Sessio
     dataOf,
     readCommit: () => censor.readCommit(),
     /** As an argument of a new pod. */
-    argument(text: string): string | undefined {
+    argument: (text: string): string | undefined => {
       const pod = seenObject('pods', 'Pod', `pod-${++pods}`, {
         spec: { containers: [{ name: 'main', args: [text] }] },
       });

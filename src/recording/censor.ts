@@ -114,7 +114,7 @@ export class Censor {
 
   #withoutValues(secret: Raw<V1Secret>): Raw<V1Secret> {
     const decoded = Object.entries(secret.data ?? {}).map(
-      ([key, value]) => [key, Buffer.from(value ?? '', 'base64').toString()] as const,
+      ([key, value]) => [key, Buffer.from(value, 'base64').toString()] as const,
     );
     for (const [key, value] of decoded) if (looksSecret(key) && serviceHost.test(value)) this.#passwords.add(value);
     if (!this.incomplete) this.filter.hideAll(secretValuesOf(secret));

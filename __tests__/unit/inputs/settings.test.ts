@@ -41,6 +41,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   guards: ['strict', 'strict', 'true'],
   audit: ['false', false, 'off'],
   diagnostics: ['never', 'never', 'false'],
+  reveal: ['true', true, 'yes'],
   test_reports: ['out/**/*.xml\r\n my report.json\n', ['out/**/*.xml', 'my report.json']],
 };
 

@@ -223,7 +223,7 @@ describe('a request', () => {
 
   test("of Flux keeps only a fixed phrase of a refusal, which may quote a release's values", () => {
     const entry = refused('ConfigMap "a" is invalid: data: Too long');
-    if ('data' in entry) entry.data.by.user = 'system:serviceaccount:flux-system:kustomize-controller';
+    if (entry.type === 'added') entry.data.by.user = 'system:serviceaccount:flux-system:kustomize-controller';
     expect(censoring(sandbox.folder).dataOf(entry)).toMatchObject({
       requests: [{ failure: { message: 'the server refused an object as invalid' } }],
     });

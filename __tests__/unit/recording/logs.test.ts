@@ -35,7 +35,7 @@ function open({
     readSecrets: () => Promise.resolve(),
     listen: (_: unknown, listener: typeof tell) => void (tell = listener),
     ...more,
-  } as Scope;
+  } as unknown as Scope;
   const reader = logs.open(
     api as Api,
     createNotes((note) => notes.push(note)),

@@ -59,7 +59,7 @@ async function followed(refused: Record<string, number> = {}) {
     asked,
     refused,
     recorded,
-    put(path: string, fields?: object) {
+    put: (path: string, fields?: object) => {
       const object = {
         ...(fields ?? stored.get(path)),
         metadata: { name: 'a', uid: path, resourceVersion: `${++version}` },

@@ -122,12 +122,12 @@ test('thinning does not hide damage from before, and keeps what came after it', 
 
 test('a reader that has opened the journal before it is thinned still gets its answer', async () => {
   const { path, journal } = await record(1, (round) => [chatter(round)]);
-  const answer = Promise.withResolvers<void>();
+  const answer = Promise.withResolvers<undefined>();
   const reading = readJournal(path, { request: 'mine', answering: answer.promise });
   journal.add(range(500).map(chatter));
   await journal.thin();
   journal.caughtUp(['mine']);
-  answer.resolve();
+  answer.resolve(undefined);
   const recording = await reading;
   expect(recording.flaw).toBeUndefined();
   expect(wholeLogs(recording)[0]?.lines.at(-1)).toBe('round 499 line 19 is fine');
