@@ -70,7 +70,10 @@ function stepsOf(object: ReducedObject, isIn: (each: { at: number }) => boolean)
     });
     for (const [path, value] of all) fields.set(path, value);
     const more = all.length > mostFields ? ` (${mostFields} of ${all.length} fields are shown)` : '';
-    const text = `was ${index === 0 ? 'created' : 'changed'}${by(workload)}${more}`;
+    // A baseline keeps no times, so this is all that it has of a deletion that waits.
+    const what =
+      index === 0 ? 'created' : 'metadata.deletionGracePeriodSeconds' in set ? 'marked for deletion' : 'changed';
+    const text = `was ${what}${by(workload)}${more}`;
     return isIn({ at }) ? { at, type: 'change', about, text, changes } : [];
   });
   return [

@@ -7,7 +7,18 @@ import { readJournal } from '../../../src/recording/journal.ts';
 import { versionsOf } from '../../../src/report/html/steps.ts';
 import { room, sharesOf, sizeOf } from '../../../src/trace/room.ts';
 import { traceOf } from '../../../src/trace/trace.ts';
-import { at, changed, gone, logged, object, pod, recordingOf, seen } from '../../support/cause-recordings.ts';
+import {
+  at,
+  changed,
+  gone,
+  logged,
+  object,
+  pod,
+  recordingOf,
+  requested,
+  seen,
+  time,
+} from '../../support/cause-recordings.ts';
 import { useSandbox } from '../../support/inputs.ts';
 import { unpackJournal } from '../../support/journals.ts';
 import { unpacked } from '../../support/leaks/search.ts';
@@ -45,6 +56,24 @@ test('namesakes have a lane each', () => {
   expect(lanes.map(({ key, since, until }) => [key, since, until])).toEqual([
     ['shop/configmap/a', at(1), at(2)],
     ['shop/configmap/a~2', at(3), undefined],
+  ]);
+});
+
+test('a write that changed nothing is not taken for the writer of the next version', () => {
+  const made = object('ConfigMap', 'shop/a');
+  const byTest = { user: 'kubernetes-admin', pod: '', agent: 'kubectl/v1.34.0', name: 'a' };
+  const idle = (at: number) => ({ at, verb: 'update', name: 'a' });
+  const recording = recordingOf(
+    9,
+    [seen(1, made, 'helm'), seen(2.3, changed(made, { data: { a: 'b' } }), 'kubectl')],
+    seen(4.3, changed(made, { metadata: { deletionTimestamp: time(4) } }), 'manager'),
+    requested(idle(2), { ...byTest, at: 2.25, verb: 'patch' }, idle(4), { ...byTest, at: 4.25, verb: 'delete' }),
+  );
+  const { versions } = traceOf(explained(recording)).records.objects[0]!;
+  expect(versions.map((each) => [each.at, each.writer])).toEqual([
+    [at(1), 'helm'],
+    [at(2.25), 'kubectl'],
+    [at(4.25), 'kubectl'],
   ]);
 });
 

@@ -51,15 +51,19 @@ export const inOrder = (steps: Step[]): Step[] => steps.toSorted((a, b) => a.at 
 export function folded(steps: Step[]): { step: Step; count: number }[] {
   const all: { step: Step; count: number }[] = [];
   const subjects = new Map<string, string | undefined>();
+  /** Since anything else happened. */
+  const repeats = new Map<string, { step: Step; count: number }>();
   let lastPod: string | undefined;
   for (const step of steps) {
     const { at, type, text, about, pod } = step;
-    const [last, line] = [all.at(-1), `${at} ${text}`];
+    const [line, wording] = [`${at} ${text}`, `${about} ${text}`];
     // A line has only a name, which a custom resource shares with what is made for it.
     if (type === 'log' && subjects.has(line) && subjects.get(line) !== about) continue;
     subjects.set(line, about);
-    if (last && type === 'log' && last.step.text === text && last.step.about === about) last.count++;
-    else all.push({ step: pod?.key === lastPod ? { ...step, pod: undefined } : step, count: 1 });
+    if (type !== 'log') repeats.clear();
+    const entry = repeats.get(wording) ?? { step: pod?.key === lastPod ? { ...step, pod: undefined } : step, count: 0 };
+    if (entry.count++ === 0) all.push(entry);
+    if (type === 'log') repeats.set(wording, entry);
     lastPod = pod?.key ?? lastPod;
   }
   return all;

@@ -17,6 +17,18 @@ test('a line that is logged again is counted, and one about two namesakes is sho
   expect(folded(steps)).toEqual([{ step: line(1, 'a/widget/x'), count: 2 }]);
 });
 
+test('lines that take turns are counted too, until something else happens', () => {
+  const steps = ['try', 'fail', 'try', 'fail', 'changed', 'try'].map((text, at): Step => {
+    return { at, text, type: text === 'changed' ? 'change' : 'log' };
+  });
+  expect(folded(steps).map(({ step, count }) => `${count} ${step.text}`)).toEqual([
+    '2 try',
+    '2 fail',
+    '1 changed',
+    '1 try',
+  ]);
+});
+
 test('an address gives back its place, whatever is typed into a filter', () => {
   const place = { cause: 0, lane: 'shop/pod/db-0~2', filter: 'a&b=c #%2F+é', at: 1.5, tab: 'log' } as const;
   expect(addressOf(place)).toContain('lane=shop/pod/db-0~2');

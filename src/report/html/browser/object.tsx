@@ -27,9 +27,10 @@ export function ObjectDetails(props: DetailsProps) {
   const tabs: Tab[] = isObject ? ['problems', 'history', 'yaml', ...(pods.length > 0 ? ['log' as const] : [])] : [];
   const usual = controls.item || !wasHealthy(lane) || !isObject ? 'problems' : 'history';
   const tab = tabs.find((each) => each === place.tab) ?? usual;
-  // The end of what is chosen, or else of the chosen cause: just before any clean-up.
-  const end = controls.item ? endOf(controls.item) : (data.causes[place.cause ?? -1]?.until ?? data.endedAt);
-  const at = place.at ?? Math.min(end, lane.marks.find(({ kind }) => kind === 'deletion')?.at ?? end) - 1;
+  // The end of what is chosen, or else of the chosen cause, which is before any clean-up.
+  const deletedAt = lane.marks.find(({ kind }) => kind === 'deletion')?.at ?? Infinity;
+  const causeEnd = data.causes[place.cause ?? -1]?.until ?? data.endedAt;
+  const at = place.at ?? (controls.item ? endOf(controls.item) : Math.min(causeEnd, deletedAt)) - 1;
   return (
     <>
       <p class="quiet">
