@@ -29,8 +29,11 @@ export function leavesOf(object: unknown): Map<string, unknown> {
     if (Array.isArray(value)) {
       const keyOf = (item: unknown, index: number) => (isFields(item) ? (item.name ?? item.type) : undefined) ?? index;
       const keys = value.map((item, index) => String(keyOf(item, index) as string | number));
-      for (const [index, item] of value.entries())
-        walk(item, `${path}[${new Set(keys).size === keys.length ? keys[index] : index}]`);
+      for (const [index, item] of value.entries()) {
+        const isBareName = isFields(item) && Object.keys(item).join() === 'name';
+        if (isBareName) leaves.set(`${path}[${index}].name`, item.name);
+        else walk(item, `${path}[${new Set(keys).size === keys.length ? keys[index] : index}]`);
+      }
     } else if (isFields(value))
       for (const [key, inner] of Object.entries(value)) walk(inner, path ? `${path}.${key}` : key);
     else if (!bookkeeping.test(path) && !/\]\.(name|type)$/.test(path)) leaves.set(path, value);

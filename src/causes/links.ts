@@ -134,7 +134,8 @@ const aftermath = 15_000;
 function outlasts(problem: Settled, cause: Settled): boolean {
   const { since, until, lastAt } = problem;
   // What gives up has looked until then, so what had resolved itself by then is not why.
-  if (isFailure(problem)) return until - cause.until > 1000;
+  const looked = cause.ending === 'deleted' ? problem.failure?.scene?.look.since : undefined;
+  if (isFailure(problem)) return until - cause.until > 1000 || cause.until < (looked ?? 0);
   if (lastAt !== undefined) return lastAt - cause.until > aftermath;
   // A pause that doubles is about as long as all those before it. A controller's may be as long from the start.
   const { backOff = 0, isPauseFixed } = traitsOf(problem);

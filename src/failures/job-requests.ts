@@ -19,8 +19,19 @@ export const requestsOfTheJob = perRecording((recording) =>
         by.program === 'kubectl' &&
         before.some((each) => each.code === 404 && each.namespace === name)
       );
-    }),
+    })
+    .flatMap(unfolded)
+    .sort((a, b) => a.at - b.at),
 );
+
+/** Reads that were noted as one may have other steps between them, unless they followed each other quickly. */
+function unfolded(request: Sent): Sent[] {
+  const { at, lastAt = at, count = 1 } = request;
+  const pause = (lastAt - at) / (count - 1);
+  if (count < 2 || pause < 500) return [request];
+  const single = { ...request, count: undefined, lastAt: undefined };
+  return Array.from({ length: count }, (_, index) => ({ ...single, at: Math.round(at + index * pause) }));
+}
 
 /** Of reads that were noted as one, the share that falls into the span. */
 export const jobRequestsIn = (recording: Recording, { since, until }: Span): Sent[] =>

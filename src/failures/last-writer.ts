@@ -39,7 +39,13 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
     .map(({ line }) => logEvidence(line));
   const version = object?.sightings.findLast(({ at }) => at <= until + 100);
   const [field, ...more] = version ? fieldsNamedIn(testMessage, version.state) : [];
-  const values = field && listed([field, ...more].map(({ path, value }) => `${path} ${describeValue(value)}`));
+  const values =
+    field &&
+    listed(
+      [field, ...more].map(({ path, value }) =>
+        value === undefined ? `no ${path}` : `${path} ${describeValue(value)}`,
+      ),
+    );
   const history = object && version ? lastChange(recording, scene, object, version) : absence(recording, scene);
   const isUnready = version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet';
   const sentences = [

@@ -8,7 +8,7 @@ import { fitsSelector } from '../kube/label-selector.ts';
 import { stateAt } from '../recording/lives.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite } from '../recording/sources/audit-event.ts';
-import { isDeletion, jobRequestsIn } from './job-requests.ts';
+import { isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 
 /** The job read the same thing once, or again and again, or watched it. */
 export interface Look extends Span {
@@ -26,16 +26,22 @@ export function looksAmong(requests: Sent[]): Look[] {
   const looks: Look[] = [];
   const latest = new Map<string, Look>();
   const lastWrites = new Map<string, number>();
+  let lastChange = 0;
   for (const request of requests) {
     const { at, lastAt = at, startedAt = at, count = 1, verb, namespace, name, subresource, by } = request;
     const target = [resourceOf(request), namespace, name].join(' ');
     if (isWrite(request)) lastWrites.set(target, at);
+    if (isChange(request)) lastChange = at;
     if (isWrite(request) || by.program === 'helm') continue;
     const key = [target, subresource, selectorOf(request)].join(' ');
     const earlier = latest.get(key);
     const reads = verb === 'watch' ? 0 : count;
-    // What follows the job's own change of the object waits for something else.
-    if (earlier && startedAt - earlier.until <= longestPause && (lastWrites.get(target) ?? 0) <= earlier.since)
+    // What follows the job's own change of the object waits for something else. Only a steady poll goes on across
+    // other changes, which are then those of tests beside it.
+    const goesOn = (look: Look) =>
+      (lastWrites.get(target) ?? 0) <= look.since &&
+      startedAt - look.until <= (lastChange > look.until ? 2 * pauseOf(look) + 500 : longestPause);
+    if (earlier && goesOn(earlier))
       Object.assign(earlier, { until: Math.max(earlier.until, lastAt), count: earlier.count + reads, request });
     else {
       const look = { since: startedAt, until: lastAt, count: reads, request };

@@ -15,14 +15,17 @@ const words = (text: string): string => text.toLowerCase().replaceAll(/[^a-z\d]+
 export function refusedRequest(requests: Sent[], { message = '', failedAt }: Test): Sent | undefined {
   const isRefused = (request: Sent) => request.code >= 400 && !(isAbsence(request) && request.verb === 'get');
   const said = words(message);
-  const isQuoted = ({ failure }: Sent) => {
-    const own = words(failure?.message ?? '');
-    return own.length > 10 && (said.includes(own.slice(0, 60)) || said.includes(own.slice(-60)));
-  };
+  // Refusals by one webhook begin alike, so a beginning counts only for a message that was cut.
+  const quoted = (part: (own: string) => string) =>
+    requests.findLast((each) => {
+      const own = words(each.failure?.message ?? '');
+      return isRefused(each) && own.length > 10 && said.includes(part(own));
+    });
   const last = requests.at(-1);
   // A negative test that gets its refusal, and fails on the words of that, quotes it too.
   return (
-    requests.findLast((each) => isRefused(each) && isQuoted(each)) ??
+    quoted((own) => own.slice(-60)) ??
+    quoted((own) => own.slice(0, 120)) ??
     (last && failedAt !== undefined && isRefused(last) && failedAt - (last.lastAt ?? last.at) < 500 ? last : undefined)
   );
 }

@@ -1,3 +1,5 @@
+import { resourceOf } from '../history/requests/requests.ts';
+import { isCustomKind } from '../recording/entry-texts.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { linksToObjects, type Failure } from './failure.ts';
@@ -55,10 +57,20 @@ const looksByObject = perRecording((recording) =>
   ),
 );
 
-/** The job looked at the object until this began, and no longer: it is what a negative test was waiting for. */
+const lastCreation = perRecording(
+  (recording) => requestsOfTheJob(recording).findLast(({ code }) => code === 201)?.at ?? 0,
+);
+
+/** It is what a negative test was waiting for. */
 export function wasAwaited(recording: Recording, uid: string, since: number): boolean {
-  const look = looksByObject(recording)
-    .get(uid)
-    ?.find(({ look }) => look.until >= since)?.look;
-  return look !== undefined && look.count > 1 && look.since < since + 1000 && endedWithChange(recording, look);
+  const looks = (looksByObject(recording).get(uid) ?? []).flatMap(({ look }) => (look.until >= since ? look : []));
+  const [first, last] = [looks.at(0), looks.at(-1)];
+  if (!first || !last) return false;
+  const endedWithIt = first.count > 1 && first.since < since + 1000 && endedWithChange(recording, first);
+  // A custom resource tells of its problem in its status. The job has read that, has not waited for better, and went on.
+  const wasAccepted =
+    isCustomKind(resourceOf(last.request)) &&
+    looks.every((look) => look.until - Math.max(since, look.since) < shortest.wait) &&
+    lastCreation(recording) > last.until;
+  return endedWithIt || wasAccepted;
 }

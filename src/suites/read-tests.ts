@@ -51,7 +51,9 @@ export async function readTests(world: World, sources: TestSources): Promise<Kno
     if (paths.length === 0) unread.push(`the test report ${pattern}: no file matches`);
     for (const path of paths.sort()) matched.push(resolve(workspace.folder, path));
   }
-  const all = [...new Set([...named, ...matched, ...(await findReports(world, workspace, since))])];
+  const all = [
+    ...new Set([...named, ...matched, ...(await findReports(world, workspace, { start: since, end: until }))]),
+  ];
   if (all.length > mostReports) unread.push(`test reports: only ${mostReports} of ${all.length} were read`);
   const paths = all.slice(0, mostReports);
   const committed = await committedAmong(

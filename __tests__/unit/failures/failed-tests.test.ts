@@ -88,7 +88,7 @@ describe('a change after the last read', () => {
 
   test('of another field is no cause', () => {
     expect(causesOf([...story, waiting, late], failed({ message: 'data.colour: Required value' }))[0]).toContain(
-      'it has data.colour not set',
+      'it has no data.colour',
     );
   });
 
@@ -131,4 +131,28 @@ test('a test that ran beside it has deleted the object', () => {
 test('a suite that ran out of time names the tests that took it', () => {
   const suite = suiteTest('timed-out', 0, 30, { scope: 'suite', slowest: [{ name: 'scales', duration: 25_000 }] });
   expect(causesOf([operator], suite)).toEqual([expect.stringContaining('Most of that went to "scales" (25s)')]);
+});
+
+test('reads with other steps between them are no wait, so the last read is the asserted one', () => {
+  const other = object('Secret', 'shop/other');
+  const entries = [
+    ...[operator, bySuite(10, 'create', small), seen(10, small), seen(10, made), seen(10, other)],
+    ...[11, 13, 15].flatMap((second) => [bySuite(second, 'get', made), bySuite(second + 1, 'patch', other)]),
+    ...[bySuite(12.5, 'get', small), bySuite(16.5, 'delete', small), bySuite(17, 'get', small), gone(19, small)],
+  ];
+  expect(causesOf(entries, failed({ failedAt: at(17.01) }))).toEqual([
+    expect.stringMatching(/^shop\/widget\/a: it was gone 2s after .* the test looked too early/),
+  ]);
+});
+
+test.each([
+  ['is no cause if the job read that and went on', 14, []],
+  ['is one if the job did nothing more', 11, [expect.stringContaining('Conflict')]],
+])('with no report, a stalled resource %s', (_, lastCreation, causes) => {
+  const stalled = changed(small, { status: { conditions: [{ type: 'Stalled', status: 'True', reason: 'Conflict' }] } });
+  const entries = [
+    ...[operator, bySuite(10, 'create', small), seen(10, small), seen(10.1, stalled), bySuite(12, 'get', small)],
+    bySuite(lastCreation, 'create', object('Secret', 'shop/other')),
+  ];
+  expect(causesOf(entries)).toEqual(causes);
 });

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { runToExit } from '../../base/process.ts';
 import type { World } from '../../base/world.ts';
+import { slack, type Stretch } from '../times.ts';
 import type { Workspace } from '../workspace.ts';
 import { readerFor } from './read-report.ts';
 
@@ -10,21 +11,22 @@ import { readerFor } from './read-report.ts';
 const source =
   /\.(?:go|ya?ml|md|[cm]?[jt]sx?|pyc?|rs|java|class|[ch](?:pp)?|sh|tpl|proto|html|css|svg|png|jpg|gz|tgz)$/;
 
-/** The reports that were written since then, as absolute paths. */
-export async function findReports(world: World, workspace: Workspace, since: number): Promise<string[]> {
+/** The reports that were written in that time, as absolute paths. */
+export async function findReports(world: World, workspace: Workspace, job: Stretch): Promise<string[]> {
   const found: string[] = [];
   for (const [index, file] of workspace.files.entries()) {
     // Calls that wait are several times slower, but other work shares this process.
     if (index % 500 === 0) await breathe(undefined, { signal: world.signal });
     const path = join(workspace.folder, file);
-    if (!source.test(file) && isFreshReport(path, since)) found.push(path);
+    if (!source.test(file) && isFreshReport(path, job)) found.push(path);
   }
   return found;
 }
 
-function isFreshReport(path: string, since: number): boolean {
+function isFreshReport(path: string, { start, end }: Stretch): boolean {
   try {
-    return statSync(path).mtimeMs >= since && readerFor(path) !== undefined;
+    const { mtimeMs } = statSync(path);
+    return mtimeMs >= start && mtimeMs <= end + slack && readerFor(path) !== undefined;
   } catch {
     return false; // Removed since it was listed, or another user's.
   }
