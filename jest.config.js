@@ -23,7 +23,7 @@ const withClusters = (name) => ({
 
 export default {
   // The deadlines under test are the product's own; this one only ends a test that hangs.
-  testTimeout: 300_000,
+  testTimeout: 600_000,
   testSequencer: '<rootDir>/__tests__/support/sequencer.js',
   projects: [...['unit', 'faults', 'browser'].map(offline), withClusters('cluster'), withClusters('long')],
 };

@@ -1,4 +1,4 @@
-import type { LinkType } from './problem.ts';
+import type { LinkType } from './link-types.ts';
 
 /** What a reason implies. */
 export interface Traits {

@@ -1,4 +1,5 @@
-import { linkTypes, type Implied, type Link, type LinkType, type Problem } from '../analysers/problem.ts';
+import { linkTypes, type LinkType } from '../analysers/link-types.ts';
+import type { Implied, Link, Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { isDeletion } from '../failures/job-requests.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';

@@ -1,4 +1,4 @@
-import type { LinkType } from '../analysers/problem.ts';
+import type { LinkType } from '../analysers/link-types.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { wasAwaited } from '../failures/waits.ts';
 import { ownerReferenceOf } from '../history/lineage.ts';

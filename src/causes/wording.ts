@@ -1,4 +1,5 @@
-import { isLack, linkTypes, wordsOf } from '../analysers/problem.ts';
+import { linkTypes } from '../analysers/link-types.ts';
+import { isLack, wordsOf } from '../analysers/problem.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import { remedyFor } from '../analysers/remedies.ts';
 import type { Cause } from '../base/cause.ts';

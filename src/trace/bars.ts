@@ -1,4 +1,4 @@
-import { linkTypes } from '../analysers/problem.ts';
+import { linkTypes } from '../analysers/link-types.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import { workloadEpisodes } from '../analysers/workloads/pod-episodes.ts';
 import { diagnose } from '../analysers/workloads/pod-problems.ts';
