@@ -66,7 +66,7 @@ export class ClusterFilter {
     if (hasRecorder) {
       // This recorder reads no Secret.
       if (session.withoutLogs) await listSecrets();
-      const deadline = AbortSignal.timeout(within + patience + timeToFilter(texts));
+      const deadline = AbortSignal.timeout(Math.ceil(within + patience + timeToFilter(texts)));
       try {
         const asked = { texts, values: this.#own.values, within, ...sort };
         const answer = await askFilter(filterSocket(session), asked, deadline);
@@ -94,7 +94,7 @@ const briefPatience = 3000;
 export const patienceForDiagnostics = (cancel: AbortSignal): number => (cancel.aborted ? briefPatience : 15_000);
 
 /** Two seconds for each megabyte. */
-const timeToFilter = (texts: string[]): number => Math.ceil(texts.reduce((sum, { length }) => sum + length, 0) / 500);
+const timeToFilter = (texts: string[]): number => texts.reduce((sum, { length }) => sum + length, 0) / 500;
 
 /** For what reads no logs of its own, and so leaves alone the Secrets of a cluster that is somebody else's. */
 export function sessionFilter(own: CredentialFilter, session: Session | undefined, patience?: number): ClusterFilter {
