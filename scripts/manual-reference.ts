@@ -27,11 +27,8 @@ export const readmeTables = (): Record<string, string> => ({
 
 export function commandTables(): Record<string, string> {
   const { commands } = defineProgram();
-  const framed = commands.filter((command) => command.name() !== 'run');
-  const common = commands[0]?.options.filter(({ long }) => framed.every((each) => hasFlag(each, long))) ?? [];
-  const sections = commands.map((command) => commandSection(command, framed.includes(command) ? common : []));
   return {
-    commands: ['Every command takes `--help`, and all but `run` take:', flagTable(common), ...sections].join('\n\n'),
+    commands: [commandTable(commands), upTakesInputs, flagTable(commands)].join('\n\n'),
     limits: table(
       ['Of', 'Limit'],
       [
@@ -47,41 +44,50 @@ export function commandTables(): Record<string, string> {
   };
 }
 
-const hasFlag = ({ options }: Command, long: string | undefined) => options.some((option) => option.long === long);
-
 const inputFlags = inputNames.map((name) => `--${flagOf(name)}`);
 
 const upTakesInputs =
-  'Each [input](../README.md#inputs) but `job_status` is a flag too, with dashes: `--node-image`. `version` is ' +
+  'Each [input](../README.md#inputs) but `job_status` is a flag of `up`, with dashes: `--node-image`. `version` is ' +
   '`--kind-version`. A switch needs no value, one that is on by default has a `--no-` form, and a list may be repeated.';
 
-function commandSection(command: Command, common: Option[]): string {
-  const isUp = command.name() === 'up';
-  const elsewhere = [...common.map(({ long }) => long), ...(isUp ? inputFlags : [])];
-  const own = command.options.filter(({ long, hidden }) => !hidden && !elsewhere.includes(long));
-  const usage = ['kindguard', command.name(), command.usage().replace('[options]', '').trim()].filter(Boolean);
-  return [
-    `### ${command.name()}`,
-    `${code(usage.join(' '))}: ${command.description()}.`,
-    own.length > 0 ? flagTable(own) : [],
-    isUp ? upTakesInputs : [],
-  ]
-    .flat()
-    .join('\n\n');
+function commandTable(commands: readonly Command[]): string {
+  const rows = commands.map((command) => [
+    code(`${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim()),
+    command.description(),
+  ]);
+  return table(['Command', 'What it does'], rows);
 }
 
-const flagTable = (options: Option[]): string =>
-  table(
-    ['Flag', 'Meaning'],
-    options.map(({ flags, description, argChoices, defaultValue, mandatory }) => [
-      code(flags),
-      [
-        description,
-        argChoices && `one of ${argChoices.map(code).join(', ')}`,
-        typeof defaultValue === 'string' && `default: ${code(defaultValue)}`,
-        mandatory && 'required',
-      ]
-        .filter(Boolean)
-        .join('; '),
-    ]),
+/** A flag that means the same for several commands has one row. */
+function flagTable(commands: readonly Command[]): string {
+  const names = commands.map((command) => command.name());
+  const rows = new Map<string, { option: Option; takers: string[] }>();
+  for (const command of commands) {
+    for (const option of command.options.filter(({ hidden }) => !hidden)) {
+      const key = `${option.flags} ${meaningOf(option)}`;
+      rows.set(key, { option, takers: [...(rows.get(key)?.takers ?? []), command.name()] });
+    }
+  }
+  const listed = (takers: string[]) => {
+    const others = names.filter((name) => !takers.includes(name));
+    return others.length < 4 ? `all but ${others.map(code).join(', ')}` : takers.map(code).join(', ');
+  };
+  return table(
+    ['Flag', 'Of', 'Meaning'],
+    [...rows.values()]
+      .filter(({ option, takers }) => takers.join() !== 'up' || !isInput(option))
+      .map(({ option, takers }) => [code(option.flags), listed(takers), meaningOf(option)]),
   );
+}
+
+const isInput = ({ long = '' }: Option): boolean => inputFlags.includes(long);
+
+const meaningOf = ({ description, argChoices, defaultValue, mandatory }: Option): string =>
+  [
+    description,
+    argChoices && `one of ${argChoices.map(code).join(', ')}`,
+    typeof defaultValue === 'string' && `default: ${code(defaultValue)}`,
+    mandatory && 'required',
+  ]
+    .filter(Boolean)
+    .join('; ');
