@@ -74,7 +74,7 @@ export function defineProgram(): Commander {
 
   withContext(command('explain', 'print the causes of what has gone wrong so far', () => import('./explain.ts')))
     .option('--namespace <name>', 'only causes that have an object or a victim there; repeat it for several', addItems)
-    .option('--since <duration>', 'only what was so in that time, such as 5m')
+    .option('--since <duration>', 'only recent problems: 5m means the last 5 minutes')
     .option('--test-report <file>', 'also read this test report; repeat it for several', addItem)
     .option(...baselineFlag)
     .option('--html <file>', 'also write the report: one page with the causes and a timeline')

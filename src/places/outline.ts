@@ -61,7 +61,7 @@ export function outlineOf(text: string): Entry[] {
     const around = isAction ? aroundAction(levels, content, lead, entries) : (levels = entered(levels, lead));
     const [, quotedKey, rest = ''] = keyed.exec(content) ?? [undefined, undefined, content];
     const key = quotedKey === undefined ? undefined : unquoted(quotedKey);
-    const written = rest.replace(/^&\S+ *|^[|>][-+\d]*$/, '');
+    const written = rest.replace(/^&\S+ *|^[|>][-+\d]*$|^[[{]$/, '');
     const path = [...around, { key }].flatMap((level) => level.key ?? []);
     const items = around.flatMap(({ item }) => (item ? [item] : []));
     if (key !== undefined && !written) levels.push({ indent: lead.length, key });
