@@ -5,7 +5,7 @@ import { useSharedCluster } from '../support/shared-cluster.ts';
 
 const cluster = useSharedCluster();
 const namespace = 'probe-now';
-const kubectl = (args: string[], input?: string) => cluster.kubectl([...args, `--namespace=${namespace}`], input);
+const kubectl = (args: string[], input?: string) => cluster.kubectl([`--namespace=${namespace}`, ...args], input);
 
 afterAll(() => kubectl(['delete', 'namespace', namespace, '--wait=false']));
 
