@@ -247,6 +247,17 @@ test("kuttl's steps are one test, at the file of the step that failed", async ()
   ]);
 });
 
+test("a failure in Node's test runner is at its assertion", async () => {
+  const at = (line: number) => `at file:///src/shop/test/e2e/e2e_test.go:${line}:3`;
+  const failure = `<failure message="no">Error: no\n    ${at(11)} {\n  cause: AssertionError\n    ${at(17)}\n}</failure>`;
+  job.write(
+    'node.xml',
+    `<testsuites><testcase name="starts" time="1">${failure}</testcase></testsuites>`,
+    writtenAt('ginkgo.xml'),
+  );
+  expect(named((await job.read()).tests, 'starts')).toMatchObject({ file: 'test/e2e/e2e_test.go', line: 17 });
+});
+
 test("a library's line is not taken for its namesake in the workspace", async () => {
   const text = fixture('reports/ginkgo.xml').replaceAll(
     'at: /src/shop/test/e2e/e2e_test.go:30',

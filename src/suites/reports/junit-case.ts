@@ -40,8 +40,12 @@ export function caseOf(testcase: Element): Sighting {
 
 /** As bats, pytest and stack traces name them. */
 function placesIn(detail: string): Place[] {
-  const named = /in test file (.{1,500}), line (\d+)|(?:^|[\s(])([\w./-]{1,500}\.[a-z]{1,4}):(\d+)/gm;
+  const named = /in test file (.{1,500}), line (\d+)|(?:^|[\s(]|file:\/\/)([\w./-]{1,500}\.[a-z]{1,4}):(\d+)/gm;
+  // Node's test runner wraps the failed assertion in an error of its own.
   return detail
+    .split(/^\s*cause: /m)
+    .reverse()
+    .join('\n')
     .matchAll(named)
     .take(20)
     .flatMap(([, ofBats, batsLine, file, line]) => sourceAt(ofBats ?? file, batsLine ?? line))
