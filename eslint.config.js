@@ -10,6 +10,7 @@ const layers = [
     'lifecycle',
     'inputs',
     'checks',
+    'replay',
     'diagnostics',
     'trace',
     'places',

@@ -24,6 +24,8 @@ export interface CommandResult {
   facts?: Record<string, string[]>;
   /** For the job summary's link to the report. */
   reportUrl?: string;
+  /** For the job summary: they download the diagnostics, and replay them. */
+  replayCommands?: string[];
   /** The findings never change the exit status. */
   reportOnly?: boolean;
 }

@@ -24,9 +24,9 @@ export async function endSession(
   baselineFolder?: string,
 ): Promise<CommandResult> {
   const jobFailed = /^(failure|cancelled)$/i.test(jobStatus.trim());
-  const { findings, explanation, reportUrl } = await down(world, session, jobFailed, { baselineFolder });
+  const { findings, ...ended } = await down(world, session, jobFailed, { baselineFolder });
   findings.unshift(...losses);
   // Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts.
   const cleanUpFailed = findings.some((finding) => finding.check === 'teardown' && failsStep(finding));
-  return { findings, explanation, reportUrl, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
+  return { ...ended, findings, jobFailed, reportOnly: jobFailed && !cleanUpFailed };
 }

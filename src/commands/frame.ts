@@ -92,6 +92,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
       jobFailed,
       explanation: ofFailure,
       reportUrl,
+      replayCommands: result.replayCommands,
       times: isStep ? progress.times : [],
     });
   if (session) {

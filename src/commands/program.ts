@@ -89,6 +89,21 @@ export function defineProgram(): Commander {
     .option('--cluster-name <name>', 'the cluster that it tests (default: all that the job has)')
     .action(async (words: string[], options: object) => (await import('./run.ts')).run(words, options));
 
+  program
+    .command('replay <folder> [command...]')
+    .usage('[options] <folder> [-- <command...>]')
+    .description(
+      'serve diagnostics, or their zip file, as a read-only cluster to a command or a shell; needs no Docker',
+    )
+    .option(
+      '--at <time>',
+      'the moment: a time of day in UTC, an ISO time, or end (default: the first failure, else end)',
+    )
+    .addOption(new Option('--test <name>', 'the moment at which this test failed, or else ended').conflicts('at'))
+    .action(async (path: string, words: string[], options: object) =>
+      (await import('./replay.ts')).run(path, words, options),
+    );
+
   withContext(
     command('wait', 'wait until everything is as its spec asks, and show what for', () => import('./wait.ts')),
   )

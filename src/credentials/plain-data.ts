@@ -9,7 +9,7 @@ const nameKeys = new Set([
   ...['key', 'source', 'type', 'subject', 'name', 'namespace', 'kind', 'uid', 'podUid', 'podName', 'owner', 'release'],
   ...['container', 'group', 'version', 'resource', 'subresource', 'user', 'file', 'victims', 'mutatedBy', 'commit'],
   // Our own words.
-  ...['check', 'outcome', 'by', 'decision', 'link', 'reportUrl'],
+  ...['check', 'outcome', 'by', 'decision', 'link', 'reportUrl', 'replayCommands'],
 ]);
 
 /** Keys that verdicts depend on. They hold one word, such as `Failed`; anything else there is free text. */

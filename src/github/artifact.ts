@@ -33,6 +33,14 @@ export function artifactName(env: Environment, { clusterName, id }: Session): st
   return parts.flatMap((part) => (part ? part.replaceAll(/[^\w.-]/g, '_').slice(0, 64) : [])).join('-');
 }
 
+/** For the user's own machine. It unpacks the artifact into a folder of its name. Undefined where the run is not known. */
+export function downloadCommand(env: Environment, name: string): string | undefined {
+  const { GITHUB_SERVER_URL: server = '', GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
+  const host = URL.parse(server)?.host ?? 'github.com';
+  if (!repository || !run) return undefined;
+  return `gh run download ${run} --repo ${host === 'github.com' ? '' : `${host}/`}${repository} --name ${name} --dir ${name}`;
+}
+
 /** Gives the artifact's address, where the run's is known. */
 export async function uploadArtifact(
   world: World,

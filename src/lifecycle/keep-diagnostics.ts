@@ -8,8 +8,9 @@ import { inPhase, type World } from '../base/world.ts';
 import { htmlFile } from '../diagnostics/cause-files.ts';
 import { collectDiagnostics, type Diagnostics } from '../diagnostics/collect.ts';
 import type { Found } from '../diagnostics/find-causes.ts';
-import { artifactName, canUpload, uploadArtifact, uploadUnzipped } from '../github/artifact.ts';
+import { artifactName, canUpload, downloadCommand, uploadArtifact, uploadUnzipped } from '../github/artifact.ts';
 import { sessionTarget } from '../kube/target.ts';
+import { journalPath } from '../recording/journal.ts';
 import { addToReport } from '../report/results.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 
@@ -30,6 +31,8 @@ export interface Kept {
   findings: Finding[];
   /** Where the report opens, if it was uploaded. */
   reportUrl?: string;
+  /** They download the artifact, and replay it. */
+  replayCommands?: string[];
 }
 
 /** Never throws. Gives nothing where none are wanted, or the user is waiting for a cancel to end. */
@@ -85,5 +88,7 @@ export async function keepDiagnostics(
   if (report.status === 'rejected')
     gaps.push(warning(`the report's own upload failed, so open ${htmlFile} in ${name}`, messageOf(report.reason)));
   await rm(folder, { recursive: true, force: true }).catch(() => undefined); // The runner empties its temporary folder.
-  return { findings: [kept(`the artifact ${name}`), ...gaps], reportUrl };
+  const download = files.includes(journalPath('')) ? downloadCommand(world.env, name) : undefined;
+  const replayCommands = download ? [download, `kindguard replay ${name}`] : undefined;
+  return { findings: [kept(`the artifact ${name}`), ...gaps], reportUrl, replayCommands };
 }

@@ -22,6 +22,8 @@ export interface Summary {
   explanation?: Explanation;
   /** Where the report opens. */
   reportUrl?: string;
+  /** They download the diagnostics, and replay them. */
+  replayCommands?: string[];
 }
 
 // GitHub drops a whole summary that is over 1 MiB. With these, even the longest texts stay under it.
@@ -31,7 +33,7 @@ const marks: Record<Outcome, string> = { fail: '❌', unknown: '❓', warn: '⚠
 
 /** The cause comes first, then what else needs attention. All the rest is one folded line. */
 export function renderSummary(summary: Summary): string {
-  const { title, jobFailed = false, explanation, reportUrl } = summary;
+  const { title, jobFailed = false, explanation, reportUrl, replayCommands } = summary;
   const findings = byImportance(summary.findings);
   const inFull = findings.filter(needsAttention).slice(0, most.findingsInFull);
   const checkFailed = findings.some(failsStep);
@@ -67,6 +69,9 @@ export function renderSummary(summary: Summary): string {
     ...section('Timeline (UTC)', timeline ? [`\`\`\`mermaid\n${timeline.chart}\n\`\`\``, notesOf(timeline)] : []),
     ...section('Could not be read', [unreadList(unread)]),
     reportUrl && `<p>${link(reportUrl, '<b>Open the report</b>')} to look through the whole job.</p>`,
+    (jobFailed || checkFailed) &&
+      replayCommands &&
+      `<p>To use <code>kubectl</code> on the cluster as it was:</p>${quote(replayCommands.join('\n'))}`,
     theRest(summary, findings.slice(inFull.length)),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n\n`;

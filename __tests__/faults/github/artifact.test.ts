@@ -14,6 +14,7 @@ import { projectRoot } from '../../support/environment.ts';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import type { Job } from '../../support/faults/job.ts';
 import { bare, succeeds } from '../../support/faults/steps.ts';
+import { replay } from '../../support/replay.ts';
 
 const withService = (work: (service: ArtifactService, job: Job) => Promise<void>) =>
   withFakeHost(async (_, job) => {
@@ -48,32 +49,40 @@ async function upload(
 
 const oneFile = { 'a.log': Buffer.from('a') };
 
-test.concurrent("a failed job's two artifacts come back whole, and the summary links to the report", () =>
-  withService(async (service, job) => {
-    const log = await failedJob(service, job);
-    const summary = readFileSync(join(job.sandbox.folder, 'files/STEP_SUMMARY'), 'utf8');
-    const [name = '', report = ''] = [...service.artifacts.keys()].sort();
-    expect(Object.fromEntries(service.mediaTypes)).toEqual({
-      [name]: 'application/zip',
-      [`${name}.html`]: 'text/html',
-    });
-    expect(summary).toContain(
-      `/team/app/actions/runs/7/artifacts/${[...service.mediaTypes.keys()].indexOf(report) + 1}"`,
-    );
-    expect(log).not.toMatch(new RegExp(`${uploadSignature}|${service.env.ACTIONS_RUNTIME_TOKEN}|add-mask`));
+test.concurrent(
+  "a failed job's two artifacts come back whole, and the summary links to the report and says how to replay",
+  () =>
+    withService(async (service, job) => {
+      const log = await failedJob(service, job);
+      const summary = readFileSync(join(job.sandbox.folder, 'files/STEP_SUMMARY'), 'utf8');
+      const [name = '', report = ''] = [...service.artifacts.keys()].sort();
+      expect(Object.fromEntries(service.mediaTypes)).toEqual({
+        [name]: 'application/zip',
+        [`${name}.html`]: 'text/html',
+      });
+      expect(summary).toContain(
+        `/team/app/actions/runs/7/artifacts/${[...service.mediaTypes.keys()].indexOf(report) + 1}"`,
+      );
+      expect(log).not.toMatch(new RegExp(`${uploadSignature}|${service.env.ACTIONS_RUNTIME_TOKEN}|add-mask`));
 
-    const out = join(job.sandbox.folder, 'out');
-    await service.download(name, out);
-    const listed = readFileSync(join(out, 'index.txt'), 'utf8')
-      .split(/^Collected.*/m)[1]!
-      .trim()
-      .split('\n');
-    const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    expect(files.map(({ parentPath, name }) => join(parentPath, name)).sort()).toEqual(
-      [...listed, 'index.txt'].map((file) => join(out, file)).sort(),
-    );
-    expect(service.artifacts.get(report)).toEqual(readFileSync(join(out, 'report.html')));
-  }),
+      const out = join(job.sandbox.folder, 'out');
+      await service.download(name, out);
+      const listed = readFileSync(join(out, 'index.txt'), 'utf8')
+        .split(/^Collected.*/m)[1]!
+        .trim()
+        .split('\n');
+      const files = readdirSync(out, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+      expect(files.map(({ parentPath, name }) => join(parentPath, name)).sort()).toEqual(
+        [...listed, 'index.txt'].map((file) => join(out, file)).sort(),
+      );
+      expect(service.artifacts.get(report)).toEqual(readFileSync(join(out, 'report.html')));
+
+      expect(summary).toContain(
+        `\ngh run download 7 --repo team/app --name ${name} --dir ${name}\nkindguard replay ${name}\n`,
+      );
+      const zip = job.sandbox.write('artifact.zip', service.artifacts.get(name)!);
+      expect(await replay(job.sandbox, [zip, '--', '/bin/echo', 'ran'])).toMatchObject({ exitCode: 0, stdout: 'ran' });
+    }),
 );
 
 test.concurrent('an archive of two blocks is whole, though the first is refused once and so arrives last', () =>

@@ -13,7 +13,7 @@ import { openChannel } from './channel.ts';
 import { RunLog } from './run-log.ts';
 import { dieOf, passOnSignals } from './signals.ts';
 
-interface Ending {
+export interface Ending {
   code: number | null;
   signal: NodeJS.Signals | null;
   /** Why it did not start. */
@@ -82,7 +82,7 @@ export async function runCommand(words: string[], sessionFolders: string[]): Pro
 }
 
 /** With the statuses of a shell. */
-const notStarted = (program: string, error: unknown): Ending =>
+export const notStarted = (program: string, error: unknown): Ending =>
   codeOf(error) === 'ENOENT'
     ? { code: 127, signal: null, problem: `${program}: command not found` }
     : { code: 126, signal: null, problem: `${program} cannot be run: ${messageOf(error)}` };
