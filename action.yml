@@ -89,11 +89,17 @@ inputs:
   reveal:
     description: Show values that the job brings in from outside its repository. Only for a job that has no real credential.
     default: 'false'
+  baseline:
+    description: Save a green run in the Actions cache, and compare a failed one with the last of them.
+    default: 'true'
   test_reports:
     description: 'Test reports to read besides those that are found in the workspace: globs, one a line.'
   job_status:
     description: How the post step learns that the job failed.
     default: ${{ job.status }}
+  job_matrix:
+    description: What tells this job's baselines from those of the matrix's other legs.
+    default: ${{ toJSON(matrix) }}
 outputs:
   kubeconfig:
     description: The kubeconfig that has the cluster's context.

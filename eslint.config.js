@@ -23,7 +23,7 @@ const layers = [
   ...['history', 'wait', 'recording', 'readiness', 'suites', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
   ...['github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
-const entries = ['main', 'post', 'cli', 'recorder', 'uploader'];
+const entries = ['main', 'post', 'cli', 'recorder', 'uploader', 'baseline-maker', 'cache-client'];
 
 const refuseImports = (pattern, message) => ({
   // Unlike no-restricted-imports, this sees `import()` too.

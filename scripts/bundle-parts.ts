@@ -19,8 +19,8 @@ const largeLibraries = new Map([
   ['yaml', 'yaml.cjs'],
 ]);
 
-/** Little of it is ours, and nothing else uses its libraries. */
-const uploader = 'uploader.ts';
+/** Little of them is ours, and nothing else uses their libraries. */
+const standAlone = ['uploader.ts', 'cache-client.ts'];
 
 const common = { bundle: true, lineLimit: 500, legalComments: 'none', outdir: 'dist' } satisfies BuildOptions;
 
@@ -80,7 +80,7 @@ export async function bundle(...plugins: Plugin[]): Promise<Map<string, string>>
     return metafile;
   }
 
-  const entries = readdirSync('src').filter((name) => name.endsWith('.ts') && name !== uploader);
+  const entries = readdirSync('src').filter((name) => name.endsWith('.ts') && !standAlone.includes(name));
   for (const entry of entries) {
     const shebang = /^#!.*\n/.exec(readFileSync(`src/${entry}`, 'utf8'))?.[0] ?? '';
     const starter = `import { entries } from './${program}';\nawait entries['${entry}']();\n`;
@@ -98,7 +98,12 @@ export async function bundle(...plugins: Plugin[]): Promise<Map<string, string>>
       plugins: [...plugins, requireOutside],
     }),
     // Azure's client imports Arrow only to list blobs, which an upload never does.
-    add({ ...asModule, entryPoints: [`src/${uploader}`], external: ['apache-arrow'], plugins: [requireOutside] }),
+    add({
+      ...asModule,
+      entryPoints: standAlone.map((name) => `src/${name}`),
+      external: ['apache-arrow'],
+      plugins: [requireOutside],
+    }),
     add({
       ...forNode,
       entryPoints: [...largeLibraries].map(([name, file]) => ({ in: name, out: basename(file, '.cjs') })),

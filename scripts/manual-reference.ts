@@ -47,7 +47,8 @@ export function commandTables(): Record<string, string> {
 const inputFlags = inputNames.map((name) => `--${flagOf(name)}`);
 
 const upTakesInputs =
-  'Each [input](../README.md#inputs) but `job_status` is a flag of `up`, with dashes: `--node-image`. `version` is ' +
+  'Each [input](../README.md#inputs) but `baseline`, `job_status` and `job_matrix` is a flag of `up`, with dashes: ' +
+  '`--node-image`. `version` is ' +
   '`--kind-version`. A switch needs no value, one that is on by default has a `--no-` form, and a list may be repeated.';
 
 function commandTable(commands: readonly Command[]): string {

@@ -72,9 +72,14 @@ export function compositeStep(sandbox: Sandbox, name: string, steps: object[], f
  * Runs the steps as one job under act, after a checkout of the sandbox's `repo` folder, which holds the action and
  * whatever the test has written there. Sessions go to the sandbox's state folder, so the test can see what is left.
  */
-export async function runWorkflow(sandbox: Sandbox, steps: object[], actFlags: string[] = []): Promise<JobRun> {
+export async function runWorkflow(
+  sandbox: Sandbox,
+  steps: object[],
+  actFlags: string[] = [],
+  fields: object = {},
+): Promise<JobRun> {
   const repo = join(sandbox.folder, 'repo');
-  const job = { 'runs-on': 'ubuntu-latest', steps: [{ uses: 'actions/checkout@v5' }, ...steps] };
+  const job = { 'runs-on': 'ubuntu-latest', ...fields, steps: [{ uses: 'actions/checkout@v5' }, ...steps] };
   const workflow = { on: 'push', env: { RUNNER_TOOL_CACHE: toolCache }, jobs: { e2e: job } };
   sandbox.write('repo/.github/workflows/e2e.yml', stringify(workflow, { lineWidth: 0 }));
   for (const part of ['action.yml', 'dist']) cpSync(join(projectRoot, part), join(repo, part), { recursive: true });

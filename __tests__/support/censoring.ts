@@ -63,6 +63,7 @@ export function censoring(workspace: string, { env, ...session }: Partial<Sessio
     pass,
     dataOf,
     readCommit: () => censor.readCommit(),
+    onlyPublic: (text: string) => censor.onlyPublic(text),
     /** As an argument of a new pod. */
     argument: (text: string): string | undefined => {
       const pod = seenObject('pods', 'Pod', `pod-${++pods}`, {

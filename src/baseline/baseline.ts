@@ -7,7 +7,9 @@ export const baselineFormat = 1;
 /** In bytes of JSON. A larger one is neither saved nor read. */
 export const baselineLimit = 24 * 1024 * 1024;
 
-const text = z.string().check(z.maxLength(4096));
+export const longestText = 4096;
+
+const text = z.string().check(z.maxLength(longestText));
 const place = { resource: text, namespace: z.optional(text), name: z.optional(text) };
 
 const baseline = z.object({
@@ -73,11 +75,46 @@ export const mapBaselineTexts = (data: Baseline, change: (text: string) => strin
     ...object,
     versions: object.versions.map((version) => ({
       ...version,
-      set: Object.fromEntries(
-        Object.entries(version.set).map(([path, value]) => [path, typeof value === 'string' ? change(value) : value]),
-      ),
+      set: Object.fromEntries(Object.entries(version.set).map(([path, value]) => [path, mapValue(value, change)])),
     })),
     lines: object.lines.map((line) => ({ ...line, text: change(line.text) })),
   })),
   problems: data.problems.map((problem) => ({ ...problem, message: change(problem.message) })),
 });
+
+/** A long number may be a secret too. */
+function mapValue(value: Value | null, change: (text: string) => string): Value | null {
+  if (value === null || typeof value === 'boolean') return value;
+  const changed = change(String(value));
+  return changed === String(value) ? value : changed;
+}
+
+/** The same for names, and for field paths, which hold the keys of maps and the names of items. */
+export function mapBaselineNames(data: Baseline, change: (name: string) => string): Baseline {
+  const keys = new Set(['resource', 'namespace', 'name', 'kind', 'workload', 'subject']);
+  const named = <T extends object>(fields: T): T =>
+    Object.fromEntries(
+      Object.entries(fields).map(([key, value]: [string, unknown]) => [
+        key,
+        keys.has(key) && typeof value === 'string' ? change(value) : value,
+      ]),
+    ) as T;
+  // Its first key goes apart, so that what is hidden of a status leaves the spec to be compared.
+  const pathOf = (path: string) => path.replaceAll(/^[^.]+|(?<=\.).+/gs, (part) => change(part));
+  return {
+    ...data,
+    tests: data.tests.map(({ name, ...test }) => ({ name, ...named(test) })),
+    writes: data.writes.map((write) => ({ ...named(write), mutatedBy: write.mutatedBy?.map((each) => change(each)) })),
+    waits: data.waits.map(named),
+    objects: data.objects.map((object) => ({
+      ...named(object),
+      versions: object.versions.map((version) => ({
+        ...named(version),
+        set: Object.fromEntries(Object.entries(version.set).map(([path, value]) => [pathOf(path), value])),
+      })),
+      gone: object.gone && named(object.gone),
+    })),
+    watches: data.watches.map(named),
+    problems: data.problems.map(named),
+  };
+}

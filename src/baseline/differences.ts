@@ -81,7 +81,11 @@ function fieldDifferences(
   const [now, then] = [redStates.at(-1), greenStates.at(-1)];
   if (!now || !then) return [];
   const start = existsAt(green, greenSpan.since - 1) ? greenStates[0] : undefined;
-  return [...new Set([...now.keys(), ...then.keys()])].flatMap((key) => {
+  const keys = [...new Set([...now.keys(), ...then.keys()])];
+  // A path with a hidden part may be any that begins as it does.
+  const unknown = new Set(keys.filter(isHidden).map((key) => key.replace(/\[(hidden|redacted).*/s, '')));
+  return keys.flatMap((key) => {
+    if ([...unknown].some((start) => key.startsWith(start))) return [];
     const [is, was] = [now.get(key), then.get(key)];
     const hadValue = (states: typeof redStates, value?: Value) =>
       states.some((state) => roleOfValue(state.get(key)?.value) === roleOfValue(value));

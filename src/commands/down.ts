@@ -24,7 +24,10 @@ export async function endSession(
   baselineFolder?: string,
 ): Promise<CommandResult> {
   const jobFailed = /^(failure|cancelled)$/i.test(jobStatus.trim());
-  const { findings, ...ended } = await down(world, session, jobFailed, { baselineFolder });
+  const { findings, ...ended } = await down(world, session, jobFailed, {
+    baselineFolder,
+    jobPassed: jobStatus === 'success',
+  });
   findings.unshift(...losses);
   // Once the job has failed, what the guards find explains that and changes no status. A failed clean-up still counts.
   const cleanUpFailed = findings.some((finding) => finding.check === 'teardown' && failsStep(finding));

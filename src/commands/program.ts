@@ -1,6 +1,6 @@
 import { Command as Commander, CommanderError, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { flagOf, inputNames, inputs, type InputName } from '../inputs/inputs.ts';
+import { actionOnly, flagOf, inputNames, inputs, type InputName } from '../inputs/inputs.ts';
 import { inert } from '../report/inert.ts';
 import type { Command } from './command.ts';
 import type { Format } from './frame.ts';
@@ -46,7 +46,7 @@ export function defineProgram(): Commander {
 
   const up = command('up', 'create a cluster with a registry, and prove that it is ready', () => import('./up.ts'));
   up.option('--dry-run', 'print the kind config that would be used; needs no Docker');
-  for (const name of inputNames.filter((name) => name !== 'cluster_name' && name !== 'job_status'))
+  for (const name of inputNames.filter((name) => name !== 'cluster_name' && !actionOnly.includes(name)))
     addInputFlag(up, name);
 
   command('down', 'judge the guards, collect diagnostics and delete the cluster', () => import('./down.ts'))

@@ -14,6 +14,8 @@ export interface FilterRequest extends TextSort {
   values: HiddenValue[];
   /** How long to try to learn of the newest Secrets first. With 0, those that are known will do. */
   within: number;
+  /** Only public words may stay, whatever `reveal` says. Names are spared the rest of the filter, as everywhere. */
+  onlyPublic?: 'texts' | 'names';
 }
 
 export interface FilterAnswer {

@@ -30,15 +30,13 @@ const workspaceOf = ({ env }: World, session?: Session): string =>
   session?.workspace ?? env.GITHUB_WORKSPACE ?? process.cwd();
 
 /** Those that `kindguard run` has noted, and those of the reports that the job has written or names. */
-export async function testsOfSession(world: World, session: Session, files?: string[]): Promise<KnownTests> {
+export function unfilteredTests(world: World, session: Session, files?: string[]): Promise<KnownTests> {
   const { folder: sessionFolder, startedAt: since, testReports: globs } = session;
-  const { tests, unread } = await readTests(world, {
-    sessionFolder,
-    workspace: workspaceOf(world, session),
-    since,
-    globs,
-    files,
-  });
+  return readTests(world, { sessionFolder, workspace: workspaceOf(world, session), since, globs, files });
+}
+
+export async function testsOfSession(world: World, session: Session, files?: string[]): Promise<KnownTests> {
+  const { tests, unread } = await unfilteredTests(world, session, files);
   if (tests.length === 0) return { tests, unread };
   const filter = sessionFilter(filterFor(world.env), session, patienceForDiagnostics(world.signal));
   const { data, incomplete } = await filter.apply(tests, 3 * timeToLearn(world.signal), {

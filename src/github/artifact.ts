@@ -57,7 +57,7 @@ export async function uploadArtifact(
 }
 
 // A proxy's refusal may quote the upload's URL, whose signature lets anyone write the blob.
-const unsigned = (text: string): string => text.replaceAll(/(?<=sig=|sig%3D)[^\s&"']+/g, '[redacted]');
+export const unsigned = (text: string): string => text.replaceAll(/(?<=sig=|sig%3D)[^\s&"']+/g, '[redacted]');
 
 /** Uploads one file unzipped, so that a browser opens it from the run's page. */
 export async function uploadUnzipped(

@@ -119,11 +119,20 @@ const table = {
     default: 'false',
     form: 'switch',
   },
+  baseline: {
+    description: 'Save a green run in the Actions cache, and compare a failed one with the last of them.',
+    default: 'true',
+    form: 'switch',
+  },
   test_reports: {
     description: 'Test reports to read besides those that are found in the workspace: globs, one a line.',
     form: 'list',
   },
   job_status: { description: 'How the post step learns that the job failed.', default: '${{ job.status }}' },
+  job_matrix: {
+    description: "What tells this job's baselines from those of the matrix's other legs.",
+    default: '${{ toJSON(matrix) }}',
+  },
 } satisfies Record<string, Input>;
 
 export type InputName = keyof typeof table;
@@ -132,6 +141,9 @@ export type InputName = keyof typeof table;
 export const inputs: Record<InputName, Input> = table;
 
 export const inputNames = Object.keys(inputs) as InputName[];
+
+/** They are about the post step, so they are no flags of `up`. */
+export const actionOnly: InputName[] = ['baseline', 'job_status', 'job_matrix'];
 
 /** As the user gave them. Empty text means the same as none. */
 export type RawInputs = Partial<Record<InputName, string>>;

@@ -90,7 +90,9 @@ const schema = z.object({
   audit: boolean,
   diagnostics: oneOf('failure', 'always', 'never'),
   reveal: boolean,
+  baseline: boolean,
   test_reports: lines.default([]),
+  job_matrix: z.string(),
 } satisfies Record<Exclude<InputName, 'job_status'>, z.ZodType>);
 
 /** The inputs, typed, under their own names. */

@@ -4,6 +4,7 @@ import { FindingsError } from '../base/errors.ts';
 import { failsStep } from '../base/finding.ts';
 import type { World } from '../base/world.ts';
 import { clusterContainers } from '../docker/containers.ts';
+import { baselineKeyOf } from '../github/cache.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { isRunning } from '../session/processes.ts';
 import { createSession, folderOf, newSessionId, type Session } from '../session/session.ts';
@@ -38,6 +39,7 @@ export async function beginSession(
   const id = newSessionId();
   const { RUNNER_TEMP: jobFolder } = world.env;
   const endNotice = runnerPid && jobFolder ? join(jobFolder, `kindguard-ended-${id}`) : undefined;
+  const hasBaseline = runnerPid && settings.baseline && settings.diagnostics !== 'never' && settings.guards !== 'off';
   const session = createSession(
     world.env,
     {
@@ -50,6 +52,7 @@ export async function beginSession(
       helmreleases: settings.helmreleases,
       diagnostics: settings.diagnostics,
       reveal: settings.reveal,
+      baselineKey: hasBaseline ? baselineKeyOf(world.env, settings.job_matrix, name) : undefined,
       testReports: settings.test_reports,
       ignoreFailedClean: settings.ignore_failed_clean,
     },

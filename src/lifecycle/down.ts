@@ -12,12 +12,13 @@ import { haltCreation, removeFromDocker } from '../kind/removal.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { removeContext } from '../kube/user-kubeconfig.ts';
 import { withoutCredentials } from '../recording/cluster-filter.ts';
+import { recorderName } from '../recording/recorder-process.ts';
 import { removeRegistry } from '../registry/registry.ts';
 import { backgroundNames, stopBackground } from '../session/background.ts';
 import { removeSession, sessionKubeconfig, type Session } from '../session/session.ts';
 import { explainSession } from './explain-failure.ts';
 import { finalGuardFindings } from './judge-guards.ts';
-import { baselineLoader } from './keep-baseline.ts';
+import { baselineLoader, startSavingBaseline } from './keep-baseline.ts';
 import { collectIfWanted, keepDiagnostics, type Kept } from './keep-diagnostics.ts';
 
 // A cancelled job is killed five minutes after the cancel. With the guards' 90 s, these stay within four.
@@ -31,6 +32,8 @@ export interface Ended extends Kept {
 export interface Comparing {
   /** The diagnostics of a green run. */
   baselineFolder?: string;
+  /** It is known to have, which is more than that it has not failed. */
+  jobPassed?: boolean;
 }
 
 /** The post step. Never throws, and no step's failure keeps a later one from running. */
@@ -38,10 +41,10 @@ export async function down(
   world: World,
   session: Session,
   jobFailed: boolean,
-  { baselineFolder }: Comparing = {},
+  { baselineFolder, jobPassed }: Comparing = {},
 ): Promise<Ended> {
   haltCreation(session);
-  const loadBaseline = baselineLoader(baselineFolder);
+  const loadBaseline = baselineLoader(session, baselineFolder);
   // Beside the guards, so that it adds nothing to the time that a cancelled job may take.
   const early = jobFailed ? explainSession(world, session, { isFinal: true, loadBaseline }) : undefined;
   const findings = await withoutCredentials(world, session, await finalGuardFindings(world, session));
@@ -58,13 +61,17 @@ export async function down(
     { failed, findings, explanation, found },
     budgets.diagnostics,
   );
-  findings.push(...(await tearDown(world, session)));
+  const saved = jobPassed && !failed ? await startSavingBaseline(world, session) : undefined;
+  findings.push(...(await tearDown(world, session, saved)));
   const kept = collected && (await keepDiagnostics(world, session, collected, budgets.upload));
   return { ...kept, explanation, findings: [...findings, ...(kept?.findings ?? [])] };
 }
 
-/** Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again. */
-export async function tearDown(cancellable: World, session: Session): Promise<Finding[]> {
+/**
+ * Removes all that the session made, and then the session. After a failure it stays, so that `down` can be run again.
+ * `saved` waits for work that runs beside this, and needs the recorder and the session's folder.
+ */
+export async function tearDown(cancellable: World, session: Session, saved?: () => Promise<void>): Promise<Finding[]> {
   const world = uncancellable(cancellable);
   const failure = (title: string) => (error: unknown) =>
     findingsOf(new Error(`${title} failed`, { cause: error }), 'teardown', session.clusterName);
@@ -78,7 +85,7 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
     ...(await attempt('Stop the background processes', budgets.processes, (world) =>
       stop(
         world,
-        backgroundNames(session.folder).filter((name) => name !== creationProcess),
+        backgroundNames(session.folder).filter((name) => name !== creationProcess && !(saved && name === recorderName)),
       ),
     )),
     ...(await attempt(
@@ -95,6 +102,10 @@ export async function tearDown(cancellable: World, session: Session): Promise<Fi
     )),
     ...(await attempt('Remove the context', budgets.kubeconfig, (world) => removeContext(world, session))),
   ];
+  if (saved) {
+    await saved();
+    findings.push(...(await attempt('Stop the recorder', budgets.processes, (world) => stop(world, [recorderName]))));
+  }
   if (findings.length === 0) findings.push(...(await forget(session).then(() => [], failure('Remove the session'))));
   return session.ignoreFailedClean ? findings.map((finding) => ({ ...finding, outcome: 'warn' })) : findings;
 }

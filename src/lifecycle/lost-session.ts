@@ -101,7 +101,7 @@ function lost(session: Session, { isKnown = false, folder = session.folder } = {
       `A kubeconfig of your own keeps the context "${context}", and a reused cluster its registry.`,
     );
   // Diagnostics cannot be filtered without all that the recorder knew.
-  return { session: { ...session, guards: 'off', diagnostics: 'never' }, losses: [finding] };
+  return { session: { ...session, guards: 'off', diagnostics: 'never', baselineKey: undefined }, losses: [finding] };
 }
 
 const aboutLoss = ({ clusterName }: Session) => ({

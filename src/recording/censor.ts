@@ -49,12 +49,14 @@ export class Censor {
   /** Secrets whose parts wait for the names that came with them. */
   readonly #unlearnt: Raw<V1Secret>[] = [];
   readonly #limit: number;
+  readonly #needsCommit: boolean;
 
   constructor(env: Environment, session?: Session, filter = filterFor(env), limit = memoryLimit) {
     this.#committed = new CommittedWords(env, session?.workspace ?? env.GITHUB_WORKSPACE ?? process.cwd());
     this.#outside = new OutsideValues(new PublicWords(this.#committed));
     this.#versions = new Versions(!whyNoQuotes({ session }));
     this.#limit = limit;
+    this.#needsCommit = !session?.reveal || session.baselineKey !== undefined;
     this.filter = filter;
     if (!session?.reveal) filter.outside = this.#outside;
     // A Secret often holds the name of a Service, which is no secret, and links a pod's error to that Service.
@@ -70,7 +72,12 @@ export class Censor {
 
   /** Until it is called, nothing in the repository is public. One at a time. */
   async readCommit(): Promise<void> {
-    if (this.filter.outside) await this.#committed.refresh();
+    if (this.#needsCommit) await this.#committed.refresh();
+  }
+
+  /** The rule for the values of objects, for any text, and with `reveal` too. */
+  onlyPublic(text: string): string {
+    return this.#outside.hide(text);
   }
 
   /** Gives each entry as `shown` takes it, or undefined for one that changes nothing. */

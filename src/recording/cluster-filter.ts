@@ -4,7 +4,7 @@ import { codeOf, messageOf } from '../base/errors.ts';
 import type { World } from '../base/world.ts';
 import { filterFor, type CredentialFilter, type TextSort } from '../credentials/filter.ts';
 import { mapTexts, textsOf } from '../credentials/plain-data.ts';
-import { askFilter, type FilterAnswer } from '../credentials/socket.ts';
+import { askFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
 import type { Api } from '../kube/api.ts';
 import { listSecretValues } from '../kube/secrets.ts';
 import { sessionTarget } from '../kube/target.ts';
@@ -84,6 +84,23 @@ export class ClusterFilter {
       );
     return { texts: texts.map((text) => this.#own.apply(text, sort)), incomplete };
   }
+}
+
+/** The data with only public words. Nothing but the recorder knows those, so this rejects where it cannot answer in full. */
+export async function withOnlyPublicWords<T>(
+  { env, signal }: World,
+  session: Session,
+  data: T,
+  { map, onlyPublic }: Required<Pick<Filtering<T>, 'map'> & Pick<FilterRequest, 'onlyPublic'>>,
+): Promise<T> {
+  const texts = textsOf(data, map);
+  const asked = { texts, values: filterFor(env).values, within: 0, onlyPublic };
+  const answer = await askFilter(filterSocket(session), asked, signal).catch((error: unknown) => {
+    throw new Error('the recorder does not answer', { cause: error });
+  });
+  if (answer.incomplete) throw new Error(answer.incomplete);
+  const shown = new Map(texts.map((text, index) => [text, answer.texts[index]]));
+  return map(data, (text) => shown.get(text) ?? '');
 }
 
 const timeToReadObjects = 3000;

@@ -32,7 +32,7 @@ export async function record(env: Environment, session: Session): Promise<void> 
     },
   });
   // Before the journal, which tells others that the recorder has started. Without the socket, they read the cluster.
-  await serveFilter(filterSocket(session), answerWith(censor.filter, intake)).catch(console.warn);
+  await serveFilter(filterSocket(session), answerWith(censor, intake)).catch(console.warn);
   const journal = new JournalWriter(journalPath(folder));
   const following = intake.follow(over.signal);
 
@@ -60,11 +60,16 @@ async function startIsOver({ folder, ownership }: Session, signal: AbortSignal):
 }
 
 const answerWith =
-  (known: CredentialFilter, intake: Intake) =>
-  async ({ texts, values, within, ...sort }: FilterRequest): Promise<FilterAnswer> => {
+  (censor: Censor, intake: Intake) =>
+  async ({ texts, values, within, onlyPublic, ...sort }: FilterRequest): Promise<FilterAnswer> => {
     const learning = within > 0 ? intake.learn(AbortSignal.timeout(within)) : Promise.resolve();
     const incomplete = await learning.then(() => undefined, messageOf);
     const askers = new CredentialFilter();
     for (const [value, standIn] of values) askers.hide(value, standIn);
-    return { texts: texts.map((text) => askers.apply(text, { other: known, ...sort })), incomplete };
+    const filtered = (text: string) => askers.apply(text, { other: censor.filter, ...sort });
+    if (!onlyPublic) return { texts: texts.map(filtered), incomplete };
+    return {
+      texts: texts.map((text) => censor.onlyPublic(onlyPublic === 'names' ? text : filtered(text))),
+      incomplete: incomplete ?? censor.incomplete,
+    };
   };

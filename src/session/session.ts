@@ -81,6 +81,8 @@ export interface Session {
   withoutLogs?: boolean;
   /** The `reveal` input: values from outside the repository are not hidden. */
   reveal?: boolean;
+  /** How the cache keys of this job's baselines begin. Absent where none is saved or restored. */
+  baselineKey?: string;
   /** Where the job's repository is, or will be, checked out. */
   workspace?: string;
   /** Of a cluster that was made. */
@@ -102,6 +104,7 @@ export type SessionStart = Pick<
   | 'endNotice'
   | 'withoutLogs'
   | 'reveal'
+  | 'baselineKey'
 >;
 
 /** On a runner it is inside the job's own temporary folder, so jobs never see each other's sessions. */

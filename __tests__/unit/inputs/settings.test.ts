@@ -7,6 +7,8 @@ const hash = 'ab'.repeat(32);
 
 /** For each input: a text, the value that it gives, and texts that are refused. */
 const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...string[]]> = {
+  baseline: ['False', false, 'no'],
+  job_matrix: ['{ "os": "a" }', '{ "os": "a" }'],
   version: ['0.30.0', 'v0.30.0', 'latest', '0.30', 'v0.30.0/../x'],
   version_file: [' .tool-versions\n', '.tool-versions'],
   kubectl_version: ['v1.38.0-rc.1', 'v1.38.0-rc.1', 'stable'],
