@@ -163,6 +163,7 @@ beforeAll(async () => {
       codes[name] = (await job.kindguard(args, name === 'check' ? checkEnv : {})).code;
     for (const file of filesUnder(out, '')) job.shown.set(...file);
     job.keepSessionFiles();
+    await job.keepBaseline();
 
     // A second job on the same cluster saves a start.
     revealed = await watchedJob(revealing, workspace, {
@@ -171,7 +172,10 @@ beforeAll(async () => {
       wait: '0s',
       ...{ reveal: 'true' },
     });
-    await succeeds(revealed.main()).finally(() => revealed.postAfterFailure());
+    await succeeds(revealed.main())
+      .then(() => revealed.keepBaseline())
+      .finally(() => revealed.postAfterFailure());
+    job.shown.set('baseline with reveal', revealed.shown.get('baseline')!);
   } finally {
     codes.post = (await job.postAfterFailure()).code;
   }
@@ -196,6 +200,7 @@ describe('a failed job with default settings', () => {
         ...[/^log of wait/, /^log of check/, /^log of explain/, /^log of post/, /^annotations/, /^summary/],
         ...[/^explained.html/, /^uploaded report/, /^diagnose\//, /^session\/results.json/, /^session\/results.xml/],
         ...[/^session\/journal/, /^artifact\/journal/, /^artifact\/report.html/, /^artifact\/kind\//],
+        ...[/^baseline$/, /^baseline with reveal$/],
       ),
     );
   });

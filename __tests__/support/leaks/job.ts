@@ -1,8 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import type { Environment } from '../../../src/base/world.ts';
+import { silentLog, type Environment } from '../../../src/base/world.ts';
+import { greenBaseline } from '../../../src/diagnostics/find-causes.ts';
+import { publicBaseline } from '../../../src/diagnostics/public-baseline.ts';
 import type { RawInputs } from '../../../src/inputs/inputs.ts';
+import { sessionTarget } from '../../../src/kube/target.ts';
+import { recordingReader } from '../../../src/recording/read-recording.ts';
+import { openSession } from '../../../src/session/session.ts';
 import { startArtifactService } from '../artifact-service.ts';
 import { projectRoot, testInputs, toolCache } from '../environment.ts';
 import { runnerJob } from '../runner-step.ts';
@@ -52,6 +57,14 @@ export async function watchedJob(sandbox: Sandbox, workspace: string, inputs: Ra
       const folder = dirname(runner.read('GITHUB_OUTPUT').results!);
       for (const name of ['results.json', 'results.xml', 'journal.jsonl'])
         shown.set(`session/${name}`, readFileSync(join(folder, name), 'utf8'));
+    },
+    /** What the post step would save if the job were green. */
+    async keepBaseline() {
+      const session = openSession(dirname(runner.read('GITHUB_OUTPUT').results!));
+      const world = { env: {}, log: silentLog, signal: new AbortController().signal };
+      const recording = await recordingReader(sessionTarget(session), 'causes')(world);
+      const baseline = await publicBaseline(world, session, greenBaseline(recording, []));
+      shown.set('baseline', JSON.stringify(baseline, undefined, 1));
     },
     async postAfterFailure() {
       try {
