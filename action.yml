@@ -20,7 +20,7 @@ inputs:
   kubeconfig:
     description: "The file that gets the cluster's context, and is exported as `KUBECONFIG`. Default: a private file, one a job."
   wait:
-    description: The deadline for readiness. Running out fails the step; `0s` skips all proofs but the registry's.
+    description: The deadline for readiness. The step fails if the cluster is not ready by then. `0s` skips every check but the registry's.
     default: 5m
   verbosity:
     description: The log level of `kind create`.
@@ -44,7 +44,7 @@ inputs:
   registry_port:
     description: "The HTTP registry's port. One that is taken is an error. Default: 5000, or a free port if that is taken."
   cloud_provider:
-    description: 'Not supported: `true` is refused.'
+    description: Give each `LoadBalancer` Service an address that the runner and pods can reach.
     default: 'false'
   workers:
     description: 'The number of workers, without `config`. Default: `1`.'

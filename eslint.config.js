@@ -20,10 +20,22 @@ const layers = [
     'guards',
     'analysers',
   ],
-  ...['history', 'wait', 'recording', 'readiness', 'suites', 'webhooks', 'registry', 'kind', 'docker', 'kube'],
+  ...[
+    'history',
+    'wait',
+    'recording',
+    'readiness',
+    'suites',
+    'webhooks',
+    'registry',
+    'cloud-provider',
+    'kind',
+    'docker',
+    'kube',
+  ],
   ...['github', 'report', 'tools', 'session', 'credentials', 'base'],
 ];
-const entries = ['main', 'post', 'cli', 'recorder', 'uploader', 'baseline-maker', 'cache-client'];
+const entries = ['main', 'post', 'cli', 'recorder', 'uploader', 'baseline-maker', 'cache-client', 'load-balancers'];
 
 const refuseImports = (pattern, message) => ({
   // Unlike no-restricted-imports, this sees `import()` too.

@@ -71,14 +71,13 @@ containerdConfigPatches:
   expect(await containersOf('migrated')).toEqual([]);
 });
 
-test('install_only gives the tools and no cluster, and cloud_provider is refused with what to do', async () => {
+test('install_only gives the tools and no cluster', async () => {
   const run = await runJob(`
     - { name: tools, uses: helm/kind-action@v1, with: { install_only: true } }
     - name: look
-      run: kubectl version --client && kind version && test -z "$(kind get nodes --name kind)"
-    - { name: balancer, uses: helm/kind-action@v1, with: { cloud_provider: true } }`);
-  expect(run.steps).toMatchObject({ 'Main tools': 'success', 'Main look': 'success', 'Main balancer': 'failure' });
-  expect(run.annotations).toMatchObject([{ message: expect.stringContaining('Start it in a step of your own') }]);
+      run: kubectl version --client && kind version && test -z "$(kind get nodes --name kind)"`);
+  expect(run.steps).toMatchObject({ 'Main tools': 'success', 'Main look': 'success' });
+  expect(run.annotations).toEqual([]);
 });
 
 test('the old name, a kubeconfig, a wait, a verbosity and no registry; then the job deletes the cluster', async () => {

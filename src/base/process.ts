@@ -34,8 +34,9 @@ export class ExitError extends Error {
 }
 
 /** The path of another of our programs. The bundle is flat, so every chunk sits beside every entry. */
-export const entryPoint = (name: 'cli' | 'recorder' | 'uploader' | 'baseline-maker' | 'cache-client'): string =>
-  join(import.meta.dirname, `${name}.mjs`);
+export const entryPoint = (
+  name: 'cli' | 'recorder' | 'uploader' | 'baseline-maker' | 'cache-client' | 'load-balancers',
+): string => join(import.meta.dirname, `${name}.mjs`);
 
 /** Runs a program with no shell and returns its stdout. Throws unless it exits with 0. */
 export async function run(world: World, program: string, args: string[], options?: RunOptions): Promise<string> {

@@ -68,7 +68,11 @@ const table = {
     description: "The HTTP registry's port. One that is taken is an error.",
     otherwise: '5000, or a free port if that is taken',
   },
-  cloud_provider: { description: 'Not supported: `true` is refused.', default: 'false', form: 'switch' },
+  cloud_provider: {
+    description: 'Give each `LoadBalancer` Service an address that the runner and pods can reach.',
+    default: 'false',
+    form: 'switch',
+  },
   workers: { description: 'The number of workers, without `config`.', otherwise: '`1`' },
   kubernetes_version: {
     description: "Such as `'1.30'` or `1.36.4`: picks the pinned node image, and the kind that it was built for.",

@@ -62,10 +62,7 @@ const schema = z.object({
   registry_name: matching(/^[a-z\d]([a-z\d.-]{0,61}[a-z\d])?$/i, 'a host name').optional(),
   registry_enable_delete: boolean,
   registry_port: between(1, 65_535).optional(),
-  cloud_provider: boolean.refine(
-    (isOn) => !isOn,
-    'false: kindguard does not run cloud-provider-kind. Start it in a step of your own',
-  ),
+  cloud_provider: boolean,
   workers: between(0, 100).optional(),
   kubernetes_version: matching(/^v?1\.\d+(\.\d+)?$/, 'a version such as 1.36 or 1.36.4').optional(),
   kind_url: url.optional(),

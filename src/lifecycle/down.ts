@@ -5,7 +5,8 @@ import { findingsOf } from '../base/errors.ts';
 import { writePrivate } from '../base/files.ts';
 import { failsStep, type Finding } from '../base/finding.ts';
 import { inPhase, uncancellable, withDeadline, type World } from '../base/world.ts';
-import { clusterContainers } from '../docker/containers.ts';
+import { withdrawAddresses } from '../cloud-provider/provider.ts';
+import { clusterContainers, nodesAmong } from '../docker/containers.ts';
 import { creationProcess, kind } from '../kind/kind.ts';
 import { removeProbePods } from '../kind/proofs/probe-pods.ts';
 import { haltCreation, removeFromDocker } from '../kind/removal.ts';
@@ -118,11 +119,14 @@ async function forget(session: Session): Promise<void> {
 
 async function leaveAsFound(world: World, session: Session): Promise<void> {
   const mayHaveProbes = session.state === 'reachable';
-  if (!session.installedRegistry && !mayHaveProbes) return;
-  const isStanding = (await clusterContainers(world, session.clusterName)).some(({ running }) => running);
-  if (!isStanding) return;
+  const { installedRegistry, addressBlocks } = session;
+  if (!installedRegistry && !addressBlocks && !mayHaveProbes) return;
+  const running = (await clusterContainers(world, session.clusterName)).filter(({ running }) => running);
+  if (running.length === 0) return;
   await restoreKubeconfig(world, session);
   if (mayHaveProbes) await removeProbePods(sessionTarget(session).api, world.signal, session.id);
+  const nodes = nodesAmong(running).map(({ name }) => name);
+  if (addressBlocks) await withdrawAddresses(world, sessionTarget(session).api, nodes, addressBlocks);
   await removeRegistry(world, session);
 }
 

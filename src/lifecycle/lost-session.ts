@@ -71,6 +71,7 @@ export function savedSessionToEnd(saved: Session): Ending | undefined {
     folder: join(dirname(folder), `.lost-${id}`),
     exported: undefined,
     installedRegistry: undefined,
+    addressBlocks: undefined,
   };
   return lost({ ...session, ...nodesAlone }, { isKnown: true, folder });
 }

@@ -6,6 +6,7 @@ import { forEach } from '../base/together.ts';
 import { inPhase, type World } from '../base/world.ts';
 import { handToPost } from '../checks/handed-settings.ts';
 import { runChecks } from '../checks/runner.ts';
+import { startCloudProvider } from '../cloud-provider/provider.ts';
 import { releaseClaims } from '../docker/claims.ts';
 import { nodesAmong } from '../docker/containers.ts';
 import { pullIfMissing } from '../docker/host-images.ts';
@@ -162,6 +163,8 @@ async function bringUp(world: World, plan: Plan, session: Session, survey: Surve
       loadImages(world, session, settings.load_images, { registry }).then(report),
     );
   }
+  if (settings.cloud_provider)
+    void flow.step('Start the cloud provider', [api, joined], (world) => startCloudProvider(world, session));
   void flow.step('Prove that it is ready', [api, joined], (world, { api, version }) => {
     const { networking } = user.config;
     return proveReady(world, {

@@ -1,6 +1,6 @@
 import type { World } from '../base/world.ts';
 import type { Target } from '../kube/target.ts';
-import { startBackground } from '../session/background.ts';
+import { keepRunning } from '../session/background.ts';
 import type { Session } from '../session/session.ts';
 import { nodePorts, registryNamespace, schemesOf, type RegistryPorts } from './layout.ts';
 
@@ -16,11 +16,7 @@ export async function forwardPorts(
   target: Target,
   ports: RegistryPorts,
 ): Promise<void> {
-  await startBackground(world, session.folder, forwarderProcess, [
-    '/bin/sh',
-    '-c',
-    'while [ -d "$0" ]; do "$@" >/dev/null; /bin/sleep 0.5; done',
-    session.folder,
+  await keepRunning(world, session.folder, forwarderProcess, [
     target.kubectl,
     `--kubeconfig=${target.kubeconfig}`,
     `--namespace=${registryNamespace}`,

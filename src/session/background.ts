@@ -45,6 +45,12 @@ export async function startBackground(
   return child;
 }
 
+/** The same for a program that is started again whenever it ends, for as long as the folder is there. Only its stderr is kept. */
+export async function keepRunning(world: World, folder: string, name: string, command: string[]): Promise<void> {
+  const loop = 'while [ -d "$0" ]; do "$@" >/dev/null; /bin/sleep 0.5; done';
+  await startBackground(world, folder, name, ['/bin/sh', '-c', loop, folder, ...command]);
+}
+
 /** Those that are recorded, and those that run. The folder may be gone. */
 export function backgroundNames(folder: string): string[] {
   const running = listProcesses().map(namerFor(folder));

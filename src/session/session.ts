@@ -65,6 +65,8 @@ export interface Session {
   registry?: RegistryAddresses;
   /** The layout of a registry that is put into a borrowed cluster, and is ours to take out again. */
   installedRegistry?: { ports: { http?: number; tls?: number }; alias: string; node: string; domain: string };
+  /** With `cloud_provider`: the CIDRs from which LoadBalancer Services get their addresses. */
+  addressBlocks?: string[];
   /** The process that runs `up`. */
   starter?: ProcessId;
   /** The runner's process, which reads the output of steps. */

@@ -25,7 +25,7 @@ const cases: Record<Exclude<InputName, 'job_status'>, [string, unknown, ...strin
   registry_name: ['kind-registry', 'kind-registry', 'a/b', 'a:5000'],
   registry_enable_delete: ['true', true, 'on'],
   registry_port: ['6123', 6123, '0', '65536', '50.5'],
-  cloud_provider: ['false', false, 'true'],
+  cloud_provider: ['true', true, 'kind'],
   workers: ['0', 0, '101', 'two'],
   kubernetes_version: ['v1.36', 'v1.36', '1', '1.36.x'],
   kind_url: ['https://mirror.test/kind', 'https://mirror.test/kind', 'file:///bin/kind', 'mirror.test/kind'],

@@ -70,11 +70,13 @@ function unservedIngresses(recording: Recording): Problem[] {
 function withoutAddress(recording: Recording): Problem[] {
   return servicesOf(recording)
     .flatMap((service) => episodesOf(service, (version) => readinessOf(version).is !== 'ready'))
-    .map(({ object, since, until }) => ({
+    .map(({ object, version, since, until }) => ({
       object: object.ref,
       reason: 'no-load-balancer',
       message: 'is a LoadBalancer that nothing has given an address, so a wait for one never ends',
-      remedy: 'use the type NodePort or ClusterIP here, or run cloud-provider-kind.',
+      remedy: version.spec?.loadBalancerClass
+        ? 'install the controller for its loadBalancerClass, or remove the class and set "cloud_provider: true".'
+        : 'set "cloud_provider: true", or use the type NodePort or ClusterIP here.',
       field: { key: 'type', value: 'LoadBalancer' },
       since,
       until,
