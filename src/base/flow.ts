@@ -10,6 +10,8 @@ export interface Flow {
     needs: Needs,
     work: (world: World, ...results: Results<Needs>) => Promise<T>,
   ) => Promise<T>;
+  /** Runs beside the steps, and can only fail the flow. It is stopped when they have ended. */
+  watch: (needs: readonly unknown[], work: (world: World) => Promise<unknown>) => void;
   /** Waits for every step. The first failure stops the others, and is thrown once they have ended. */
   finish: () => Promise<void>;
 }
@@ -18,6 +20,8 @@ export interface Flow {
 export function startFlow(world: World): Flow {
   const group = startGroup(world);
   const ends: Promise<unknown>[] = [];
+  const over = new AbortController();
+  const watches: Promise<unknown>[] = [];
   return {
     step(title, needs, work) {
       const result = Promise.all(needs).then((results) => {
@@ -27,8 +31,18 @@ export function startFlow(world: World): Flow {
       ends.push(group.settle(result));
       return result;
     },
+    watch(needs, work) {
+      const signal = AbortSignal.any([group.world.signal, over.signal]);
+      const watching = Promise.all(needs).then(() => work({ ...world, signal }));
+      const failure = watching.catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+      });
+      watches.push(group.settle(failure));
+    },
     async finish() {
       await Promise.all(ends);
+      over.abort();
+      await Promise.all(watches);
       group.throwFirstFailure();
     },
   };

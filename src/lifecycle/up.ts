@@ -35,6 +35,7 @@ import { newSessionId, updateSession, type Session } from '../session/session.ts
 import { guardSettings } from '../analysers/flux/rules.ts';
 import type { ToolStore } from '../tools/tool-store.ts';
 import { beginSession } from './begin-session.ts';
+import { watchControlPlane } from './control-plane-exits.ts';
 import { launchKind } from './create-nodes.ts';
 import { withCauses } from './explain-failure.ts';
 import { installTools, type Tools } from './install-tools.ts';
@@ -193,6 +194,7 @@ function createSteps(flow: Flow, plan: Plan, session: Session, survey: Survey, r
     if (plan.registry) await settleConfigAdditions(world, plan.nodes);
     return launched;
   });
+  flow.watch([nodes], (world) => watchControlPlane(world, plan));
   const joined = step('Start Kubernetes', [nodes], (world, { creation }) => creation.finished(world));
   const apiListens = step('Start the API server', [nodes], (world) => apiServerListens(world, session, joined));
   const api = step('Connect', [apiListens], (world) => connectAndExport(world, plan, session, joined));

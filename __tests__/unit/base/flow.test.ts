@@ -42,6 +42,22 @@ describe('a flow', () => {
     expect(events).toEqual(['stopped']);
   });
 
+  test('stops a watch when the steps have ended, and takes that for no failure', async () => {
+    const events: string[] = [];
+    const { step, watch, finish } = startFlow(world);
+    watch([], slowToStop(events));
+    void step('only', [], () => nextTurn());
+    await finish();
+    expect(events).toEqual(['stopped']);
+  });
+
+  test('is failed by a watch', async () => {
+    const { step, watch, finish } = startFlow(world);
+    watch([], failSoon);
+    void step('running', [], slowToStop([]));
+    await expect(finish()).rejects.toBe(cause);
+  });
+
   test('starts nothing after a cancel', async () => {
     const { step, finish } = startFlow({ ...world, signal: AbortSignal.abort(cause) });
     void step('first', [], () => Promise.reject(new Error('it ran')));

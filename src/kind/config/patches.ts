@@ -2,6 +2,7 @@ import { parse as parseToml, TomlError } from 'smol-toml';
 import { InputError, messageOf } from '../../base/errors.ts';
 import type { Finding, Location } from '../../base/finding.ts';
 import { firstLine } from '../../base/text.ts';
+import type { KeyPath } from '../../base/yaml-source.ts';
 import { isOlderKind } from '../../tools/node-pins.ts';
 import { minorOf, versionOfImage } from '../../tools/versions.ts';
 import type { UserConfig } from './read.ts';
@@ -103,7 +104,7 @@ function readPatch(user: UserConfig, path: PropertyKey[], patch: string): Contai
 }
 
 // A block's text starts on the line after its "|".
-function placeIn(user: UserConfig, path: PropertyKey[], lineInPatch: number): Location {
+export function placeIn(user: UserConfig, path: KeyPath, lineInPatch: number): Location {
   const { file, line = 0 } = user.locate(path);
   return { file, line: line + (user.isBlock(path) ? lineInPatch : 0) };
 }
