@@ -27,8 +27,9 @@ export function leavesOf(object: unknown): Map<string, unknown> {
   const leaves = new Map<string, unknown>();
   function walk(value: unknown, path: string): void {
     if (Array.isArray(value)) {
-      const keyOf = (item: unknown, index: number) => (isFields(item) ? (item.name ?? item.type) : undefined) ?? index;
-      const keys = value.map((item, index) => String(keyOf(item, index) as string | number));
+      const keyOf = (item: unknown, index: number) =>
+        (isFields(item) ? ((item.name ?? item.type) as string | undefined) : undefined) ?? index;
+      const keys = value.map((item, index) => String(keyOf(item, index)));
       for (const [index, item] of value.entries()) {
         const isBareName = isFields(item) && Object.keys(item).join() === 'name';
         if (isBareName) leaves.set(`${path}[${index}].name`, item.name);

@@ -1,4 +1,3 @@
-import type { Explanation } from '../base/cause.ts';
 import { findingsOf, messageOf } from '../base/errors.ts';
 import { failsStep, needsAttention, type Finding } from '../base/finding.ts';
 import { cancelSignal, type World } from '../base/world.ts';
@@ -15,6 +14,7 @@ import { renderText } from '../report/text.ts';
 import type { CommandResult } from './command.ts';
 import { filteredLog } from './filtered-log.ts';
 import { filteredResult, sessionAtWork } from './filtered-result.ts';
+import { lastWords } from './last-words.ts';
 
 export type Format = 'text' | 'json' | 'github';
 
@@ -43,20 +43,8 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
     (title) => own.apply(title),
   );
   const signal = cancelSignal();
-  // A step's `timeout-minutes` also bounds its post step, which the runner kills ten seconds after the first signal.
-  let lastWords: Explanation | undefined;
-  let wasSaid = false;
-  function sayLastWords(): void {
-    if (!lastWords || wasSaid || !signal.aborted) return;
-    wasSaid = true;
-    stdout.write(renderCauses(lastWords) + renderAnnotations([], env, lastWords.causes));
-    addToSummary(env, { title: 'post', findings: [], jobFailed: true, explanation: lastWords });
-  }
-  signal.addEventListener('abort', sayLastWords);
-  function onCauses(explanation: Explanation): void {
-    if (isStep) lastWords = explanation;
-    sayLastWords();
-  }
+  const words = lastWords(env, signal);
+  const onCauses = isStep ? words.keep : undefined;
   const unfiltered = await Promise.try(work, { env, log, signal, onCauses }).catch((error: unknown): CommandResult => ({
     findings: findingsOf(error, command, own.apply(args.join(' '))),
     ...(isStep ? { title: 'did not start' } : { printed: '' }),
@@ -68,8 +56,7 @@ export async function runInFrame(caller: Caller, work: (world: World) => Promise
   ]);
   const { title = command, session, printed, facts, jobFailed, reportUrl, relayed = [], earlier = [] } = result;
   const findings = [...result.findings, ...relayed];
-  lastWords = undefined;
-  const explanation = wasSaid ? undefined : result.explanation;
+  const explanation = words.close() ? undefined : result.explanation;
   // Asking for the causes is no failure, and a job that has none gets no annotation.
   const ofFailure = jobFailed || result.findings.some(failsStep) ? explanation : undefined;
 

@@ -40,7 +40,8 @@ const table = {
     otherwise: 'a private file, one a job',
   },
   wait: {
-    description: "The deadline for readiness. The step fails if the cluster is not ready by then. `0s` skips every check but the registry's.",
+    description:
+      "The deadline for readiness. The step fails if the cluster is not ready by then. `0s` skips every check but the registry's.",
     default: '5m',
   },
   verbosity: { description: 'The log level of `kind create`.', default: '0' },

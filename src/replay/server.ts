@@ -60,7 +60,7 @@ const urlOf = ({ url = '' }: IncomingMessage): URL => new URL(url, `https://${ho
 function send(answer: Answer, request: IncomingMessage, response: ServerResponse): void {
   const { code = 200, type = 'application/json', body, warnings = [], staysOpen } = answer;
   const warning = warnings.map((text) => `299 - ${JSON.stringify(text.slice(0, 500).replaceAll(/[^ -~]/g, '?'))}`);
-  response.writeHead(code, { 'content-type': type, warning });
+  response.setHeader('warning', warning).writeHead(code, { 'content-type': type });
   if (!staysOpen) return void response.end(body);
   response.flushHeaders();
   response.write(body);

@@ -1,4 +1,4 @@
-import type { Cause, Explanation } from '../base/cause.ts';
+import type { Explanation } from '../base/cause.ts';
 import { byImportance, failsStep, fullText, needsAttention, type Finding, type Outcome } from '../base/finding.ts';
 import { counted, firstLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';

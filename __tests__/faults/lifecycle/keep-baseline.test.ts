@@ -50,7 +50,8 @@ const withSlowDeletion = (job: Job) =>
       let idleLooks = 0;
       await poll({ within: 30_000, every: 300, signal: new AbortController().signal }, () => {
         idleLooks = /baseline-maker|cache-client/.test(job.leftovers().join()) ? 0 : idleLooks + 1;
-        return Promise.resolve(expect(idleLooks).toBe(2));
+        expect(idleLooks).toBe(2);
+        return Promise.resolve();
       });
       return undefined;
     },

@@ -28,7 +28,7 @@ export interface Place {
 
 export function addressOf(place: Place): string {
   const given = Object.entries(place).filter(([, value]) => value !== undefined && value !== '');
-  const fields = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+  const fields = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
   return `#${fields.toString().replaceAll('%2F', '/').replaceAll('%7E', '~')}`;
 }
 

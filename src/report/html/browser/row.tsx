@@ -30,9 +30,11 @@ export function RowView(props: Props) {
   const { namespace } = partsOf(lit && lane && !lane.test ? lane.subject : '');
   const home = namespace !== partsOf(causes[controls.job.place.cause ?? -1]?.subject ?? '').namespace && namespace;
   const onClick = () => {
-    if (lane) return choose(controls, branch);
-    controls.job.adjust({ lane: branch.key, item: undefined });
-    controls.fold(row);
+    if (lane) choose(controls, branch);
+    else {
+      controls.job.adjust({ lane: branch.key, item: undefined });
+      controls.fold(row);
+    }
   };
   const onFold = (event: Event) => {
     event.stopPropagation();
