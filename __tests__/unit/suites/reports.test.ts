@@ -198,7 +198,10 @@ describe('the times of JUnit', () => {
 
   test('span the recording where there is only the time of a later copy', async () => {
     job.write('junit.xml', junit('time="30"'), at('50:00'));
-    expect(await stretchOfB({ since: at('32:00'), until: at('34:00') })).toEqual([-50, 60, 'inferred']);
+    const recorded = { since: at('32:00'), until: at('34:00') };
+    expect(await stretchOfB({ ...recorded, globs: ['junit.xml'] })).toEqual([-50, 60, 'inferred']);
+    // Unless it is named, it is taken for a later run's.
+    expect((await job.read(recorded)).tests).toEqual([]);
   });
 });
 
