@@ -1,2 +1,2 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{requireNode}from"./chunk-ZPSMCJLF.mjs";import"./chunk-2PYXE35R.mjs";import"./chunk-7BMHMQ75.mjs";requireNode();var[{runInFrame},{mainStep}]=await Promise.all([import("./frame-5ZVZ5SKY.mjs"),import("./main-step-FE3NNZBM.mjs")]);await runInFrame("step",mainStep);
+import { entries } from './kindguard.mjs';
+await entries['main.ts']();

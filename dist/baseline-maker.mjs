@@ -1,0 +1,2 @@
+import { entries } from './kindguard.mjs';
+await entries['baseline-maker.ts']();

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-var ruleKinds=["select","requireStrategy","ignore"];function guardSettings(section,locate=()=>({})){let{namespace,...patterns}=section.helmreleases??{};return{helmreleases:ruleKinds.flatMap(kind=>(patterns[kind]??[]).map((pattern,index)=>({kind,pattern:namespace&&!pattern.includes("/")?`${namespace}/${pattern}`:pattern,...locate(["helmreleases",kind,index])})))}}var mergeSettings=(...all)=>({helmreleases:all.flatMap(settings=>settings.helmreleases)});export{guardSettings,mergeSettings};

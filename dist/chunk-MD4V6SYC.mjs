@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-function fitsGlob(glob,text){let[first="",...middle]=glob.split("*"),last=middle.pop();if(last===void 0)return glob===text;if(!text.startsWith(first))return!1;let position=first.length;for(let piece of middle){let found=text.indexOf(piece,position);if(found<0)return!1;position=found+piece.length}return text.slice(position).endsWith(last)}export{fitsGlob};

@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{InputError}from"./chunk-X4FSP4LQ.mjs";import{durationHint,parseDuration}from"./chunk-BZH7OEPX.mjs";function durationFlag(flag,value){let milliseconds=parseDuration(value);if(milliseconds===void 0)throw new InputError({subject:flag,message:`"${value}" is not ${durationHint}.`});return milliseconds}export{durationFlag};

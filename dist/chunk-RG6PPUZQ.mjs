@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{mkdtemp,rm}from"node:fs/promises";import{tmpdir}from"node:os";import{join}from"node:path";var temporaryFolder=(env,purpose)=>mkdtemp(join(env.RUNNER_TEMP||env.TMPDIR||tmpdir(),`kindguard-${purpose}-`));async function withScratchFolder(env,work){let folder=await temporaryFolder(env,"scratch");try{return await work(folder)}finally{await rm(folder,{recursive:!0,force:!0})}}export{temporaryFolder,withScratchFolder};

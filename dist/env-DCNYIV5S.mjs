@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{exportLines,run}from"./chunk-5QQB5APO.mjs";import"./chunk-B6XWRXBV.mjs";import"./chunk-F3DMNWNI.mjs";import"./chunk-7W5VVMC6.mjs";import"./chunk-6VCOWO72.mjs";import"./chunk-SHU5TX6Y.mjs";import"./chunk-X4FSP4LQ.mjs";import"./chunk-ZBDWQTJJ.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-7BMHMQ75.mjs";export{exportLines,run};

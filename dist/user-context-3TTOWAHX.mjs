@@ -1,2 +1,0 @@
-import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);
-import{NoSuchContext,loadUserContext,userKubeconfigs}from"./chunk-R4KJU3NA.mjs";import"./chunk-6VCOWO72.mjs";import"./chunk-SHU5TX6Y.mjs";import"./chunk-X4FSP4LQ.mjs";import"./chunk-ZBDWQTJJ.mjs";import"./chunk-BZH7OEPX.mjs";import"./chunk-IIBVH637.mjs";import"./chunk-LCJEZCEH.mjs";import"./chunk-2CDODZEV.mjs";import"./chunk-7BMHMQ75.mjs";export{NoSuchContext,loadUserContext,userKubeconfigs};
