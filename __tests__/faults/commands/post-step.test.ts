@@ -44,7 +44,7 @@ test.concurrent(
       await succeeds(job.kindguard(['check', checksThatRun(job, 'exit 0')]));
 
       await succeeds(use.post('failure'));
-      expect(lastSummary(job)).toMatch(/^### ⚠️/);
+      expect(lastSummary(job)).toMatch(/^### ❌ .*: the job did not pass/);
       expect(lastSummary(job)).not.toContain('own test');
     }),
 );
