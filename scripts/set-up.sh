@@ -32,13 +32,11 @@ need_packages() {
 
 need_test_tools() {
   { command -v act >/dev/null || from_conda_forge act act=0.2.87; } &&
-    { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint=1.7.12; }
+    { command -v actionlint >/dev/null || from_conda_forge actionlint actionlint=1.7.12; } &&
+    { command -v helm >/dev/null || from_conda_forge helm kubernetes-helm=4.2.0; }
 }
 
-need_chart_tools() {
-  { command -v helm >/dev/null || from_conda_forge helm kubernetes-helm=4.2.0; } &&
-    { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; }
-}
+need_chart_testing() { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; }
 
 # For the operator of __tests__/fixtures/jobs. Its modules are fetched here, since the lab has no route out.
 need_go() {

@@ -52,7 +52,7 @@ jobs:
         with: { persist-credentials: false }
       - uses: actions/setup-node@v5
         with: { node-version: 24 }
-      - name: Install micromamba, through which the tests get act and actionlint
+      - name: Install micromamba, through which the tests get act, actionlint and Helm
         uses: mamba-org/setup-micromamba@v2
         with: { init-shell: none }
       - run: scripts/test

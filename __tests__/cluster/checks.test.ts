@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from '@jest/globals';
 import type { Finding } from '../../src/base/finding.ts';
 import type { Environment } from '../../src/base/world.ts';
 import { resultsFile } from '../../src/report/results.ts';
-import { checksFixture, expectationsOf } from '../support/checks-expectations.ts';
+import { checksFixture, expectAsCommented, expectationsOf } from '../support/checks-expectations.ts';
 import { testImages } from '../support/environment.ts';
 import type { Call } from '../support/sandbox.ts';
 import { useSharedCluster } from '../support/shared-cluster.ts';
@@ -119,13 +119,8 @@ function sideBySide(fixtures: string[], prepare?: () => Promise<void>): void {
     calls = await Promise.all(fixtures.map((name) => cluster.kindguard(['check', checksFixture(name)], { env })));
   });
   for (const [index, fixture] of fixtures.entries()) {
-    test.each(expectationsOf(fixture))('$name', ({ name, outcome, line, has, lacks }) => {
-      const { findings, stdout, stderr } = calls[index]!;
-      // A file that was refused has findings of the check "input", which then show here.
-      const own = findings.filter(({ check, subject }) => check !== 'checks' || subject === name);
-      expect(own).toEqual([expect.objectContaining({ check: 'checks', file: checksFixture(fixture), outcome, line })]);
-      for (const text of has) expect(own[0]?.message).toContain(text);
-      for (const text of lacks) expect(stdout + stderr).not.toContain(text);
-    });
+    test.each(expectationsOf(fixture))('$name', (expectation) =>
+      expectAsCommented(calls[index]!, fixture, expectation),
+    );
   }
 }
