@@ -1,19 +1,13 @@
 import { hash } from 'node:crypto';
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
 import * as z from 'zod';
 import { projectRoot } from './environment.ts';
-import { listen } from './faults/loopback.ts';
+import { blobError, serveReplies, twirpError, type Reply } from './results-service.ts';
 
 /** A method of the service, such as `CreateArtifact`; or `block` or `blocklist`, of the blob store. */
 type Operation = string;
-
-export interface Reply {
-  code: number;
-  body?: object | string | Buffer;
-  headers?: Record<string, string>;
-}
 
 export interface ArtifactService {
   /** What a runner gives to an action. */
@@ -47,14 +41,6 @@ const named = ofJob.extend({ name: z.string().regex(/^[^":<>|*?\r\n\\/]+$/) });
 const creation = named.extend({ version: z.literal(7), mime_type: z.string() });
 const finish = named.extend({ size: z.string(), hash: z.string() });
 const listing = ofJob.extend({ id_filter: z.string() });
-
-const twirpError = (code: number, msg: string): Reply => ({ code, body: { code: 'error', msg } });
-
-export const blobError = (code: number, name: string, message = name): Reply => ({
-  code,
-  headers: { 'content-type': 'application/xml', 'x-ms-error-code': name },
-  body: `<?xml version="1.0" encoding="utf-8"?><Error><Code>${name}</Code><Message>${message}</Message></Error>`,
-});
 
 /**
  * Stands in for GitHub's artifact service and its blob store, and refuses what departs from their protocol. `refusal`
@@ -140,18 +126,7 @@ export async function startArtifactService(
     return fault ?? (method ? callMethod(request, method, body) : useBlob(request, url, body));
   }
 
-  const { port, close } = await listen(
-    createServer((request, response) => {
-      answer(request).then(
-        ({ code, body, headers }) =>
-          response
-            .writeHead(code, headers)
-            .end(typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body),
-        () => response.destroy(),
-      );
-    }),
-  );
-  const origin = `http://127.0.0.1:${port}`;
+  const { origin, close } = await serveReplies(answer);
   const env = { ACTIONS_RUNTIME_TOKEN: token, ACTIONS_RESULTS_URL: `${origin}/` };
 
   // The library reads its settings from the process's environment.

@@ -1,10 +1,9 @@
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 import * as z from 'zod';
 import type { Environment } from '../../src/base/world.ts';
-import { blobError, type Reply } from './artifact-service.ts';
-import { listen } from './faults/loopback.ts';
+import { blobError, serveReplies, twirpError, type Reply } from './results-service.ts';
 import { entriesOf } from './tar.ts';
 
 interface Entry {
@@ -38,8 +37,6 @@ const named = z.strictObject({ key: z.string().regex(/^[^,]{1,512}$/), version: 
 const finish = named.extend({ size_bytes: z.string() });
 const search = named.extend({ restore_keys: z.array(z.string()).default([]) });
 
-export const refusal = (code: number, msg: string): Reply => ({ code, body: { code: 'error', msg } });
-
 /** Stands in for GitHub's cache service and its blob store, with the rules of its manual on scopes and keys. */
 export async function startCacheService(): Promise<CacheService> {
   const entries: Entry[] = [];
@@ -50,14 +47,15 @@ export async function startCacheService(): Promise<CacheService> {
   const calls: Record<string, (message: unknown, scopes: string[]) => Reply> = {
     CreateCacheEntry(message, [scope = '']) {
       const entry = { ...named.parse(message), scope };
-      if (find(entry, scope)) return refusal(409, 'cache entry with the same key, version, and scope already exists');
+      if (find(entry, scope))
+        return twirpError(409, 'cache entry with the same key, version, and scope already exists');
       entries.push(entry);
       return { code: 200, body: { ok: true, signed_upload_url: signed(entry) } };
     },
     FinalizeCacheEntryUpload(message, [scope]) {
       const asked = finish.parse(message);
       const entry = find(asked, scope);
-      if (!entry || String(entry.archive?.length) !== asked.size_bytes) return refusal(404, 'that was not uploaded');
+      if (!entry || String(entry.archive?.length) !== asked.size_bytes) return twirpError(404, 'that was not uploaded');
       entry.isFinal = true;
       return { code: 200, body: { ok: true, entry_id: String(entries.length) } };
     },
@@ -84,8 +82,8 @@ export async function startCacheService(): Promise<CacheService> {
     if (fault) return fault;
     if (method) {
       const scopes = /^Bearer token-for:(.+)/.exec(authorization ?? '')?.[1]?.split(',');
-      if (!scopes) return refusal(401, 'the token is wrong');
-      return calls[method]?.(JSON.parse(body.toString()), scopes) ?? refusal(404, 'no such method');
+      if (!scopes) return twirpError(401, 'the token is wrong');
+      return calls[method]?.(JSON.parse(body.toString()), scopes) ?? twirpError(404, 'no such method');
     }
     const entry = entries[Number(url.pathname.split('/').at(-1))];
     if (!entry || url.searchParams.get('sig') !== cacheSignature || authorization)
@@ -95,18 +93,7 @@ export async function startCacheService(): Promise<CacheService> {
     return { code: 201 };
   }
 
-  const { port, close } = await listen(
-    createServer((request, response) => {
-      answer(request).then(
-        ({ code, body, headers }) =>
-          response
-            .writeHead(code, headers)
-            .end(typeof body === 'object' && !Buffer.isBuffer(body) ? JSON.stringify(body) : body),
-        () => response.destroy(),
-      );
-    }),
-  );
-  const origin = `http://127.0.0.1:${port}`;
+  const { origin, close } = await serveReplies(answer);
   const service: CacheService = {
     entries,
     operations: [],

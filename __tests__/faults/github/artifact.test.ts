@@ -4,12 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import type { UploadAnswer } from '../../../src/github/artifact.ts';
-import {
-  blobError,
-  startArtifactService,
-  uploadSignature,
-  type ArtifactService,
-} from '../../support/artifact-service.ts';
+import { startArtifactService, uploadSignature, type ArtifactService } from '../../support/artifact-service.ts';
+import { blobError } from '../../support/results-service.ts';
 import { projectRoot } from '../../support/environment.ts';
 import { withFakeHost } from '../../support/faults/fake-host.ts';
 import type { Job } from '../../support/faults/job.ts';

@@ -7,8 +7,8 @@ import { execa } from 'execa';
 import type { Environment } from '../../../src/base/world.ts';
 import { baselineLimit } from '../../../src/baseline/baseline.ts';
 import { baselineKeyOf, type CacheAnswer, type CacheRequest } from '../../../src/github/cache.ts';
-import { blobError } from '../../support/artifact-service.ts';
-import { cacheSignature, refusal, startCacheService, type CacheService } from '../../support/cache-service.ts';
+import { cacheSignature, startCacheService, type CacheService } from '../../support/cache-service.ts';
+import { blobError, twirpError } from '../../support/results-service.ts';
 import { projectRoot } from '../../support/environment.ts';
 import { createSandbox, type Sandbox } from '../../support/sandbox.ts';
 import { tarOf } from '../../support/tar.ts';
@@ -98,8 +98,8 @@ test.each<[string, string, () => Buffer | Promise<Buffer>]>([
 });
 
 test.each([
-  { said: /could not be asked.*cache read denied/, reply: refusal(403, 'cache read denied: no readable scope') },
-  { said: /could not be asked.*Rate limited/, reply: refusal(429, 'too many requests') },
+  { said: /could not be asked.*cache read denied/, reply: twirpError(403, 'cache read denied: no readable scope') },
+  { said: /could not be asked.*Rate limited/, reply: twirpError(429, 'too many requests') },
   { said: /cache-mode is "write-only"/, env: { ACTIONS_CACHE_MODE: 'write-only' } },
   { said: /could not download it.*HTTP 404/, on: 'download', reply: blobError(404, 'BlobNotFound') },
 ])('a restore that cannot work says: $said', async ({ said, on = 'GetCacheEntryDownloadURL', reply, env }) => {
@@ -115,7 +115,7 @@ test('a service that does not answer is given up', async () => {
 
 test.each([
   { said: 'cache write denied', reply: { code: 200, body: { ok: false, message: 'cache write denied: read-only' } } },
-  { said: 'Unable to reserve', reply: refusal(403, 'insufficient usage') },
+  { said: 'Unable to reserve', reply: twirpError(403, 'insufficient usage') },
   { said: "cache-mode 'read'", env: { ACTIONS_CACHE_MODE: 'read' } },
   { said: 'over its limit', on: 'FinalizeCacheEntryUpload', reply: { code: 200, body: { message: 'over its limit' } } },
 ])('a save that cannot work says: $said', async ({ said, on = 'CreateCacheEntry', reply, env }) => {

@@ -1,17 +1,9 @@
-import { afterAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { poll } from '../../../src/base/poll.ts';
 import { succeeded } from '../../support/cluster-handle.ts';
-import { createSandbox } from '../../support/sandbox.ts';
-import { startSecretsApi } from '../../support/secrets-api.ts';
+import { useSecretsApi } from '../../support/secrets-api.ts';
 
-const api = await startSecretsApi();
-const sandbox = createSandbox();
-sandbox.env.KUBECONFIG = sandbox.write('kubeconfig', api.kubeconfig);
-afterAll(async () => {
-  await sandbox.kindguard(['down']);
-  api.stop();
-  sandbox.remove();
-});
+const { api, sandbox } = await useSecretsApi();
 
 test('the workloads guard passes until the watch of pods has a gap, and then says what it could not see', async () => {
   succeeded(await sandbox.kindguard(['record', '--context=fake', '--diagnostics=never']));

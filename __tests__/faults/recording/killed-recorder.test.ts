@@ -1,23 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, expect, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { poll } from '../../../src/base/poll.ts';
 import { journalPath } from '../../../src/recording/journal.ts';
 import { recorderName } from '../../../src/recording/recorder-process.ts';
 import { signalBackground } from '../../../src/session/background.ts';
 import { requireSession } from '../../../src/session/session.ts';
 import { succeeded } from '../../support/cluster-handle.ts';
-import { createSandbox } from '../../support/sandbox.ts';
-import { startSecretsApi } from '../../support/secrets-api.ts';
+import { useSecretsApi } from '../../support/secrets-api.ts';
 
-const api = await startSecretsApi();
-const sandbox = createSandbox();
-sandbox.env.KUBECONFIG = sandbox.write('kubeconfig', api.kubeconfig);
-afterAll(async () => {
-  await sandbox.kindguard(['down']);
-  api.stop();
-  sandbox.remove();
-});
+const { api, sandbox } = await useSecretsApi();
 
 test('a recorder that is killed loses nothing that it had written, and the gap is stated everywhere', async () => {
   succeeded(await sandbox.kindguard(['record', '--context=fake', '--logs']));
