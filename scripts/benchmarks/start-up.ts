@@ -12,6 +12,8 @@ const { values: options } = parseArgs({
     // A shell command. It is run with the argument `main` and then `post`, and helm/kind-action's INPUT_ variables.
     baseline: { type: 'string', default: join(import.meta.dirname, 'start-up/plain-kind') },
     pairs: { type: 'string', default: '7' },
+    // So many more starts of kindguard alone, to catch one that stalls.
+    alone: { type: 'string', default: '0' },
     workers: { type: 'string', default: '1' },
     cold: { type: 'boolean', default: false },
     // Megabytes. Usable is then when a pod of a built image of that size has run.
@@ -30,9 +32,10 @@ const baseline: Side = { name: 'baseline', command: (step) => ['bash', '-c', `${
 const workload = options.image ? await loadAndRun(Number(options.image), options['load-later']) : undefined;
 const supply = await (options.cold ? coldSupply : warmSupply)();
 const pairs: [Times, Times][] = [];
+const alone: Times[] = [];
+const run = (side: Side) => measure(side, supply, Number(options.workers), workload);
 try {
   for (let pair = 0; pair < Number(options.pairs); pair++) {
-    const run = (side: Side) => measure(side, supply, Number(options.workers), workload);
     // Whichever goes second may find the machine warmer, so they take turns at that too.
     pairs.push(
       pair % 2 === 0
@@ -40,13 +43,11 @@ try {
         : ([await run(baseline), await run(ours)].reverse() as [Times, Times]),
     );
   }
+  while (alone.length < Number(options.alone)) alone.push(await run(ours));
 } finally {
   await supply.close();
 }
-printPhases(
-  'kindguard',
-  pairs.map(([times]) => times),
-);
+printPhases('kindguard', [...pairs.map(([times]) => times), ...alone]);
 printPhases(
   'baseline',
   pairs.map(([, times]) => times),

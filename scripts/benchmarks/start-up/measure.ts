@@ -88,9 +88,10 @@ export async function measure(side: Side, supply: Supply, workers: number, workl
     times.post = elapsed() - postStart;
     rmSync(folder, { recursive: true });
   }
+  const proof = (times.phases.get('Prove that it is ready') ?? NaN) - (times.phases.get('Start Kubernetes') ?? NaN);
   console.log(
     `${side.name}: main ${times.main.toFixed(1)} s, usable ${times.usable.toFixed(1)} s ` +
-      `(idle ${times.idle.toFixed(1)} s), post ${times.post.toFixed(1)} s`,
+      `(idle ${times.idle.toFixed(1)} s), post ${times.post.toFixed(1)} s${side.isOurs ? `, proof ${proof.toFixed(1)} s` : ''}`,
   );
   return times;
 }
