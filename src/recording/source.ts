@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
 import type { Environment } from '../base/world.ts';
 import { ApiError, type Api } from '../kube/api.ts';
@@ -60,6 +61,21 @@ export const refusingReader = (notes: Notes<never>, reason: string): Reader => (
   follow: () => Promise.try(() => notes.unreadable(new Error(reason))),
   catchUp: () => Promise.reject(new Error(reason)),
 });
+
+/** For a source that cannot be watched, and so is read again and again. */
+export async function followByReading(
+  notes: Notes<never>,
+  { every, signal }: { every: number; signal: AbortSignal },
+  read: () => Promise<void>,
+): Promise<void> {
+  while (!signal.aborted) {
+    await read().then(
+      () => notes.readable(),
+      (error: unknown) => notes.unreadable(error),
+    );
+    await sleep(every, undefined, { signal }).catch(() => undefined);
+  }
+}
 
 /** A source's part of the journal. What changes nothing is not written. */
 export interface Notes<Data> {

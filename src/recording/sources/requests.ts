@@ -1,11 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { silentLog, withDeadline } from '../../base/world.ts';
 import { readAuditLog, startOfLog } from '../../kind/audit-log.ts';
 import { auditFolder } from '../../kind/audit.ts';
 import { registryNamespace } from '../../registry/layout.ts';
 import { openSession, type Session } from '../../session/session.ts';
-import { refusingReader, whyNoQuotes, type Notes, type Reader, type Scope, type Source } from '../source.ts';
+import type { Notes, Reader, Scope, Source } from '../source.ts';
+import { followByReading, refusingReader, whyNoQuotes } from '../source.ts';
 import {
   isControlPlane,
   isWrite,
@@ -112,16 +112,5 @@ function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session
   }
 
   const catchUp = (signal: AbortSignal) => inTurn(read, signal);
-  return {
-    catchUp,
-    async follow(signal) {
-      while (!signal.aborted) {
-        await catchUp(signal).then(
-          () => notes.readable(),
-          (error: unknown) => notes.unreadable(error),
-        );
-        await sleep(readEvery, undefined, { signal }).catch(() => undefined);
-      }
-    },
-  };
+  return { catchUp, follow: (signal) => followByReading(notes, { every: readEvery, signal }, () => catchUp(signal)) };
 }

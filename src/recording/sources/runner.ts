@@ -1,7 +1,6 @@
 import { readFile, statfs } from 'node:fs/promises';
 import { availableParallelism, freemem, loadavg, totalmem } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Source } from '../source.ts';
+import { followByReading, type Source } from '../source.ts';
 
 /** The machine that the nodes share with the job. Sizes are in bytes. */
 export interface RunnerSample {
@@ -24,15 +23,7 @@ export const runner: Source<RunnerSample> = {
     const note = async () => (isLocal ? notes.added('', await sample()) : undefined);
     return {
       catchUp: note,
-      async follow(signal) {
-        while (isLocal && !signal.aborted) {
-          await note().then(
-            () => notes.readable(),
-            (error: unknown) => notes.unreadable(error),
-          );
-          await sleep(sampleEvery, undefined, { signal }).catch(() => undefined);
-        }
-      },
+      follow: async (signal) => (isLocal ? followByReading(notes, { every: sampleEvery, signal }, note) : undefined),
     };
   },
 };

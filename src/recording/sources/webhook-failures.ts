@@ -1,10 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Api } from '../../kube/api.ts';
 import { readAdmissionCounters } from '../../webhooks/admission-counters.ts';
 import { listWebhooks, nameIn, readCallErrors } from '../../webhooks/configurations.ts';
 import { failureKinds } from '../../webhooks/own-calls.ts';
-import type { Source } from '../source.ts';
+import { followByReading, type Source } from '../source.ts';
 
 /** The calls that one API server has counted as failed, since it started. */
 export interface ServerFailures {
@@ -27,17 +26,10 @@ export const webhookFailures: Source<ServerFailures> = {
     const catchUp = (signal: AbortSignal) => inTurn(async () => notes.all(await sample(api, signal)));
     return {
       catchUp,
-      async follow(signal) {
-        while (!signal.aborted) {
-          try {
-            if (await isDue(api, signal)) await catchUp(signal);
-            notes.readable();
-          } catch (error) {
-            notes.unreadable(error);
-          }
-          await sleep(sampleEvery, undefined, { signal }).catch(() => undefined);
-        }
-      },
+      follow: (signal) =>
+        followByReading(notes, { every: sampleEvery, signal }, async () => {
+          if (await isDue(api, signal)) await catchUp(signal);
+        }),
     };
   },
 };
