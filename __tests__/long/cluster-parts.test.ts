@@ -46,7 +46,10 @@ const runClient = (namespace: string, host: string) =>
 async function breakImage(daemonSet: string): Promise<() => Promise<unknown>> {
   await kubectl(`set image daemonset/${daemonSet} *=127.0.0.1:1/missing:1 --namespace=kube-system`);
   await kubectl(`wait daemonset/${daemonSet} --for=jsonpath={.status.numberReady}=0 --namespace=kube-system`);
-  return () => kubectl(`rollout undo daemonset/${daemonSet} --namespace=kube-system`);
+  return async () => {
+    await kubectl(`rollout undo daemonset/${daemonSet} --namespace=kube-system`);
+    await kubectl(`rollout status daemonset/${daemonSet} --timeout=90s --namespace=kube-system`);
+  };
 }
 
 const expectFirst = (namespace: string, subject: RegExp, message: RegExp, victim: string) =>

@@ -38,7 +38,7 @@ spec:
     metadata: { labels: { app: local-path-provisioner } }
     spec:
       serviceAccountName: local-path-provisioner-service-account
-      terminationGracePeriodSeconds: 0
+      terminationGracePeriodSeconds: 1
       containers:
         - name: local-path-provisioner
           image: lab/nodejs:24
