@@ -4,7 +4,7 @@ import { useCluster } from '../support/cluster.ts';
 import { testImages } from '../support/environment.ts';
 import { keepJournal } from '../support/journals.ts';
 
-describe.each([...caseSets, 'missed'])('the cases of %s, all on one cluster', (set) => {
+describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
   const cluster = useCluster(set);
   const cases = readCases(set);
   beforeAll(async () => {

@@ -8,7 +8,7 @@ import { projectRoot, testImages } from './environment.ts';
 
 export const causeFixtures = join(projectRoot, '__tests__/fixtures/causes');
 
-export const caseSets = readdirSync(causeFixtures).filter((name) => /^(known|reported-\d)$/.test(name));
+export const caseSets = readdirSync(causeFixtures).filter((name) => /^(known|missed|reported-\d)$/.test(name));
 
 /** What a right answer says. Without `names`, the case is healthy. */
 export interface Truth {

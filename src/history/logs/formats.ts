@@ -11,7 +11,9 @@ export function parseLine(raw: string): Line {
 /** A progress meter writes over its line, and an error follows its last figures with no break. */
 function afterProgress(text: string): string {
   const start = text.lastIndexOf('\r') + 1;
-  return start === 0 ? text : text.slice(start).replace(/^[\d\s:.%kMG-]*(?=curl: )|^\s+/, '');
+  const figures = /^(?:[\d\s:.%-]|(?<=\d)[kMG](?!i?B)|[kKMG]i?B(?:\/s)?)*/;
+  const withoutMeter = (meter: string) => (/%|[\d-]:[\d-]/.test(meter) ? '' : meter.trimStart());
+  return start === 0 ? text : text.slice(start).replace(figures, withoutMeter);
 }
 
 function json(text: string): Line | undefined {

@@ -359,6 +359,8 @@ test.each([
     '\r  0     0    0     0    0     0      0      0 --:--:-- --:--:-- --:--:--     0curl: (6) Could not resolve host: db',
     /^curl: \(6\) Could not resolve host: db$/,
   ],
+  ['a meter with units', '\r  0%  0 kB\r 12%  40 kBfetch: no such host', /^fetch: no such host$/],
+  ['a figure that is no meter', 'trying\r404 not found', /^404 not found$/],
   ['a line that ends in CRLF', 'cannot open /etc/a\r', /^cannot open \/etc\/a$/],
   ["BusyBox's shell", '/app/run.sh: line 3: syntax error: unexpected end of file', /^\/app\/run.sh: line 3: syntax/],
   ['dash', '/app/run.sh: 3: Syntax error: "(" unexpected', /^\/app\/run.sh: 3: Syntax/],
