@@ -12,6 +12,7 @@ export const linkTypes = {
   request: { sentence: 'That request was refused while it ran.' },
   deletion: { sentence: 'Its deletion waits for that object.' },
   waited: { sentence: 'It was waiting for that object when it gave up.' },
+  polled: { sentence: 'It was looking at that object when it gave up.' },
   'own-request': { sentence: 'The API server refused its own request.' },
   timing: { sentence: 'That happened to the object that it was looking at.', doubt: 1 },
   meanwhile: { sentence: 'Nothing else explains it, and that happened to its controller while it ran.', doubt: 2 },

@@ -32,6 +32,7 @@ const crash = { ...blocks, isNews: true, backOff: 300 } as const;
 const circumstance = { ...doubtful, isNews: true, isShared: true } as const;
 const requeued = { backOff: 45, isPauseFixed: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
+const heldOnPurpose = { ...doubtful, explains: ['waited', 'owns'] } satisfies Traits;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
 const hindrance = { impact: 'harmless', explains: ['suspects', 'meanwhile', 'hinders'] } satisfies Traits;
 
@@ -51,8 +52,7 @@ const reasons = {
   unschedulable: blocks,
   'unschedulable:unseen': starting,
   'unschedulable:volume': starting,
-  // It is held on purpose.
-  'unschedulable:gated': { ...doubtful, explains: ['waited', 'owns'] },
+  'unschedulable:gated': heldOnPurpose,
   'image-pull': { ...blocks, backOff: 300 },
   'container-config': blocks,
   'pod-setup': { ...starting, backOff: 120 },
@@ -61,7 +61,7 @@ const reasons = {
   'readiness-probe': { ...starting, backOff: 30 },
   'not-ready': { ...starting, backOff: 30 },
   unfinished: { ...starting, backOff: 30 },
-  'unfinished:suspended': { impact: 'harmless', isTransitional: true },
+  'unfinished:suspended': heldOnPurpose,
   crash,
   exits: crash,
   'out-of-memory': crash,
@@ -96,6 +96,7 @@ const reasons = {
   'broken-alias': doubtful,
   'no-endpoints': doubtful,
   'selects-no-pod': doubtful,
+  'not-listening': doubtful,
   'wrong-port': doubtful,
   'wrong-target-port': doubtful,
   'unserved-ingress': { ...doubtful, explains: ['waited'] },
@@ -106,7 +107,7 @@ const reasons = {
   // Custom resources and webhooks
   'resource-not-ready': { ...blocks, ...requeued },
   'resource-not-ready:on-its-way': { ...starting, ...requeued },
-  'resource-not-ready:no-status': { ...doubtful, explains: ['waited'] },
+  'resource-not-ready:no-status': { ...doubtful, explains: ['waited', 'polled'] },
   'not-reconciled': { ...starting, ...requeued },
   'crd-not-established': blocks,
   'conversion-fails': doubtful,
@@ -123,7 +124,7 @@ const reasons = {
   ...refused('request-failed'),
   // No test expects the server to fail, where many expect it to refuse.
   'request-failed:of-job': { ...blocks, isNews: true },
-  'endless-rewrites': { impact: 'harmless', explains: ['waited'] },
+  'endless-rewrites': { impact: 'harmless', explains: ['waited', 'polled'] },
   'endless-rewrites:of-one': doubtful,
   'repeated-error': { impact: 'harmless', explains: ['suspects', 'meanwhile'] },
   'repeated-error:about-others': { impact: 'harmless' },

@@ -98,7 +98,9 @@ export function explain(
   const waits =
     known.length > 0
       ? []
-      : guarded("the job's requests", () => givenUpWaits(recording, passed, isUsualLook)).filter(isAskedFor);
+      : guarded("the job's requests", () => givenUpWaits(recording, passed, namespaces, isUsualLook)).filter(
+          isAskedFor,
+        );
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
   const lost = tests.length > 0 ? [] : guarded("the job's requests", () => lostWrites(recording));

@@ -162,7 +162,8 @@ function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {
   if (traitsOf(problem).impact === 'doubtful' && cause.ending === 'deleted' && problem.since > cause.until)
     return false;
   // A start that went well is not why something stayed wrong, though a crash takes its time to show that it is over.
-  if (isYoung(cause) && cause.ending === 'over' && problem.ending !== 'over' && !traitsOf(problem).isNews) return false;
+  const wentWell = traitsOf(cause).isTransitional && cause.ending === 'over';
+  if (wentWell && problem.ending !== 'over' && !traitsOf(problem).isNews) return false;
   if (isYoung(cause) && type === 'about' && problem.since > cause.until) return false;
   // Something brief or late, such as a pod that a test kills, does not explain what was wrong long before it.
   const head = cause.since - problem.since;

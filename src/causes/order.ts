@@ -1,10 +1,9 @@
 import type { LinkType } from '../analysers/link-types.ts';
 import { traitsOf } from '../analysers/reasons.ts';
-import { wasAwaited } from '../failures/waits.ts';
-import { ownerReferenceOf } from '../history/lineage.ts';
-import { allObjects } from '../history/objects.ts';
+import { ranked } from '../base/choice.ts';
+import { lastCreation, wasAwaited } from '../failures/waits.ts';
 import { overlap, skew } from '../history/spans.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
+import type { Recording } from '../recording/recording.ts';
 import type { Graph } from './links.ts';
 import { isFailure, isLive, isYoung, waitedInVain, type Settled } from './settle.ts';
 
@@ -70,18 +69,10 @@ export function orderedRoots(
       isUsual: isUsual(problem),
       beside: [],
     };
-    return root.isActive || isWorthListing(root) ? { root, rank: keys.map((key) => key(root)) } : [];
+    return root.isActive || isWorthListing(root) ? root : [];
   });
-  roots.sort((a, b) => a.rank.map((value, index) => (b.rank[index] ?? 0) - value).find(Boolean) ?? 0);
-  return oneForEachObject(roots.map(({ root }) => root));
+  return oneForEachObject(ranked(roots, (root) => keys.map((key) => key(root))));
 }
-
-const lastCreation = perRecording((recording) =>
-  allObjects(recording).reduce(
-    (last, { since, first }) => (ownerReferenceOf(first.state) ? last : Math.max(last, since)),
-    0,
-  ),
-);
 
 function impactOf(recording: Recording, problem: Settled): number {
   const { object, since, until, ending } = problem;

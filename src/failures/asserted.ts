@@ -1,3 +1,4 @@
+import { ranked } from '../base/choice.ts';
 import { partsOf } from '../base/subject.ts';
 import { objectWith } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
@@ -10,12 +11,6 @@ import { looksAmong, pauseOf, refsUnder, wasGivenUp, type Look } from './looks.t
 import { isNamedIn } from './values.ts';
 
 // Which object a failed test was looking at.
-
-const bestBy = <T>(items: T[], keysOf: (item: T) => (number | boolean)[]): T[] =>
-  items
-    .map((item) => ({ item, keys: keysOf(item).map(Number) }))
-    .sort((a, b) => a.keys.map((key, index) => (b.keys[index] ?? 0) - key).find(Boolean) ?? 0)
-    .map(({ item }) => item);
 
 /** `requests` are those of its time: until its failure where that is known, and else with its clean-up. `goesOn` is for other tests' looks. */
 export function assertedLook(
@@ -34,10 +29,10 @@ export function assertedLook(
   const looks = looksAmong(requests);
   if (failedAt !== undefined) {
     const recent = looks.filter((look) => failedAt - look.until <= 1.5 * pauseOf(look) + 1500 && !goesOn(look));
-    const last = bestBy(recent, (look) => [isAtHome(look) && isNamed(look), look.until]).at(0);
+    const last = ranked(recent, (look) => [isAtHome(look) && isNamed(look), look.until]).at(0);
     // What is polled may take several reads.
     const together = recent.filter((look) => look === last || look.until > (last?.since ?? 0));
-    return bestBy(together, (look) => [isNamed(look), isAtHome(look), wasGivenUp(recording, look), look.until])[0];
+    return ranked(together, (look) => [isNamed(look), isAtHome(look), wasGivenUp(recording, look), look.until])[0];
   }
   // A failure hook reads everything once, and then the clean-up deletes everything and waits for that.
   const writes = requests.filter(isWrite);
@@ -50,7 +45,7 @@ export function assertedLook(
     Boolean(look.request.name),
     look.until,
   ];
-  const [best] = bestBy(looks, (look) => [wasGivenUp(recording, look) && isNamed(look), ...keysOf(look)]);
+  const [best] = ranked(looks, (look) => [wasGivenUp(recording, look) && isNamed(look), ...keysOf(look)]);
   // A script may fail for any reason, long after its last read.
   return best && (scope === 'test' || wasGivenUp(recording, best) || (isNamed(best) && test.end - best.until < 5000))
     ? best
@@ -59,7 +54,7 @@ export function assertedLook(
 
 /** Of the objects of a list, those that the message names come first, and then those that changed last. */
 export const assertedObjects = (recording: Recording, { message = '' }: Test, look: Look): Ref[] =>
-  bestBy(refsUnder(recording, look), ({ uid, subject }) => [
+  ranked(refsUnder(recording, look), ({ uid, subject }) => [
     isNamedIn(message, partsOf(subject).name),
     // Every namespace has these.
     !/\/(configmap\/kube-root-ca\.crt|serviceaccount\/default)$/.test(subject),

@@ -1,6 +1,6 @@
 import { linksTo, type Link } from '../analysers/problem.ts';
 import type { FailedTest } from '../base/cause.ts';
-import { controllersOf } from '../history/controllers.ts';
+import { controllersOf, writersOf } from '../history/controllers.ts';
 import { objectWith } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
 import { seenPods } from '../history/pods.ts';
@@ -22,12 +22,16 @@ export interface Failure extends Span {
   scene?: Scene;
 }
 
-/** A pod's problems are its workload's, and a custom resource depends on its controller even where its status looks well. */
-export const linksToObjects = (recording: Recording, objects: Ref[]): Link[] =>
+/**
+ * A pod's problems are its workload's, and a custom resource depends on its controller even where its status looks well. Of what an
+ * operator writes, a test may await any field. So that an autoscaler has no metrics explains it only if it was about the status.
+ */
+export const linksToObjects = (recording: Recording, objects: Ref[], isAboutStatus: boolean): Link[] =>
   objects.flatMap((ref) => {
     const object = objectWith(recording, ref.uid);
+    const isOfOperator = object && writersOf(recording, object).length > 0;
     return [
-      ...linksTo('waited', [ref], true),
+      ...linksTo(isOfOperator && !isAboutStatus ? 'polled' : 'waited', [ref], true),
       ...linksTo('waited', [seenPods(recording).get(ref.uid)?.workload]),
       ...linksTo(
         'controller',

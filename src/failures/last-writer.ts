@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
-import type { Evidence } from '../base/finding.ts';
+import { leavesOf } from '../base/json-fields.ts';
 import { shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
@@ -16,45 +17,48 @@ import {
   targetOf,
   type Sent,
 } from '../history/requests/requests.ts';
+import { skew } from '../history/spans.ts';
 import { readinessOf } from '../readiness/readiness.ts';
-import type { Sighting } from '../recording/lives.ts';
+import { stateAt, type Sighting } from '../recording/lives.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
 import { describeWrites, isChange } from './job-requests.ts';
 import { objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange, describeValue, fieldsNamedIn, mayBeAboutStatus } from './values.ts';
+import { describeChange, describeValue, fieldsNamedIn, mayBeAboutStatus, valueAt } from './values.ts';
 
 /** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
 export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link {
-  const { ref, object, writes, until, since } = scene;
+  const { ref, object, writes, answers, until, since } = scene;
   const last = writes.at(-1);
-  const concerned = [object, last && objectWith(recording, targetOf(recording, last, last.at).uid)].filter(
-    (each) => each !== undefined,
-  );
+  const written = last && objectWith(recording, targetOf(recording, last, last.at).uid);
+  const concerned = [object, written].filter((each) => each !== undefined);
   const span = { since: last?.at ?? since, until };
   const error = concerned.flatMap((each) => errorsAbout(recording, each, span)).at(-1);
-  const lines = concerned
-    .flatMap((each) => linesAbout(recording, each, span).slice(-2))
-    .map(({ line }) => logEvidence(line));
-  const version = object?.sightings.findLast(({ at }) => at <= until + 100);
-  const [field, ...more] = version ? fieldsNamedIn(testMessage, version.state) : [];
-  const values =
-    field &&
-    listed(
-      [field, ...more].map(({ path, value }) =>
-        value === undefined ? `no ${path}` : `${path} ${describeValue(value)}`,
-      ),
-    );
-  const history = object && version ? lastChange(recording, scene, object, version) : absence(recording, scene);
+  const lines = concerned.flatMap((each) => linesAbout(recording, each, span).slice(-2)).map(({ line }) => line);
+  // A controller that has gone on after one error has only met a race, as with its own cache.
+  const isOvercome = error && error.line.count < 3 && [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
+  const versions = object?.sightings.filter(({ at }) => at <= until + 100) ?? [];
+  const version = versions.at(-1);
+  const named = version ? fieldsNamedIn(testMessage, version.state) : [];
+  // A status follows from what was asked for.
+  const asked = named.filter(({ path }) => !path.startsWith('status.'));
+  const fields = asked.length > 0 ? asked : named;
+  const [field] = fields;
+  const values = listed(
+    fields.map(({ path, value }) => (value === undefined ? `no ${path}` : `${path} ${describeValue(value)}`)),
+  );
+  const history =
+    object && version ? lastChange(recording, scene, object, versions, fields) : absence(recording, scene);
   const isUnready = version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet';
   const sentences = [
     values ? `has ${values}. It ${history}` : history,
-    error && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
+    last && undoing(last, written),
+    error && !isOvercome && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
     answerOf(recording, scene),
     isUnready ? 'It was not ready yet' : !error && 'No error about it was logged',
   ];
-  const evidence: Evidence[] = [...(error ? [logEvidence(error.line)] : []), ...lines];
+  const evidence = [...(error ? [error.line] : []), ...lines].map(logEvidence);
   const blamed =
     typeof field?.value !== 'string' && typeof field?.value !== 'number'
       ? undefined
@@ -71,31 +75,48 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   };
 }
 
+/** Many a webhook adds its defaults to each write, which is news only where nothing is left of that. */
+function undoing({ at, code, mutatedBy }: Sent, written?: Tracked): string | undefined {
+  const [before, after] = [at - 500, at + skew].map((time) => written && stateAt(written, time));
+  if (code !== 200 || !mutatedBy || !before || !after) return undefined;
+  const asked = (state: KubeObject) => [...leavesOf(state)].filter(([path]) => !path.startsWith('status.'));
+  return isDeepStrictEqual(asked(before), asked(after))
+    ? `That write changed nothing, once the webhook ${listed(mutatedBy)} had altered it`
+    : undefined;
+}
+
 function whoSent(recording: Recording, request: Sent): string {
   const workload = senderOf(recording, request);
   return workload ? shortSubject(workload.subject) : isKubernetes(request.by) ? 'Kubernetes' : 'the test';
 }
 
+/** The last of the versions that changed one of the fields, or the last of all where none is named. */
 function lastChange(
   recording: Recording,
   { writes, since, ref }: Scene,
   object: Tracked,
-  version: Sighting<KubeObject>,
+  versions: Sighting<KubeObject>[],
+  fields: { path: string }[],
 ): string {
-  const before = object.sightings[object.sightings.indexOf(version) - 1];
-  // The log and the watch tell of one write at nearly the same time.
+  const valuesIn = (index: number) => fields.map(({ path }) => valueAt(versions[index]?.state, path));
+  const index = versions.findLastIndex(
+    (_, index) => index === 0 || fields.length === 0 || !isDeepStrictEqual(valuesIn(index - 1), valuesIn(index)),
+  );
+  const [before, version = object.first] = [versions[index - 1], versions[index]];
+  // The log and the watch tell of one write at nearly the same time. The log lacks those of the control plane.
   const distance = ({ at }: Sent) => Math.abs(at - version.at);
   const [request] = requestsAbout(recording, object)
-    .filter((each) => isChange(each) && distance(each) < 500)
+    .filter((each) => isChange(each) && distance(each) < 500 && !/^kube(let|-)/.test(version.writer ?? ''))
     .sort((a, b) => distance(a) - distance(b));
   const sender = request ? whoSent(recording, request) : (version.writer ?? 'Kubernetes');
   const writer = sender === 'the test' && version.at < since ? 'the job' : sender;
-  const who = `${before ? 'last changed' : 'created'} by ${writer}`;
-  const what = before ? `${who} (${describeChange(before.state, version.state)})` : who;
+  const who = `${before ? (fields.length > 0 ? 'made so' : 'last changed') : 'created'} by ${writer}`;
+  const what = before && fields.length === 0 ? `${who} (${describeChange(before.state, version.state)})` : who;
   const last = writes.at(-1);
-  if (!last || (request && request.at === last.at)) return `was ${what}, and has not changed since`;
+  if (!last || (request && request.at === last.at)) return `was ${what}, and stayed so`;
+  const stayed = fields.length > 0 ? 'stayed so' : 'was neither changed nor deleted';
   return last.at > version.at
-    ? `was neither changed nor deleted after the test ${describeWrites(recording, [last], ref)}. It had been ${who} ${formatDuration(last.at - version.at)} earlier`
+    ? `${stayed} after the test ${describeWrites(recording, [last], ref)}. It had been ${who} ${formatDuration(last.at - version.at)} earlier`
     : `was ${what} ${formatDuration(version.at - last.at)} after the test ${describeWrites(recording, [last], ref)}, and stayed so`;
 }
 

@@ -14,7 +14,7 @@ export const failedSteps = (recording: Recording, findings: Finding[]): Failure[
     const objects = refsTo(recording, subjects, test);
     // A step often looks at what an operator should make of an object, such as a pod or a node's label, and not at the object.
     const links = [
-      ...linksToObjects(recording, objects),
+      ...linksToObjects(recording, objects, true),
       ...linksTo('suspects', objects, true),
       ...linksTo('applied', refsTo(recording, applied, test), true),
     ];

@@ -105,7 +105,7 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
   const scene = sceneOf(recording, span, look, objects, isOwn);
   const clash = removalByAnother(recording, scene, others);
   const links = [
-    ...linksToObjects(recording, mayBeAboutStatus(message) ? objects : []),
+    ...linksToObjects(recording, mayBeAboutStatus(message) ? objects : [], /\bstatus\./i.test(message)),
     ...linksToControllers(scene),
     ...(clash.length > 0 ? clash : lateChange(recording, scene, 'the test', message)),
     lastWriter(recording, scene, message),

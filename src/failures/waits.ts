@@ -1,3 +1,6 @@
+import { isIn } from '../base/subject.ts';
+import { ownerReferenceOf } from '../history/lineage.ts';
+import { allObjects } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import { isCustomKind } from '../recording/entry-texts.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
@@ -23,8 +26,14 @@ export const unansweredLooks = (recording: Recording): Look[] =>
  * A test that checks that nothing changes looks like one that waits in vain, but rarely for long. So a short wait counts only
  * as the last. `isUsual` tells them apart for certain, where there is a green run.
  */
-export const givenUpWaits = (recording: Recording, passed: Test[], isUsual?: (look: Look) => boolean): Failure[] =>
+export const givenUpWaits = (
+  recording: Recording,
+  passed: Test[],
+  namespaces: string[],
+  isUsual?: (look: Look) => boolean,
+): Failure[] =>
   unansweredLooks(recording)
+    .filter((look) => refsUnder(recording, look).some(({ subject }) => isIn(namespaces, subject)))
     .filter((look) => !isUsual?.(look) && !passed.some(({ start, end }) => start <= look.until && look.until <= end))
     .filter((look, index, all) => index === all.length - 1 || look.until - look.since >= shortest.certainWait)
     .slice(-20)
@@ -32,7 +41,7 @@ export const givenUpWaits = (recording: Recording, passed: Test[], isUsual?: (lo
       const objects = refsUnder(recording, look);
       const scene = sceneOf(recording, { since: look.since - leadUp, until: look.until }, look, objects);
       const links = [
-        ...linksToObjects(recording, objects),
+        ...linksToObjects(recording, objects, false),
         ...linksToControllers(scene),
         ...lateChange(recording, scene, 'the job'),
         ...(isUsual ? [lastWriter(recording, scene, '')] : []),
@@ -57,8 +66,9 @@ const looksByObject = perRecording((recording) =>
   ),
 );
 
-const lastCreation = perRecording(
-  (recording) => requestsOfTheJob(recording).findLast(({ code }) => code === 201)?.at ?? 0,
+/** When the job last made something. What has an owner was made by a controller. */
+export const lastCreation = perRecording(
+  (recording) => allObjects(recording).findLast(({ first }) => !ownerReferenceOf(first.state))?.since ?? 0,
 );
 
 /** It is what a negative test was waiting for. */

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Cause } from '../base/cause.ts';
+import { only } from '../base/choice.ts';
 import { partsOf } from '../base/subject.ts';
 import { chartAround, chartFolders, partsOfTemplate } from './charts.ts';
 import { documentsOf, entryAt, literalOf, mayRenderAs, type Entry } from './outline.ts';
@@ -13,8 +14,6 @@ export interface Declaration {
 }
 
 const mostCandidates = 50;
-
-export const only = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
 
 /** Those with the highest score, if that is above 0. */
 export function best<T>(items: T[], scoreOf: (item: T) => number): T[] {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import type { Cause } from '../base/cause.ts';
+import { only } from '../base/choice.ts';
 import { wholeLogs } from '../history/logs/logs.ts';
 import type { Recording } from '../recording/recording.ts';
-import { best, only } from './declarations.ts';
+import { best } from './declarations.ts';
 import type { Place, Sources } from './sources.ts';
 import type { Suspect } from './suspect.ts';
 

@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import type { Cause } from '../base/cause.ts';
+import { only } from '../base/choice.ts';
 import { partsOf } from '../base/subject.ts';
 import { mebibyte, readUserFile } from '../base/user-file.ts';
 import { withDeadline, type World } from '../base/world.ts';
@@ -8,7 +9,7 @@ import type { Applied } from '../session/applied.ts';
 import { changesIn, culpritFor, type Change } from './changed-lines.ts';
 import { templateOf } from './charts.ts';
 import { cluesOf } from './clues.ts';
-import { declares, lineOf, only } from './declarations.ts';
+import { declares, lineOf } from './declarations.ts';
 import { ownFrame } from './frames.ts';
 import { originOf, type Origin } from './origins.ts';
 import { documentsOf, outlineOf } from './outline.ts';

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative } from 'node:path';
+import { only } from '../base/choice.ts';
 import { readUserFile } from '../base/user-file.ts';
 import { parseYaml, type YamlSource } from '../base/yaml-source.ts';
 import type { Place, Sighting } from './sighting.ts';
@@ -149,8 +150,6 @@ export class Locator {
     return text;
   }
 }
-
-const only = <T>(items: T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
 
 /** `told` is absolute, or from a folder that is not known. */
 function isSameFolder(folder: string, told: string): boolean {

@@ -7,7 +7,9 @@ import {
   blamedIn,
   changed,
   gone,
+  logged,
   object,
+  ownedBy,
   pod,
   recordingOf,
   running,
@@ -47,6 +49,39 @@ describe('a silent operator', () => {
     expect(causesOf([...story, waiting], failed({ message: 'data.size: Invalid value' }))[0]).toMatch(
       /^shop\/configmap\/a: it has data.size "1"\. /,
     );
+  });
+
+  test('is not taken for the writer of a status that Kubernetes wrote at the same moment', () => {
+    const later = [...byOperator(15, 'update', made), seen(15, resized, 'kube-controller-manager')];
+    expect(causesOf([...story, later, waiting], failed())[0]).toContain('last changed by kube-controller-manager');
+  });
+
+  test('is told by the field that the message names, and not by a later change of another', () => {
+    const later = seen(15, changed(made, { data: { size: '1', colour: 'red' } }));
+    expect(causesOf([...story, later, waiting], failed({ message: 'data.size: Invalid value' }))[0]).toContain(
+      'it has data.size "1". It stayed so after the test changed widget/a. It had been created by pod/operator',
+    );
+  });
+
+  test.each([
+    ['undid', small, true],
+    ['only added to', large, false],
+  ])("has a webhook that %s the test's write", (_, result, isTold) => {
+    const annotations = {
+      'mutation.webhook.admission.k8s.io/round_0_index_0': '{"webhook":"defaults","mutated":true}',
+    };
+    const entries = [...story.slice(0, 2), bySuite(12, 'patch', large, { annotations }), seen(12, result)];
+    const [cause = ''] = causesOf([...entries, waiting], failed());
+    expect(cause.includes('That write changed nothing, once the webhook defaults had altered it')).toBe(isTold);
+  });
+
+  test.each([
+    ['is quoted if it said no more', [], true],
+    ['is not quoted if it went on', [...byOperator(13, 'create', object('Secret', 'shop/next'))], false],
+  ])('has logged one error, which %s', (_, next, isQuoted) => {
+    const line = JSON.stringify({ level: 'error', msg: 'it already exists', namespace: 'shop', name: 'a' });
+    const [cause = ''] = causesOf([...story, logged(12.5, pod('system/operator'), line), next, waiting], failed());
+    expect(cause.includes('pod/operator logs "it already exists')).toBe(isQuoted);
   });
 
   test('has not made the object, and the write that it is named after is told', () => {
@@ -107,6 +142,24 @@ test('a pod that is still starting does not explain the fields of its Service', 
   ]);
 });
 
+test.each([
+  ['does not explain a wait for a field', '', /neither changed/],
+  ['explains a wait for its status', 'status.loadBalancer.ingress: Required value', /nothing has given an address/],
+])("that an operator's LoadBalancer has no address %s", (_, message, said) => {
+  const service = object('Service', 'shop/a', { spec: { type: 'LoadBalancer' } });
+  const entries = [...story, byOperator(11, 'create', service), seen(11, service), polled(12, 20, service)];
+  expect(causesOf(entries, failed({ message }))).toEqual([expect.stringMatching(said)]);
+});
+
+test('a slow start that was over is not why a status stayed behind', () => {
+  const behind = changed(small, { status: { conditions: [{ type: 'Ready', status: 'False', reason: 'NoPod' }] } });
+  const [starting, started] = [false, true].map((isReady) => pod('shop/a-0', running(2, isReady), ownedBy(small)));
+  const entries = [operator, bySuite(1, 'create', small), seen(1, behind), seen(2, starting!), seen(18, started!)];
+  expect(blamedIn(recordingOf(25, ...entries, polled(2, 20, small)), { tests: [failed({ start: at(0) })] })).toEqual([
+    expect.stringMatching(/^shop\/widget\/a: it is not ready/),
+  ]);
+});
+
 test('a write from a stale copy names who had changed the object', () => {
   const ready = changed(small, { status: { phase: 'Ready' } });
   const message = 'Operation cannot be fulfilled on widgets.example.com "a": the object has been modified';
@@ -149,10 +202,11 @@ test.each([
   ['is no cause if the job read that and went on', 14, []],
   ['is one if the job did nothing more', 11, [expect.stringContaining('Conflict')]],
 ])('with no report, a stalled resource %s', (_, lastCreation, causes) => {
+  const other = object('Secret', 'shop/other');
   const stalled = changed(small, { status: { conditions: [{ type: 'Stalled', status: 'True', reason: 'Conflict' }] } });
   const entries = [
     ...[operator, bySuite(10, 'create', small), seen(10, small), seen(10.1, stalled), bySuite(12, 'get', small)],
-    bySuite(lastCreation, 'create', object('Secret', 'shop/other')),
+    [...bySuite(lastCreation, 'create', other), seen(lastCreation, other)],
   ];
   expect(causesOf(entries)).toEqual(causes);
 });

@@ -71,8 +71,8 @@ const slicesOf = indexed(
 const serves = (slice?: Partial<Raw<V1EndpointSlice>>): boolean =>
   slice?.endpoints?.some(({ conditions }) => conditions?.ready ?? true) ?? false;
 
-/** The latest time within the span in which nothing was ready behind the Service. */
-function emptySpan(recording: Recording, service: Service, within: Span): Span | undefined {
+/** The latest time within the span, or so long before it, in which nothing was ready behind the Service. */
+function emptySpan(recording: Recording, service: Service, within: Span, lag: number): Span | undefined {
   const slices = during(slicesOf(recording, service.namespace, service.name), service);
   const changes = slices.flatMap(({ sightings, gone }) => [...sightings, gone ?? []].flat().map(({ at }) => at));
   const spans: Span[] = [];
@@ -85,7 +85,7 @@ function emptySpan(recording: Recording, service: Service, within: Span): Span |
   }
   // An uninstall empties it just as it ends the client's problem.
   return spans.findLast(
-    (span) => overlap(span, within, 5000) && span.since <= Math.max(within.since, within.until - skew),
+    (span) => overlap(span, within, lag) && span.since <= Math.max(within.since, within.until - skew),
   );
 }
 
@@ -93,23 +93,26 @@ const workloadsOf = (all: Backend[]): Ref[] => distinct(all.map(({ workload }) =
 
 const names = (all: Backend[]): string => listed(workloadsOf(all).map(({ subject }) => shortSubject(subject)));
 
+export const portUsed = ({ spec: { ports = [] } = {} }: Raw<V1Service>, port?: number) =>
+  ports.find((each) => each.port === port) ?? (port === undefined && ports.length === 1 ? ports[0] : undefined);
+
 /** What about the Service can keep a client from getting through to that port in that time. */
 export function serviceFault(
   recording: Recording,
   service: Service,
   port: number | undefined,
   span: Span,
+  lag = 5000,
 ): Fault | undefined {
   const version = stateAt(service, span.until) ?? service.last.state;
   const { selector, ports = [], clusterIP } = version.spec ?? {};
   const isHeadless = clusterIP === 'None';
-  const used =
-    ports.find((each) => each.port === port) ?? (port === undefined && ports.length === 1 ? ports[0] : undefined);
+  const used = portUsed(version, port);
   if (port !== undefined && !used && !isHeadless && ports.length > 0) {
     const message = `has no port ${port}, only ${listed(ports.map(({ port }) => String(port)))}`;
     return { reason: 'wrong-port', message, field: { key: 'ports' } };
   }
-  const empty = emptySpan(recording, service, span);
+  const empty = emptySpan(recording, service, span, lag);
   const selected = selectedBy(recording, version, span);
   const declared = selected.flatMap(({ ports = [] }) => ports);
   const target = used?.targetPort ?? used?.port;

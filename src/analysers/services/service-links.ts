@@ -1,10 +1,12 @@
+import { only } from '../../base/choice.ts';
 import { partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { quoted } from '../../history/logs/logs.ts';
-import { absent, latestBy, namesakes } from '../../history/objects.ts';
+import { absent, latestBy, namesakes, type Ref } from '../../history/objects.ts';
+import { containerSpecsOf, podsOfWorkload } from '../../history/pods.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import { linksTo, type Clue, type Implied, type Link, type Problem } from '../problem.ts';
-import { serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
+import { portUsed, serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
 
 const byAddress = perRecording(
   (recording) => new Map(servicesOf(recording).map((each) => [each.last.state.spec?.clusterIP, each])),
@@ -61,14 +63,22 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     const message = `is an ExternalName for ${externalName}, which does not resolve, and ${needer}`;
     return unresolved.test(clue.text) ? implied({ object, reason: 'broken-alias', message }) : [];
   }
-  const fault = serviceFault(recording, service, port && port !== '53' ? Number(port) : undefined, problem);
+  const asked = port && port !== '53' ? Number(port) : undefined;
+  // A pod's failure shows some time after its call. The API server's is exact, and kube-proxy is behind by a second or so.
+  const fault = serviceFault(recording, service, asked, problem, clue.isCertain ? 2000 : undefined);
   const behind = workloadsBehind(recording, service, problem);
   const wasAnswered = answered.test(clue.text);
   // A pod may listen on a port that it does not declare, so the client has to say that nobody did.
   const isUnproven =
     fault?.reason === 'wrong-target-port' && /^\d+$/.test(fault.field?.value ?? '') && !notListening.test(clue.text);
-  if (!fault || isUnproven || (fault.reason.startsWith('wrong') && wasAnswered))
-    return linksTo('calls', wasAnswered ? [] : behind);
+  if (!fault || isUnproven || (fault.reason.startsWith('wrong') && wasAnswered)) {
+    const closed = !fault && clusterIP !== 'None' && /connection refused|ECONNREFUSED/i.test(clue.text);
+    const implies = closed && closedPort(recording, service, asked, behind, needer);
+    return [
+      ...linksTo('calls', wasAnswered ? [] : behind),
+      ...(implies ? [{ type: 'suspects', implies: { ...implies, evidence } } as const] : []),
+    ];
+  }
   const isOwn = fault.reason === 'no-endpoints' && behind.some(({ uid }) => uid === problem.object.uid);
   if (isOwn && clusterIP !== 'None' && problem.reason !== 'pods-refused') return [];
   const why =
@@ -77,6 +87,19 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
       : '';
   const brief = fault.reason === 'no-endpoints' ? 'has no endpoints' : undefined;
   return implied({ ...fault, object, message: `${fault.message}${why}. ${needer}`, brief });
+}
+
+/** Where a Service has endpoints, it is the pod that refuses. */
+function closedPort(recording: Recording, service: Service, port: number | undefined, behind: Ref[], needer: string) {
+  const [object, used] = [only(behind), portUsed(service.last.state, port)];
+  if (!object || !used) return undefined;
+  const declared = podsOfWorkload(recording, object)
+    .flatMap(({ last }) => containerSpecsOf(last.state))
+    .flatMap(({ ports = [] }) => ports);
+  const target = declared.findLast(({ name }) => name && name === used.targetPort)?.containerPort ?? used.targetPort;
+  const brief = `was ready, but refused connections on port ${target ?? used.port}`;
+  const message = `${brief}, to which ${shortSubject(service.ref.subject)} sends them. ${needer}`;
+  return { object, reason: 'not-listening', message, brief } as const;
 }
 
 /** `name`, `name.namespace[.svc…]`, or either with the name of a StatefulSet's pod in front. */
