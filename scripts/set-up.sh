@@ -36,7 +36,10 @@ need_test_tools() {
     { command -v helm >/dev/null || from_conda_forge helm kubernetes-helm=4.2.0; }
 }
 
-need_chart_testing() { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; }
+need_long_suite_tools() {
+  { command -v ct >/dev/null || from_conda_forge ct chart-testing=3.14.0; } &&
+    { command -v k9s >/dev/null || from_conda_forge k9s k9s=0.50.18; }
+}
 
 # For the operator of __tests__/fixtures/jobs. Its modules are fetched here, since the lab has no route out.
 need_go() {

@@ -9,10 +9,7 @@ import { createSandbox } from '../support/sandbox.ts';
 const sandbox = createSandbox();
 afterAll(sandbox.remove);
 
-const hasK9s = (await execa('sh', ['-c', 'command -v k9s'], { reject: false })).exitCode === 0;
-if (!hasK9s) process.stderr.write('k9s is not on PATH, so its test is skipped\n');
-
-(hasK9s ? test : test.skip)('k9s lists, describes and shows logs on a replay', async () => {
+test('k9s lists, describes and shows logs on a replay', async () => {
   const web = pod('default/web', { ...backingOff, restartCount: 0 });
   const folder = diagnosticsOf(sandbox, 'job', [
     ...served('Pod', 'Node', 'Namespace', 'Event', 'CustomResourceDefinition.apiextensions.k8s.io'),

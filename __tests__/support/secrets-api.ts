@@ -1,21 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { afterAll } from '@jest/globals';
 import { FakeApi } from './faults/fake-api.ts';
-import { createSandbox } from './sandbox.ts';
-
-/** For a whole file: that server, and a sandbox whose context `fake` leads to it. */
-export async function useSecretsApi() {
-  const [api, sandbox] = [await startSecretsApi(), createSandbox()];
-  sandbox.env.KUBECONFIG = sandbox.write('kubeconfig', api.kubeconfig);
-  afterAll(async () => {
-    await sandbox.kindguard(['down']);
-    api.stop();
-    sandbox.remove();
-  });
-  return { api, sandbox };
-}
 
 /** An API server whose Secrets and pods can be watched, for the faults of a watch that a real one does not have on demand. */
 export async function startSecretsApi() {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { poll } from '../../../src/base/poll.ts';
 import { succeeded } from '../../support/cluster-handle.ts';
-import { useSecretsApi } from '../../support/secrets-api.ts';
+import { useSecretsApi } from '../../support/recorded-stand-in.ts';
 
 const { api, sandbox } = await useSecretsApi();
 

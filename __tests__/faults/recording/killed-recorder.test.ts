@@ -7,7 +7,7 @@ import { recorderName } from '../../../src/recording/recorder-process.ts';
 import { signalBackground } from '../../../src/session/background.ts';
 import { requireSession } from '../../../src/session/session.ts';
 import { succeeded } from '../../support/cluster-handle.ts';
-import { useSecretsApi } from '../../support/secrets-api.ts';
+import { useSecretsApi } from '../../support/recorded-stand-in.ts';
 
 const { api, sandbox } = await useSecretsApi();
 

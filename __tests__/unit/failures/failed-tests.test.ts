@@ -160,6 +160,14 @@ test('a slow start that was over is not why a status stayed behind', () => {
   ]);
 });
 
+test.each([
+  ['a panic is a cause', 'panic: nil map [recovered]', [expect.stringContaining('pod/operator logs "panic: nil map')]],
+  ['an error is none, since a negative test may have asked for it', 'size is too large', []],
+])('with no report, about the object that the job waited for, %s', (_, msg, causes) => {
+  const line = JSON.stringify({ level: 'error', msg, namespace: 'shop', name: 'a' });
+  expect(causesOf([...story, logged(12.1, pod('system/operator'), line), polled(13, 20, made)])).toEqual(causes);
+});
+
 test('a write from a stale copy names who had changed the object', () => {
   const ready = changed(small, { status: { phase: 'Ready' } });
   const message = 'Operation cannot be fulfilled on widgets.example.com "a": the object has been modified';

@@ -1,5 +1,5 @@
 import { times } from '../../base/text.ts';
-import { isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs.ts';
+import { isPanic, isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs.ts';
 import type { LoggedError } from '../../history/logs/run-log.ts';
 import { isClusterOwn, seenPods, type SeenPod } from '../../history/pods.ts';
 import { overdueAt } from '../../history/spans.ts';
@@ -65,7 +65,7 @@ function sortOf(error: LoggedError, recurs: boolean, isBurst: boolean, isWarning
   if (isSerious && isDeclared) return names ? ':about-others' : '';
   // Words alone are weaker than a level, so they have to outlast any start.
   if (isSerious && count >= 5 && at - firstAt >= 45_000) return ':unlevelled';
-  if (isDeclared && /\bpanic/i.test(text)) return ':panic';
+  if (isDeclared && isPanic(error)) return ':panic';
   return isBurst && !isWarning ? ':burst' : ':slight';
 }
 
