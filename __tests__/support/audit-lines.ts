@@ -3,6 +3,8 @@ export const start = Date.UTC(2026, 0, 5);
 export interface Sent {
   /** Seconds after `start`. */
   at?: number;
+  /** When a watch began. */
+  receivedAt?: number;
   user?: string;
   pod?: string;
   agent?: string;
@@ -43,6 +45,7 @@ export function auditLine(sent: Sent): string {
       userAgent: agent,
       objectRef: { apiGroup: group, apiVersion: 'v1', resource, subresource, namespace, name },
       responseStatus: { metadata: {}, code, reason, message, details },
+      requestReceivedTimestamp: new Date(start + (sent.receivedAt ?? at) * 1000).toISOString(),
       stageTimestamp: new Date(start + at * 1000).toISOString().replace('Z', '000Z'),
       annotations: isKnown ? { 'authorization.k8s.io/decision': decision, ...sent.annotations } : undefined,
     },

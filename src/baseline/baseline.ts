@@ -19,6 +19,8 @@ const baseline = z.object({
   tests: z.array(z.object({ name: text, start: z.number(), end: z.number(), namespace: z.optional(text) })),
   /** The job's own. */
   writes: z.array(z.object({ at: z.number(), verb: text, ...place, mutatedBy: z.optional(z.array(text)) })),
+  /** Those of its writes that the server refused. */
+  refusals: z.array(z.object({ at: z.number(), ...place, message: text })),
   /** What it waited for and did not see change. */
   waits: z.array(z.object(place)),
   objects: z.array(
@@ -79,6 +81,7 @@ export const mapBaselineTexts = (data: Baseline, change: (text: string) => strin
     })),
     lines: object.lines.map((line) => ({ ...line, text: change(line.text) })),
   })),
+  refusals: data.refusals.map((refusal) => ({ ...refusal, message: change(refusal.message) })),
   problems: data.problems.map((problem) => ({ ...problem, message: change(problem.message) })),
 });
 
@@ -105,6 +108,7 @@ export function mapBaselineNames(data: Baseline, change: (name: string) => strin
     ...data,
     tests: data.tests.map(({ name, ...test }) => ({ name, ...named(test) })),
     writes: data.writes.map((write) => ({ ...named(write), mutatedBy: write.mutatedBy?.map((each) => change(each)) })),
+    refusals: data.refusals.map(named),
     waits: data.waits.map(named),
     objects: data.objects.map((object) => ({
       ...named(object),

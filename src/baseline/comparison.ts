@@ -63,6 +63,14 @@ export class Comparison {
     return this.green.waits.some((each) => this.keyOf(each) === this.keyOf(place));
   }
 
+  /** What the server said when it refused the same write in the green run of that test. */
+  refusalOf(test: string | undefined, write: Write): string | undefined {
+    const { start = 0, end = Infinity } = this.green.tests.find(({ name }) => name === test) ?? {};
+    return this.green.refusals.findLast(
+      (each) => each.at >= start && each.at <= end && this.keyOf(each) === this.keyOf(write),
+    )?.message;
+  }
+
   /** The green run's objects that have the same role. */
   counterpartsOf(place: Place): ReducedObject[] {
     return this.#byRole.get(this.keyOf(place)) ?? [];

@@ -4,13 +4,14 @@ import { partsOf, shortSubject } from '../base/subject.ts';
 import { counted, listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import type { Scene } from '../failures/scene.ts';
-import { describeValue } from '../failures/values.ts';
 import { foldKey } from '../history/logs/digest.ts';
 import type { Tracked } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import type { Span } from '../history/spans.ts';
-import type { ReducedObject, Value } from './baseline.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
+import type { ReducedObject } from './baseline.ts';
 import { existsAt, fieldsAt, subjectOfReduced, type Comparison, type Stretch } from './comparison.ts';
+import { contrast, fieldDifferences, type FieldDifference } from './field-differences.ts';
 import { writeOf } from './reduce.ts';
 import { gistOf } from './roles.ts';
 
@@ -19,12 +20,6 @@ export interface Differences extends Pick<Cause, 'field'> {
   /** Each stands alone. */
   sentences: string[];
   evidence: Evidence[];
-}
-
-interface FieldDifference {
-  path: string;
-  red?: Value;
-  green?: Value;
 }
 
 const most = { objects: 2, fields: 3 };
@@ -39,74 +34,12 @@ export const beforeLastStep = (writes: { at: number }[]): number =>
     writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
   );
 
-const isHidden = (value?: Value): boolean => typeof value === 'string' && /\[(hidden \d+|redacted)\]/.test(value);
-
-/** Of a long text, the first line that differs. */
-function contrast({ path, red, green }: FieldDifference): string {
-  const [redLines = [], greenLines = []] = [red, green].map((value) =>
-    typeof value === 'string' ? value.split('\n') : [],
-  );
-  const isLong = redLines.length > 1 && greenLines.length > 1;
-  const [is, was] = isLong
-    ? [redLines.find((line) => !greenLines.includes(line)), greenLines.find((line) => !redLines.includes(line))]
-    : [red, green];
-  const told = (value?: Value) =>
-    value === undefined ? undefined : describeValue(typeof value === 'string' ? value.trim() : value);
-  if (isLong) return `${path} has ${told(is) ?? 'no line'} where the last green run had ${told(was) ?? 'no line'}`;
-  return `${path} is ${told(is) ?? 'not set'}, where in the last green run it was ${told(was) ?? 'not set'}`;
-}
-
-/** Fields that have a value at the end of the red span which they never had in the green run, or never got the value that they got there. */
-function fieldDifferences(
-  comparison: Comparison,
-  [red, redSpan]: [ReducedObject, Span],
-  [green, greenSpan]: [ReducedObject, Span],
-): FieldDifference[] {
-  const { roleOf } = comparison;
-  const roleOfValue = (value?: Value | null) => (typeof value === 'string' ? roleOf(value) : (value ?? undefined));
-  // A path may hold a name, and the value of a Secret's key only says whether that has changed.
-  const byRole = (fields: Map<string, Value>) =>
-    new Map(
-      [...fields].map(([path, value]) => [
-        roleOf(path),
-        { path, value: red.kind === 'Secret' && path.startsWith('data.') ? true : value },
-      ]),
-    );
-  const statesOf = (object: ReducedObject, { since, until }: Span) =>
-    [since - 1, ...object.versions.map(({ at }) => at).filter((at) => at >= since && at <= until)]
-      .filter((at) => existsAt(object, at))
-      .map((at) => byRole(fieldsAt(object, at)));
-  const [redStates, greenStates] = [statesOf(red, redSpan), statesOf(green, greenSpan)];
-  const laterStates = statesOf(green, { since: greenSpan.since, until: Infinity });
-  const [now, then] = [redStates.at(-1), greenStates.at(-1)];
-  if (!now || !then) return [];
-  const start = existsAt(green, greenSpan.since - 1) ? greenStates[0] : undefined;
-  const keys = [...new Set([...now.keys(), ...then.keys()])];
-  // A path with a hidden part may be any that begins as it does.
-  const unknown = new Set(keys.filter(isHidden).map((key) => key.replace(/\[(hidden|redacted).*/s, '')));
-  return keys.flatMap((key) => {
-    if ([...unknown].some((start) => key.startsWith(start))) return [];
-    const [is, was] = [now.get(key), then.get(key)];
-    const hadValue = (states: typeof redStates, value?: Value) =>
-      states.some((state) => roleOfValue(state.get(key)?.value) === roleOfValue(value));
-    if (isHidden(is?.value) || isHidden(was?.value) || hadValue([now], was?.value)) return [];
-    // The green run went on as soon as it could, so a status may only have got further in the red one.
-    const isMissing = !hadValue([start ?? byRole(new Map())], was?.value) && !hadValue(redStates, was?.value);
-    const isNew =
-      !key.startsWith('status.') && !key.startsWith('metadata.finalizers') && !hadValue(laterStates, is?.value);
-    const shown = (value?: Value) => (value === true && red.kind === 'Secret' ? 'set' : value);
-    return isMissing || isNew
-      ? { path: is?.path ?? was?.path ?? key, red: shown(is?.value), green: shown(was?.value) }
-      : [];
-  });
-}
-
 /** What was asked for says more than a status, and a condition's status and reason more than the rest of it. */
 const dullness = ({ path }: FieldDifference): number =>
-  Number(path.startsWith('status.')) + Number(/\.(message|observedGeneration)$/.test(path));
+  /^status\b/.test(path) ? 1 + Number(/\.(message|observedGeneration)$/.test(path)) : 0;
 
 const blamedField = (difference?: FieldDifference): Cause['field'] =>
-  difference?.red === undefined
+  difference?.red === undefined || typeof difference.red === 'object'
     ? undefined
     : { key: difference.path.replace(/.*\./, ''), value: String(difference.red) };
 
@@ -125,8 +58,12 @@ export function differencesOfObject(comparison: Comparison, object: Tracked, at:
     const found = red ? fieldDifferences(comparison, [red, { ...all, until: at }], [green, alive]) : [];
     // It may have been that in the green run too, before an upgrade.
     const wasEver = ({ path, red: value }: FieldDifference) =>
-      green.versions.some(({ at }) => fieldsAt(green, at).get(path) === value);
-    return found.filter((each) => !/^(status|metadata)\./.test(each.path) && !wasEver(each));
+      green.versions.some(({ at, set }) =>
+        typeof value === 'object'
+          ? Object.keys(set).some((each) => each.startsWith(path))
+          : fieldsAt(green, at).get(path) === value,
+      );
+    return found.filter((each) => !/^(status|metadata)\b/.test(each.path) && !wasEver(each));
   });
   const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
   // Many differences are another install, and point at nothing.
@@ -150,6 +87,9 @@ export function differencesOfScene(
   const answered = beforeLastStep(writes);
   const stretch = comparison.stretchFor(test, writes, answered);
   const last = writes.at(-1);
+  // Its write was the last thing that the test did.
+  const refusal = last && isWrite(scene.look.request) && comparison.refusalOf(test, last);
+  if (refusal) return { sentences: [`In the last green run that write was refused: ${refusal}`], evidence: [] };
   if (!stretch || !last) return { sentences: [], evidence: [] };
   const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until };
   const { request } = scene.look;
@@ -170,25 +110,29 @@ export function differencesOfScene(
       `In the last green run ${workload ? `${shortSubject(workload)} ${what} ${subject}` : `${subject} was ${what}`}${after(at)}`;
     const [isThere, wasThere] = [red && existsAt(red, redSpan.until), green && existsAt(green, stretch.until)];
     const [made] = green?.versions ?? [];
-    if (!isThere && wasThere && made)
-      return made.at >= stretch.since || isAsserted(named)
-        ? { sentence: `${did('created', made)}; here it is missing` }
-        : [];
+    if (!isThere && wasThere && made) {
+      if (made.at < stretch.since && !isAsserted(named)) return [];
+      const wasKept = made.at < stretch.since && red !== undefined;
+      return {
+        sentence: wasKept ? `In the last green run ${subject} stayed` : `${did('created', made)}; here it is missing`,
+      };
+    }
     if (isThere && green?.gone && !wasThere)
       return { sentence: `${did('deleted', green.gone)}; here it is still there` };
     if (isThere && !green)
       return isAsserted(named) ? { sentence: `In the last green run ${subject} did not exist` } : [];
     const fields = red && green ? fieldDifferences(comparison, [red, redSpan], [green, stretch]) : [];
-    const telling = fields
-      .filter(({ path }) => isAsserted(named) || !path.startsWith('status.'))
-      .sort((a, b) => dullness(a) - dullness(b));
+    // A status follows from what was asked for.
+    const asked = fields.filter((each) => dullness(each) === 0);
+    const telling = asked.length > 0 || !isAsserted(named) ? asked : fields.sort((a, b) => dullness(a) - dullness(b));
     const writer = green?.versions.findLast(
       ({ at, set }) =>
         at >= stretch.since &&
         at <= stretch.until &&
-        Object.keys(set).some((path) => comparison.roleOf(path) === comparison.roleOf(telling[0]?.path)),
+        Object.keys(set).some((path) => comparison.roleOf(path).startsWith(comparison.roleOf(telling[0]?.path))),
     );
-    const by = writer?.workload ? ` (there ${shortSubject(writer.workload)} set that${after(writer.at)})` : '';
+    const verb = telling[0]?.green === undefined ? 'removed' : 'set';
+    const by = writer?.workload ? ` (there ${shortSubject(writer.workload)} ${verb} that${after(writer.at)})` : '';
     const told = telling.slice(0, most.fields);
     const rest =
       telling.length > told.length ? `; ${counted(telling.length - told.length, 'more field')} also differed` : '';

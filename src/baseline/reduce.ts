@@ -9,11 +9,13 @@ import { foldKey } from '../history/logs/digest.ts';
 import { allObjects, type Tracked } from '../history/objects.ts';
 import { isClusterOwn, seenPods } from '../history/pods.ts';
 import { requestsAbout, requestsOf, resourceOf, senderOf, watchLead, type Sent } from '../history/requests/requests.ts';
+import { isRefusal } from '../history/requests/routine.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { baselineFormat, type Baseline, type ReducedObject, type Value, type Write } from './baseline.ts';
 
-const most = { objects: 5000, writes: 20_000, versions: 60, lines: 30, value: 2000 };
+const most = { objects: 5000, writes: 20_000, refusals: 1000, versions: 60, lines: 30, value: 2000 };
 
 /** Kubernetes derives these from other objects, or nobody asserts on them. */
 const leftOut =
@@ -21,7 +23,7 @@ const leftOut =
 
 /** These differ in each run. */
 const volatile =
-  /\b(clusterIPs?|nodePort|nodeName|(pod|host)IPs?|containerID|imageID|caBundle|volumeName|controller-uid|job-name|uid)\b|kube-api-access|hash|checksum|revision|restartedAt|^status\.(init)?containerStatuses/i;
+  /\b(clusterIPs?|nodePort|nodeName|(pod|host)IPs?|containerID|imageID|caBundle|volumeName|controller-uid|job-name|uid)\b|kube-api-access|hash|checksum|revision|restartedAt|deletionGracePeriodSeconds|^status\.(init)?containerStatuses/i;
 
 const placeOf = (request: Sent) => ({
   resource: resourceOf(request),
@@ -62,6 +64,10 @@ export const baselineOf = (recording: Recording, tests: Test[], causes: Cause[],
     .filter(({ outcome }) => outcome === 'passed')
     .map(({ name, start, end, namespace }) => ({ name, start, end, namespace })),
   ...reduced(recording),
+  refusals: requestsOfTheJob(recording)
+    .filter((request) => isWrite(request) && isRefusal(request))
+    .slice(0, most.refusals)
+    .map((each) => ({ at: each.at, ...placeOf(each), message: oneLine(each.failure?.message ?? '', 300) })),
   problems: causes.map(({ subject, reason, message }) => ({ subject, reason, message })),
 });
 

@@ -6,18 +6,18 @@ import type { Sent } from '../history/requests/requests.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isWrite } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
-import { isDeletion } from './job-requests.ts';
+import { isChange, isDeletion } from './job-requests.ts';
 import { looksAmong, pauseOf, refsUnder, wasGivenUp, type Look } from './looks.ts';
-import { isNamedIn } from './values.ts';
+import { expectedError, isNamedIn } from './values.ts';
 
 // Which object a failed test was looking at.
 
-/** `requests` are those of its time: until its failure where that is known, and else with its clean-up. `goesOn` is for other tests' looks. */
+/** `requests` are those of its time: until its failure where that is known, and else with its clean-up. `goesOn` tells the looks of tests beside it, if there are any. */
 export function assertedLook(
   recording: Recording,
   test: Test,
   requests: Sent[],
-  goesOn: (look: Look) => boolean,
+  goesOn?: (look: Look) => boolean,
 ): Look | undefined {
   const { message = '', failedAt, namespace, scope } = test;
   const isNamed = (look: Look) =>
@@ -27,16 +27,22 @@ export function assertedLook(
   const isAtHome = ({ request }: Look) =>
     [request.namespace ?? request.name].some((each = '') => each === namespace || isNamedIn(message, each));
   const looks = looksAmong(requests);
+  // A failure hook reads everything once, and then the clean-up deletes everything and waits for that.
+  const writes = requests.filter(isWrite);
+  const cleanUp = writes[writes.findLastIndex((each) => !isDeletion(each)) + 1]?.at ?? Infinity;
+  // The answer to a write is the object, or the refusal that a negative test wants.
+  const write = requests.findLast(({ at }) => failedAt !== undefined || at < cleanUp);
+  if (write && isChange(write) && !looks.some((look) => look.until >= write.at - 1000 && wasGivenUp(recording, look))) {
+    const isRightBefore = failedAt !== undefined && failedAt - write.at < 500 && !isDeletion(write) && !goesOn;
+    if (isRightBefore || expectedError(message)) return { since: write.at, until: write.at, count: 1, request: write };
+  }
   if (failedAt !== undefined) {
-    const recent = looks.filter((look) => failedAt - look.until <= 1.5 * pauseOf(look) + 1500 && !goesOn(look));
+    const recent = looks.filter((look) => failedAt - look.until <= 1.5 * pauseOf(look) + 1500 && !goesOn?.(look));
     const last = ranked(recent, (look) => [isAtHome(look) && isNamed(look), look.until]).at(0);
     // What is polled may take several reads.
     const together = recent.filter((look) => look === last || look.until > (last?.since ?? 0));
     return ranked(together, (look) => [isNamed(look), isAtHome(look), wasGivenUp(recording, look), look.until])[0];
   }
-  // A failure hook reads everything once, and then the clean-up deletes everything and waits for that.
-  const writes = requests.filter(isWrite);
-  const cleanUp = writes[writes.findLastIndex((each) => !isDeletion(each)) + 1]?.at ?? Infinity;
   const keysOf = (look: Look) => [
     isNamed(look),
     isAtHome(look),

@@ -7,22 +7,25 @@ import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite } from '../recording/sources/audit-event.ts';
 
 /** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
-export const requestsOfTheJob = perRecording((recording) =>
-  requestsOf(recording)
-    .filter(({ by, resource }) => !by.podUid && !isKubernetes(by) && !/^(events|leases|\w+reviews)$/.test(resource))
-    // kubectl follows a 404 with a read of the namespace, to choose its words.
-    .filter(({ verb, resource, name, by }, index, all) => {
-      const before = all.slice(Math.max(0, index - 3), index);
-      return !(
-        verb === 'get' &&
-        resource === 'namespaces' &&
-        by.program === 'kubectl' &&
-        before.some((each) => each.code === 404 && each.namespace === name)
-      );
-    })
+export const requestsOfTheJob = perRecording((recording) => {
+  const all = requestsOf(recording).filter(
+    ({ by, resource }) => !by.podUid && !isKubernetes(by) && !/^(events|leases|\w+reviews)$/.test(resource),
+  );
+  // Of reads that were noted as one, either the first or the last may be such a sequel.
+  const byEnd = all.toSorted((a, b) => (a.lastAt ?? a.at) - (b.lastAt ?? b.at));
+  const sequels = new Set([all, byEnd].flatMap((each) => each.filter(followsAbsence)));
+  return all
+    .filter((request) => !sequels.has(request))
     .flatMap(unfolded)
-    .sort((a, b) => a.at - b.at),
-);
+    .sort((a, b) => a.at - b.at);
+});
+
+/** kubectl follows a 404 with a read of the namespace, to choose its words. */
+const followsAbsence = ({ verb, resource, name, by }: Sent, index: number, all: Sent[]): boolean =>
+  verb === 'get' &&
+  resource === 'namespaces' &&
+  by.program === 'kubectl' &&
+  all.slice(Math.max(0, index - 3), index).some((each) => each.code === 404 && each.namespace === name);
 
 /** Reads that were noted as one may have other steps between them, unless they followed each other quickly. */
 function unfolded(request: Sent): Sent[] {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Implied, Link } from '../analysers/problem.ts';
-import { leavesOf } from '../base/json-fields.ts';
+import { isFields, leavesOf } from '../base/json-fields.ts';
 import { shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
@@ -22,14 +22,15 @@ import { readinessOf } from '../readiness/readiness.ts';
 import { stateAt, type Sighting } from '../recording/lives.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
 import { describeWrites, isChange } from './job-requests.ts';
 import { objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange, describeValue, fieldsNamedIn, mayBeAboutStatus, valueAt } from './values.ts';
+import { describeChange, describeValue, expectedError, fieldsNamedIn, mayBeAboutStatus, valueAt } from './values.ts';
 
 /** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
 export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link & { implies: Implied } {
-  const { ref, object, writes, answers, until, since } = scene;
+  const { ref, object, look, writes, answers, until, since } = scene;
   const last = writes.at(-1);
   const written = last && objectWith(recording, targetOf(recording, last, last.at).uid);
   const concerned = [object, written].filter((each) => each !== undefined);
@@ -37,7 +38,11 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   const error = concerned.flatMap((each) => errorsAbout(recording, each, span)).at(-1);
   const lines = concerned.flatMap((each) => linesAbout(recording, each, span).slice(-2)).map(({ line }) => line);
   // A controller that has gone on after one error has only met a race, as with its own cache.
-  const isOvercome = error && error.line.count < 3 && !isPanic(error.line) && [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
+  const isOvercome =
+    error &&
+    error.line.count < 3 &&
+    !isPanic(error.line) &&
+    [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
   const versions = object?.sightings.filter(({ at }) => at <= until + 100) ?? [];
   const version = versions.at(-1);
   const named = version ? fieldsNamedIn(testMessage, version.state) : [];
@@ -46,17 +51,19 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   const fields = asked.length > 0 ? asked : named;
   const [field] = fields;
   const values = listed(
-    fields.map(({ path, value }) => (value === undefined ? `no ${path}` : `${path} ${describeValue(value)}`)),
+    fields.map(({ path, value }) => (value === undefined ? `no ${path}` : `${path} ${describeValue(namesIn(value))}`)),
   );
   const history =
     object && version ? lastChange(recording, scene, object, versions, fields) : absence(recording, scene);
   const isUnready = version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet';
+  const verdict = isUnready ? 'It was not ready yet' : !error && 'No error about it was logged';
+  const isAccepted = isWrite(look.request) && expectedError(testMessage);
   const sentences = [
     values ? `has ${values}. It ${history}` : history,
+    isAccepted && 'The test expected an error, but no webhook or validation refused that write',
     last && undoing(last, written),
     error && !isOvercome && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
-    answerOf(recording, scene),
-    isUnready ? 'It was not ready yet' : !error && 'No error about it was logged',
+    ...(isWrite(look.request) ? [] : [answerOf(recording, scene), verdict]),
   ];
   const evidence = [...(error ? [error.line] : []), ...lines].map(logEvidence);
   const blamed =
@@ -81,8 +88,14 @@ function undoing({ at, code, mutatedBy }: Sent, written?: Tracked): string | und
   if (code !== 200 || !mutatedBy || !before || !after) return undefined;
   const asked = (state: KubeObject) => [...leavesOf(state)].filter(([path]) => !path.startsWith('status.'));
   return isDeepStrictEqual(asked(before), asked(after))
-    ? `That write changed nothing, once the webhook ${listed(mutatedBy)} had altered it`
+    ? `The write of the test changed nothing, once the webhook ${listed(mutatedBy)} had altered it`
     : undefined;
+}
+
+/** A list such as that of containers is too long to quote. */
+function namesIn(value: unknown): unknown {
+  const names = Array.isArray(value) ? value.map((item) => isFields(item) && item.name) : [];
+  return names.length > 0 && names.every(Boolean) ? names : value;
 }
 
 function whoSent(recording: Recording, request: Sent): string {

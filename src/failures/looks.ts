@@ -38,7 +38,9 @@ export function looksAmong(requests: Sent[]): Look[] {
     const reads = verb === 'watch' ? 0 : count;
     // What follows the job's own change of the object waits for something else. Only a steady poll goes on across
     // other changes, which are then those of tests beside it.
+    // A watch that has ended, as that of `kubectl delete`, was a whole wait.
     const goesOn = (look: Look) =>
+      (look.request.startedAt === undefined || verb === 'watch') &&
       (lastWrites.get(target) ?? 0) <= look.since &&
       startedAt - look.until <= (lastChange > look.until ? 2 * pauseOf(look) + 500 : longestPause);
     if (earlier && goesOn(earlier))
@@ -127,6 +129,7 @@ export function describeLook(recording: Recording, look: Look): string {
   const what = request.name
     ? subjectAskedFor(recording, look)
     : `the ${request.resource}${request.namespace ? ` of ${request.namespace}` : ''}${selector ? ` with ${selector}` : ''}`;
+  if (isWrite(request)) return `wrote ${what}`;
   if (request.verb === 'watch') return `watched ${what} for ${formatDuration(until - since)}`;
   const verb = request.subresource === 'log' ? 'read the log of' : request.name ? 'read' : 'listed';
   return `${verb} ${what} ${times(count)}${count > 1 ? ` in ${formatDuration(until - since)}` : ''}`;

@@ -6,6 +6,7 @@ import { absent, allObjects, type Ref } from '../history/objects.ts';
 import { helmReleasesOf, reached } from '../history/releases.ts';
 import { targetOf, type Sent } from '../history/requests/requests.ts';
 import type { Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
 import { hasFailed, type Test } from '../suites/test.ts';
 import { assertedLook, assertedObjects } from './asserted.ts';
 import { linksToObjects, type Failure } from './failure.ts';
@@ -83,7 +84,7 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
   const look =
     releases.length > 0
       ? undefined
-      : assertedLook(recording, test, requests, others.length > 0 ? goesOnAfter(recording, span.until) : () => false);
+      : assertedLook(recording, test, requests, others.length > 0 ? goesOnAfter(recording, span.until) : undefined);
   if (!look) {
     const said = message ? `failed with "${oneLine(message, 400)}"` : 'failed';
     const links = [
@@ -104,12 +105,13 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
     [look.request.namespace, test.namespace].includes(namespace ?? name);
   const scene = sceneOf(recording, span, look, objects, isOwn);
   const clash = removalByAnother(recording, scene, others);
-  const links = [
+  const ofReads = [
     ...linksToObjects(recording, mayBeAboutStatus(message) ? objects : [], /\bstatus\./i.test(message)),
     ...linksToControllers(scene),
     ...(clash.length > 0 ? clash : lateChange(recording, scene, 'the test', message)),
-    lastWriter(recording, scene, message),
   ];
+  // No controller has had a say in the answer to a write.
+  const links = [...(isWrite(look.request) ? [] : ofReads), lastWriter(recording, scene, message)];
   return {
     until: look.until,
     objects,

@@ -38,6 +38,12 @@ export function mayBeAboutStatus(message: string): boolean {
   return parts?.includes('status') ?? true;
 }
 
+/** As Gomega, testify, chainsaw and kuttl put it. */
+export const expectedError = (message: string): boolean =>
+  /expected (an |a )?(error|failure)|error is expected|\$error != null|(should|expected to) (have )?(fail|be(en)? (rejected|denied))/i.test(
+    message,
+  );
+
 /** A key may hold dots itself, as a label's does. */
 export function valueAt(value: unknown, path: string): unknown {
   if (path === '' || typeof value !== 'object' || value === null) return path === '' ? value : undefined;

@@ -24,7 +24,7 @@ afterEach(() => {
   sandbox.remove();
 });
 
-const empty = { format: 1, tests: [], writes: [], waits: [], objects: [], watches: [], problems: [] };
+const empty = { format: 1, tests: [], writes: [], refusals: [], waits: [], objects: [], watches: [], problems: [] };
 const baselineOf = (digit: string) => ({ ...empty, commit: digit.repeat(40) });
 
 /** The bundled client alone. */

@@ -36,6 +36,7 @@ function baselineWith(word: string, number: number | string, text = word): Basel
     format: baselineFormat,
     tests: [{ name: text, start: 1, end: 2, namespace: word }],
     writes: [{ at: 1, verb: 'create', ...place, mutatedBy: [word] }],
+    refusals: [{ at: 1, ...place, message: text }],
     waits: [place],
     objects: [{ ...place, kind: word, versions: [{ ...by, set }], gone: by, lines: [{ at: 1, text }] }],
     watches: [{ workload: word, resource: word }],

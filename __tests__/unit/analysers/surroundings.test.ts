@@ -54,6 +54,12 @@ describe('a starved runner', () => {
     expect(told(load({}), crashing(words))).toEqual(['cause shop/pod/client']);
   });
 
+  test('is the cause of a pod that the kubelet does not get round to starting', () => {
+    const starting = [seen(60, pod('shop/client', waiting('ContainerCreating'), {}, 'Pending'))];
+    expect(told(load(overloaded), starting)).toEqual(['cause runner/processor']);
+    expect(told(load({}), starting)).toEqual(['cause shop/pod/client']);
+  });
+
   test.each([
     ['processor', overloaded],
     ['memory', short],

@@ -54,6 +54,15 @@ test.each<[string, Answer, Answer, string]>([
     () => [],
     '. In the last green run pod/operator deleted it, 0.5s after that write of the test; here it is still there',
   ],
+  [
+    'a whole part that is missing',
+    (made) => [
+      ...byOperator(12.5, 'update', made),
+      seen(12.5, changed(made, { spec: { port: { to: 80, tls: true } } })),
+    ],
+    () => [],
+    `. Its spec is not set, where in the last green run it was {"port.to":80,"port.tls":true} ${there}`,
+  ],
   ['no difference', writes('2'), writes('2'), ''],
 ])('%s', (_, green, red, told) => {
   expect(differences(green, red)).toBe(told);

@@ -1,7 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
+import { baselineOf } from '../../../src/baseline/reduce.ts';
 import { explain } from '../../../src/causes/explain.ts';
 import type { SourceEntry } from '../../../src/recording/entry.ts';
+import { requestsOfTheJob } from '../../../src/recording/sources/requests.ts';
 import type { Test } from '../../../src/suites/test.ts';
+import { auditLine } from '../../support/audit-lines.ts';
 import {
   at,
   blamedIn,
@@ -72,7 +75,9 @@ describe('a silent operator', () => {
     };
     const entries = [...story.slice(0, 2), bySuite(12, 'patch', large, { annotations }), seen(12, result)];
     const [cause = ''] = causesOf([...entries, waiting], failed());
-    expect(cause.includes('That write changed nothing, once the webhook defaults had altered it')).toBe(isTold);
+    expect(cause.includes('The write of the test changed nothing, once the webhook defaults had altered it')).toBe(
+      isTold,
+    );
   });
 
   test.each([
@@ -166,6 +171,59 @@ test.each([
 ])('with no report, about the object that the job waited for, %s', (_, msg, causes) => {
   const line = JSON.stringify({ level: 'error', msg, namespace: 'shop', name: 'a' });
   expect(causesOf([...story, logged(12.1, pod('system/operator'), line), polled(13, 20, made)])).toEqual(causes);
+});
+
+describe('a test that fails right after its own write', () => {
+  const entries = [...story, bySuite(19.9, 'get', made), bySuite(20, 'update', resized), seen(20, resized)];
+  const message = 'Expected an error to have occurred.  Got: <nil>: nil';
+  const accepted =
+    'shop/configmap/a: it was last changed by the test (data.size to "2"), and stayed so. The test expected an error, but no webhook or validation refused that write';
+
+  test.each([
+    ['exact', failed({ message })],
+    ['inferred', suiteTest('failed', 5, 25, { timing: 'inferred', message })],
+  ])('wanted it refused, with %s times', (_, failure) => {
+    expect(causesOf([...entries, bySuite(20.5, 'delete', large)], failure)).toEqual([accepted]);
+  });
+
+  test('is told what refused it in the green run', () => {
+    const refused = bySuite(20, 'update', resized, { code: 403, message: 'size is immutable' });
+    const baseline = baselineOf(recordingOf(40, ...story, refused), [suiteTest('passed', 9, 21)], []);
+    expect(blamedIn(recordingOf(40, ...entries), { tests: [failed({ message })], baseline })).toEqual([
+      `${accepted}. In the last green run that write was refused: size is immutable`,
+    ]);
+  });
+
+  test('was looking at the answer', () => {
+    expect(causesOf(entries, failed({ message: 'data.colour: Required value' }))[0]).toMatch(
+      /^shop\/configmap\/a: it has no data.colour/,
+    );
+  });
+});
+
+test("kubectl's read of the namespace after a 404 is not the asserted one, though it is noted with an earlier read", () => {
+  const kubectl = { user: 'kubernetes-admin', pod: '', agent: 'kubectl/v1.34.3', verb: 'get' };
+  const ofNamespace = { ...kubectl, resource: 'namespaces', name: 'shop' };
+  const lines = [
+    { ...ofNamespace, at: 19.6 },
+    { ...kubectl, name: 'b', at: 19.99, ...notFound },
+    { ...ofNamespace, at: 20 },
+  ].map(auditLine);
+  const entries = requestsOfTheJob(lines, at(0)).map((data): SourceEntry => ({
+    at: at(20),
+    source: 'requests',
+    type: 'added',
+    key: data.by.user,
+    data,
+  }));
+  expect(causesOf([...story, entries], failed())[0]).toMatch(/^shop\/configmap\/b: it was never created/);
+});
+
+test("one read after kubectl's wait for a deletion is no wait that was too short", () => {
+  const again = changed(made, { metadata: { uid: 'again' } });
+  const watch = bySuite(19.5, 'watch', made, { stage: 'ResponseComplete', receivedAt: 14 });
+  const entries = [...story, bySuite(14, 'delete', made), watch, gone(19.5, made), bySuite(20, 'get', made, notFound)];
+  expect(causesOf([...entries, seen(24, again)], failed())[0]).toContain('the test looked too early');
 });
 
 test('a write from a stale copy names who had changed the object', () => {

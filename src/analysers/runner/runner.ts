@@ -30,7 +30,7 @@ const shortages: Shortage[] = [
     shown: ({ cores, load, pressure: { cpu = 100 } }) =>
       cpu >= 95 && load >= 3 * cores && `the load was ${Math.round(load)} on ${counted(cores, 'core')}`,
     lasts: 30_000,
-    symptom: stall,
+    symptom: new RegExp(`${stall.source}|^slow-start\\nis still starting`),
     remedy: larger,
   },
   {
