@@ -3,6 +3,7 @@ import type { Evidence } from '../base/finding.ts';
 import { partsOf, shortSubject } from '../base/subject.ts';
 import { counted, listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
+import { beforeLastStep } from '../failures/job-requests.ts';
 import type { Scene } from '../failures/scene.ts';
 import { foldKey } from '../history/logs/digest.ts';
 import type { Tracked } from '../history/objects.ts';
@@ -23,16 +24,6 @@ export interface Differences extends Pick<Cause, 'field'> {
 }
 
 const most = { objects: 2, fields: 3 };
-
-/** Writes that follow each other closer than this are one step of a test. */
-const burst = 1000;
-
-/** How many of a test's writes came before its last step. */
-export const beforeLastStep = (writes: { at: number }[]): number =>
-  Math.max(
-    0,
-    writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
-  );
 
 /** What was asked for says more than a status, and a condition's status and reason more than the rest of it. */
 const dullness = ({ path }: FieldDifference): number =>
@@ -92,6 +83,8 @@ export function differencesOfScene(
   if (refusal) return { sentences: [`In the last green run that write was refused: ${refusal}`], evidence: [] };
   if (!stretch || !last) return { sentences: [], evidence: [] };
   const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until };
+  // That the green run's controller happened to be quicker than a test that does not wait is no difference.
+  const isAnswerDue = scene.until - last.at >= 2000;
   const { request } = scene.look;
   const isAsserted = ({ resource, namespace, name }: ReducedObject) =>
     resource === resourceOf(request) &&
@@ -111,17 +104,17 @@ export function differencesOfScene(
     const [isThere, wasThere] = [red && existsAt(red, redSpan.until), green && existsAt(green, stretch.until)];
     const [made] = green?.versions ?? [];
     if (!isThere && wasThere && made) {
-      if (made.at < stretch.since && !isAsserted(named)) return [];
+      if (made.at < stretch.since ? !isAsserted(named) : !isAnswerDue) return [];
       const wasKept = made.at < stretch.since && red !== undefined;
       return {
         sentence: wasKept ? `In the last green run ${subject} stayed` : `${did('created', made)}; here it is missing`,
       };
     }
     if (isThere && green?.gone && !wasThere)
-      return { sentence: `${did('deleted', green.gone)}; here it is still there` };
+      return isAnswerDue ? { sentence: `${did('deleted', green.gone)}; here it is still there` } : [];
     if (isThere && !green)
       return isAsserted(named) ? { sentence: `In the last green run ${subject} did not exist` } : [];
-    const fields = red && green ? fieldDifferences(comparison, [red, redSpan], [green, stretch]) : [];
+    const fields = red && green ? fieldDifferences(comparison, [red, redSpan], [green, stretch], isAnswerDue) : [];
     // A status follows from what was asked for.
     const asked = fields.filter((each) => dullness(each) === 0);
     const telling = asked.length > 0 || !isAsserted(named) ? asked : fields.sort((a, b) => dullness(a) - dullness(b));
@@ -137,10 +130,15 @@ export function differencesOfScene(
     const rest =
       telling.length > told.length ? `; ${counted(telling.length - told.length, 'more field')} also differed` : '';
     const sentence = `${subject === 'it' ? 'Its' : `In ${subject},`} ${told.map((each, index) => contrast(each) + (index === 0 ? by : '')).join('; ')}${rest}`;
-    return telling.length > 0 ? { sentence, field: subject === 'it' ? blamedField(telling[0]) : undefined } : [];
+    const isWritten = comparison.keyOf(named) === comparison.keyOf(last) && asked.length > 0;
+    return telling.length > 0
+      ? { sentence, isWritten, field: subject === 'it' ? blamedField(telling[0]) : undefined }
+      : [];
   });
 
-  const unmutated = stretch.anchor.mutatedBy?.filter((webhook) => !last.mutatedBy?.includes(webhook)) ?? [];
+  // Whether a webhook's patch is empty can depend on timing, as when it adds an empty status.
+  const mutators = found.some((each) => 'isWritten' in each && each.isWritten) ? stretch.anchor.mutatedBy : [];
+  const unmutated = mutators?.filter((webhook) => !last.mutatedBy?.includes(webhook)) ?? [];
   const sentences = [
     ...found.slice(0, isExplained ? 0 : most.objects).map(({ sentence }) => sentence),
     ...(unmutated.length > 0

@@ -1,5 +1,6 @@
 import { describeValue } from '../failures/values.ts';
 import type { Span } from '../history/spans.ts';
+import { isCustomKind } from '../recording/entry-texts.ts';
 import type { ReducedObject, Value } from './baseline.ts';
 import { existsAt, fieldsAt, type Comparison } from './comparison.ts';
 
@@ -21,6 +22,8 @@ type Leaves = Record<string, Value | undefined>;
 
 const isHidden = (value?: Value): boolean => typeof value === 'string' && /\[(hidden \d+|redacted)\]/.test(value);
 
+const isStatus = (path: string): boolean => path.startsWith('status.');
+
 /** Of a long text, the first line that differs. */
 export function contrast({ path, red, green }: FieldDifference): string {
   const [redLines = [], greenLines = []] = [red, green].map((value) =>
@@ -41,6 +44,7 @@ export function fieldDifferences(
   comparison: Comparison,
   [red, redSpan]: [ReducedObject, Span],
   [green, greenSpan]: [ReducedObject, Span],
+  isAnswerDue = true,
 ): FieldDifference[] {
   const { roleOf } = comparison;
   const roleOfValue = (value?: Value | null) => (typeof value === 'string' ? roleOf(value) : (value ?? undefined));
@@ -61,9 +65,18 @@ export function fieldDifferences(
   const [now, then] = [redStates.at(-1), greenStates.at(-1)];
   if (!now || !then) return [];
   const start = existsAt(green, greenSpan.since - 1) ? greenStates[0] : undefined;
-  const keys = [...new Set([...now.keys(), ...then.keys()])];
+  // A status that Kubernetes writes only follows the pods, and the green run may have left it half way.
+  const isOperators =
+    isCustomKind(red.resource) ||
+    green.versions.slice(1).some(({ workload, set }) => workload && Object.keys(set).some(isStatus));
+  const keys = [...new Set([...now.keys(), ...then.keys()])].filter((key) => isOperators || !isStatus(key));
   // A path with a hidden part may be any that begins as it does.
   const unknown = new Set(keys.filter(isHidden).map((key) => key.replace(/\[(hidden|redacted).*/s, '')));
+  // The green run went on as soon as it could. So of a status, only what the red run had when it had got as far is new.
+  const reached = [...then].filter(([key]) => isStatus(key));
+  const asFar = redStates.find(
+    (state) => reached.length > 0 && reached.every(([key, { value }]) => state.get(key)?.value === value),
+  );
   const pathsOf = (state: typeof now) => [...state.values()].map(({ path }) => path);
   const differences = keys.flatMap((key): LeafDifference | [] => {
     if ([...unknown].some((start) => key.startsWith(start))) return [];
@@ -71,10 +84,17 @@ export function fieldDifferences(
     const hadValue = (states: typeof redStates, value?: Value) =>
       states.some((state) => roleOfValue(state.get(key)?.value) === roleOfValue(value));
     if (isHidden(is?.value) || isHidden(was?.value) || hadValue([now], was?.value)) return [];
-    // The green run went on as soon as it could, so a status may only have got further in the red one.
-    const isMissing = !hadValue([start ?? byRole(new Map())], was?.value) && !hadValue(redStates, was?.value);
-    const isNew =
-      !key.startsWith('status.') && !key.startsWith('metadata.finalizers') && !hadValue(laterStates, is?.value);
+    const isAnswer = green.versions.findLast(
+      ({ at, set }) => at <= greenSpan.until && (was?.path ?? key) in set,
+    )?.workload;
+    const isMissing =
+      (isAnswerDue || !isAnswer) &&
+      !hadValue([start ?? byRole(new Map())], was?.value) &&
+      !hadValue(redStates, was?.value);
+    const mayBeFurther = isStatus(key)
+      ? !asFar || !hadValue([asFar], is?.value)
+      : key.startsWith('metadata.finalizers');
+    const isNew = !mayBeFurther && !hadValue(laterStates, is?.value);
     const shown = (value?: Value) => (value === true && red.kind === 'Secret' ? 'set' : value);
     if (!isMissing && !isNew) return [];
     const path = is?.path ?? was?.path ?? key;

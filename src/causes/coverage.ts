@@ -4,8 +4,9 @@ import { counted, listed } from '../base/text.ts';
 import { clockTime, formatDuration } from '../base/time.ts';
 import type { Failure } from '../failures/failure.ts';
 import { allObjects, objectsOf } from '../history/objects.ts';
+import { skew } from '../history/spans.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
-import { gapsOf } from '../recording/lives.ts';
+import { gapsOf, livesOf } from '../recording/lives.ts';
 import { blindSpot, discoveryName, entriesOf, type Recording } from '../recording/recording.ts';
 
 const titles: Record<string, string> = {
@@ -27,7 +28,10 @@ export function unreadIn(recording: Recording): string[] {
       /^(the API server did not answer) \S+ \S+: .*/,
       '$1',
     );
+    // The first watch of a new kind may be refused, a moment before there is any object of it.
+    const firstAt = livesOf(recording, { name })[0]?.first.at ?? Infinity;
     const gaps = gapsOf(recording, { name })
+      .filter(({ since, until }) => !kindOfSource(name) || until - since > skew || firstAt <= until + 100)
       .slice(0, 3)
       .map(({ since, until }) => `not seen from ${clockTime(since)} to ${clockTime(until)}`);
     const thinned = entriesOf(recording, { name }).findLast(({ type }) => type === 'thinned');

@@ -4,8 +4,15 @@ import { objectWith } from '../history/lineage.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Root } from './order.ts';
 
+export function differencesOf(recording: Recording, comparison: Comparison, root: Root): Differences | undefined {
+  const found = differencesAround(recording, comparison, root);
+  if (!root.isUsual || root.failures.length === 0) return found;
+  // As when a negative test provokes it, and then finds something else amiss.
+  return { evidence: [], ...found, sentences: ['The last green run had that too', ...(found?.sentences ?? [])] };
+}
+
 /** What the object of a problem, or of its nearest victims, was asked to be; and else what the failed test saw. */
-export function differencesOf(
+function differencesAround(
   recording: Recording,
   comparison: Comparison,
   { problem, victims, failures }: Root,

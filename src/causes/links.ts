@@ -1,7 +1,7 @@
 import { linkTypes, type LinkType } from '../analysers/link-types.ts';
 import type { Implied, Link, Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
-import { isDeletion } from '../failures/job-requests.ts';
+import { beforeLastStep, isDeletion } from '../failures/job-requests.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';
 import { during, overlap } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
@@ -149,7 +149,12 @@ function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {
   if (isFailure(problem)) {
     if (type === 'request') return cause.until >= problem.until - slack;
     // A controller that crashed once, or was refused once, may not try again.
-    if (type === 'meanwhile') return cause.since >= problem.since && cause.since <= problem.until;
+    if (type === 'meanwhile') {
+      // A wait begins after the writes that it wants answered.
+      const { writes = [] } = problem.failure?.scene ?? {};
+      const since = Math.min(problem.since, writes[beforeLastStep(writes)]?.at ?? Infinity);
+      return cause.since >= since && cause.since <= problem.until;
+    }
     // The clean-up after a failure begins at once.
     const hadBegun = cause.since < problem.until + (traitsOf(cause).isOfDeletion ? 0 : 1000);
     // A passing test may stop looking at what is still on its way.

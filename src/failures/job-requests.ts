@@ -76,3 +76,13 @@ export function describeWrites(recording: Recording, writes: Sent[], about?: Ref
     .map(([verb, alike]) => `${verb} ${listed([...new Set(alike.map(nameOf))])}`)
     .join(', and ');
 }
+
+/** Writes that follow each other closer than this are one step of a test. */
+const burst = 1000;
+
+/** How many of a test's writes came before its last step. */
+export const beforeLastStep = (writes: { at: number }[]): number =>
+  Math.max(
+    0,
+    writes.findLastIndex(({ at }, index) => at - (writes[index - 1]?.at ?? 0) > burst),
+  );

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Implied, Link } from '../analysers/problem.ts';
+import type { Link } from '../analysers/problem.ts';
 import { isFields, leavesOf } from '../base/json-fields.ts';
 import { shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import { errorsAbout, linesAbout } from '../history/controllers.ts';
 import { objectWith } from '../history/lineage.ts';
-import { isPanic, logEvidence, quoted } from '../history/logs/logs.ts';
+import { logEvidence, quoted } from '../history/logs/logs.ts';
 import type { Tracked } from '../history/objects.ts';
 import {
   isKubernetes,
@@ -29,7 +29,7 @@ import type { Scene } from './scene.ts';
 import { describeChange, describeValue, expectedError, fieldsNamedIn, mayBeAboutStatus, valueAt } from './values.ts';
 
 /** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
-export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link & { implies: Implied } {
+export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link {
   const { ref, object, look, writes, answers, until, since } = scene;
   const last = writes.at(-1);
   const written = last && objectWith(recording, targetOf(recording, last, last.at).uid);
@@ -38,11 +38,7 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   const error = concerned.flatMap((each) => errorsAbout(recording, each, span)).at(-1);
   const lines = concerned.flatMap((each) => linesAbout(recording, each, span).slice(-2)).map(({ line }) => line);
   // A controller that has gone on after one error has only met a race, as with its own cache.
-  const isOvercome =
-    error &&
-    error.line.count < 3 &&
-    !isPanic(error.line) &&
-    [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
+  const isOvercome = error && error.line.count < 3 && [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
   const versions = object?.sightings.filter(({ at }) => at <= until + 100) ?? [];
   const version = versions.at(-1);
   const named = version ? fieldsNamedIn(testMessage, version.state) : [];

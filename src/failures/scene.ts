@@ -48,6 +48,7 @@ export function sceneOf(
       each.at >= (last?.at ?? span.since) &&
       each.at <= look.until &&
       isChange(each) &&
+      isOwn(each) &&
       !/^(leases|events|\w+reviews)$/.test(each.resource) &&
       controllers.some(({ uid }) => uid === senderOf(recording, each)?.uid),
   );

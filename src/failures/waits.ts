@@ -1,7 +1,6 @@
 import { isIn } from '../base/subject.ts';
 import { ownerReferenceOf } from '../history/lineage.ts';
 import { allObjects } from '../history/objects.ts';
-import { isPanic } from '../history/logs/logs.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import { isCustomKind } from '../recording/entry-texts.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
@@ -41,14 +40,11 @@ export const givenUpWaits = (
     .map((look) => {
       const objects = refsUnder(recording, look);
       const scene = sceneOf(recording, { since: look.since - leadUp, until: look.until }, look, objects);
-      const silence = lastWriter(recording, scene, '');
-      // No test that passes makes its controller panic.
-      const hasPanicked = silence.implies.evidence.some(isPanic);
       const links = [
         ...linksToObjects(recording, objects, false),
         ...linksToControllers(scene),
         ...lateChange(recording, scene, 'the job'),
-        ...(isUsual || hasPanicked ? [silence] : []),
+        ...(isUsual ? [lastWriter(recording, scene, '')] : []),
       ];
       return {
         name: describeLook(recording, look),

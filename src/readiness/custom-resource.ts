@@ -81,7 +81,9 @@ function whatSpeaksAgainst({ status, spec, own, lists, phases, signs, isStale }:
   const objections = lists.flatMap(objectionsAmong);
   const sign = signs.find(({ tone }) => tone === 'bad') ?? signs.find(({ tone }) => tone === 'busy');
   if (!sign && objections.length === 0)
-    return isStale ? notYet(`has not been reconciled${own.length > 0 ? ' since it was changed' : ''}`) : undefined;
+    return isStale
+      ? notYet(own.length > 0 ? 'has a status from before its last change' : 'has not been reconciled')
+      : undefined;
 
   const isOnlyUnavailable = objections.every(
     ({ type, reason = '' }) => type === summaryOf(own)?.type && !namesFault(reason),

@@ -2,7 +2,7 @@ import { shortSubject, subjectOf } from '../base/subject.ts';
 import type { Change, Step, Story } from '../base/trace.ts';
 import type { Baseline, ReducedObject, Value, Write } from '../baseline/baseline.ts';
 import { subjectOfReduced, type Comparison } from '../baseline/comparison.ts';
-import { beforeLastStep } from '../baseline/differences.ts';
+import { beforeLastStep } from '../failures/job-requests.ts';
 import { writeOf } from '../baseline/reduce.ts';
 import type { Span } from '../history/spans.ts';
 import type { Run } from './runs.ts';

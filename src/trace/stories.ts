@@ -1,8 +1,7 @@
 import { counted, times } from '../base/text.ts';
 import type { Step, Story } from '../base/trace.ts';
 import type { Comparison } from '../baseline/comparison.ts';
-import { beforeLastStep } from '../baseline/differences.ts';
-import { describeWrites, isChange, jobRequestsIn } from '../failures/job-requests.ts';
+import { beforeLastStep, describeWrites, isChange, jobRequestsIn } from '../failures/job-requests.ts';
 import { describeLook, looksAmong, objectsUnder } from '../failures/looks.ts';
 import { indexed } from '../history/indexed.ts';
 import { objectWith, ownerReferenceOf } from '../history/lineage.ts';

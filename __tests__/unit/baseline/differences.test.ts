@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import { baselineOf } from '../../../src/baseline/reduce.ts';
 import type { SourceEntry } from '../../../src/recording/entry.ts';
 import { at, blamedIn, changed, gone, recordingOf, seen } from '../../support/cause-recordings.ts';
@@ -63,7 +63,58 @@ test.each<[string, Answer, Answer, string]>([
     () => [],
     `. Its spec is not set, where in the last green run it was {"port.to":80,"port.tls":true} ${there}`,
   ],
+  ['the status of a built-in kind', (made) => [seen(12.5, changed(made, { status: { ready: 1 } }))], () => [], ''],
   ['no difference', writes('2'), writes('2'), ''],
 ])('%s', (_, green, red, told) => {
   expect(differences(green, red)).toBe(told);
+});
+
+describe('of the widget itself', () => {
+  const mutation = { 'mutation.webhook.admission.k8s.io/round_0_index_0': '{"webhook":"defaults","mutated":true}' };
+  const plain = widget('shop', { spec: { size: 1 } });
+  const reported = (...statuses: object[]) =>
+    statuses.flatMap((status, index) => [
+      ...byOperator(10.5 + index, 'update', plain, { subresource: 'status' }),
+      seen(10.5 + index, changed(plain, { status })),
+    ]);
+  const created = (made = plain, annotations = {}) => [...bySuite(10, 'create', made, { annotations }), seen(10, made)];
+
+  function told(green: SourceEntry[], red: SourceEntry[], failedAt = 20): string {
+    const baseline = baselineOf(recordingOf(40, operator, green), [suiteTest('passed', 9, 14)], []);
+    const tests = [suiteTest('failed', 9, 21, { failedAt: at(failedAt + 0.01), message: 'spec.size: Invalid' })];
+    const [cause = ''] = blamedIn(recordingOf(40, operator, red, polled(10.25, failedAt, plain)), { tests, baseline });
+    return cause.split('was logged')[1] ?? cause;
+  }
+
+  test('more in its status is a difference, unless the red run has only got further', () => {
+    const [ready, more] = [{ phase: 'Ready' }, { phase: 'Ready', extra: 1 }];
+    const green = [...created(), ...reported(ready)];
+    expect(told(green, [...created(), ...reported(more)])).toBe(
+      '. Its status.extra is 1, where in the last green run it was not set',
+    );
+    expect(told(green, [...created(), ...reported(ready, more)])).toBe('');
+  });
+
+  test("a controller's answer is missing only if the test has waited for it", () => {
+    const green = [...created(), ...reported({ phase: 'Ready' })];
+    expect(told(green, created())).toContain('status.phase is not set');
+    expect(told(green, created(), 10.5)).toBe('');
+  });
+
+  test('a mutation is gone only if the object shows it, and that needs no waiting', () => {
+    const defaulted = changed(plain, { spec: { size: 1, colour: 'red' } });
+    expect(told(created(defaulted, mutation), created(), 10.5)).toMatch(/spec.colour is not set.*webhook defaults/);
+    expect(told(created(plain, mutation), created())).toBe('');
+  });
+});
+
+test("what the operator wrote for a test beside it is not its answer to this one's write", () => {
+  const other = byOperator(13, 'create', settings('e2e-other', {}));
+  const tests = [suiteTest('failed', 9, 21, { failedAt: at(20.01) }), suiteTest('passed', 9, 25, { name: 'other' })];
+  expect(
+    blamedIn(
+      run('e2e-calm-mule', 20, () => other),
+      { tests },
+    )[0],
+  ).toContain('pod/operator wrote nothing');
 });

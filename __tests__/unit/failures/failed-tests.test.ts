@@ -166,11 +166,21 @@ test('a slow start that was over is not why a status stayed behind', () => {
 });
 
 test.each([
-  ['a panic is a cause', 'panic: nil map [recovered]', [expect.stringContaining('pod/operator logs "panic: nil map')]],
+  [
+    'a panic is a cause',
+    'panic: nil map [recovered]',
+    [expect.stringMatching(/operator: it keeps logging.*panic: nil map/)],
+  ],
   ['an error is none, since a negative test may have asked for it', 'size is too large', []],
 ])('with no report, about the object that the job waited for, %s', (_, msg, causes) => {
   const line = JSON.stringify({ level: 'error', msg, namespace: 'shop', name: 'a' });
-  expect(causesOf([...story, logged(12.1, pod('system/operator'), line), polled(13, 20, made)])).toEqual(causes);
+  expect(
+    causesOf([
+      ...story,
+      [12.1, 14, 18, 26].map((second) => logged(second, pod('system/operator'), line)),
+      polled(13, 20, made),
+    ]),
+  ).toEqual(causes);
 });
 
 describe('a test that fails right after its own write', () => {
@@ -224,6 +234,17 @@ test("one read after kubectl's wait for a deletion is no wait that was too short
   const watch = bySuite(19.5, 'watch', made, { stage: 'ResponseComplete', receivedAt: 14 });
   const entries = [...story, bySuite(14, 'delete', made), watch, gone(19.5, made), bySuite(20, 'get', made, notFound)];
   expect(causesOf([...entries, seen(24, again)], failed())[0]).toContain('the test looked too early');
+});
+
+test('with no report, a refusal between the write and the first read is why the job waited', () => {
+  const refused = { code: 403, decision: 'forbid', message: 'configmaps "a" is forbidden' } as const;
+  const answer = [
+    byOperator(12.1, 'update', large, { subresource: 'status' }),
+    byOperator(12.2, 'update', made, refused),
+  ];
+  expect(causesOf([...story, ...answer, polled(13, 20, made)])).toEqual([
+    expect.stringContaining('pod/operator: it is forbidden to update configmaps'),
+  ]);
 });
 
 test('a write from a stale copy names who had changed the object', () => {

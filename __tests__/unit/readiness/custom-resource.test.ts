@@ -132,7 +132,7 @@ describe.each(Object.entries(verdicts))('is %s', (verdict, statuses) => {
 
 test.each([
   ['<Ready=False Synced=False/ReconcileError>', 'is not ready: Synced=False (ReconcileError)'],
-  ['<Ready=True@1>', 'has not been reconciled since it was changed'],
+  ['<Ready=True@1>', 'has a status from before its last change'],
   ['phase: Ready, health: red', 'has status.health: red'],
   ['phase: Running, replicas: 3, readyReplicas: 0', 'has status.readyReplicas: 0 of 3'],
 ])('the reason of {%s} names what says so', (status, why) => {

@@ -1,5 +1,5 @@
 import { times } from '../../base/text.ts';
-import { isPanic, isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs.ts';
+import { isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs.ts';
 import type { LoggedError } from '../../history/logs/run-log.ts';
 import { isClusterOwn, seenPods, type SeenPod } from '../../history/pods.ts';
 import { overdueAt } from '../../history/spans.ts';
@@ -61,11 +61,12 @@ function loggedErrors(recording: Recording): Problem[] {
 function sortOf(error: LoggedError, recurs: boolean, isBurst: boolean, isWarning: boolean) {
   const { text, count, firstAt, at, isDeclared, names } = error;
   const isSerious = recurs && !isWarning && !isRoutine(error) && !isAboutClient.test(text);
-  // What it says about one object is no reason for another's problem.
-  if (isSerious && isDeclared) return names ? ':about-others' : '';
+  const isPanic = /\bpanic/i.test(text);
+  // What it says about one object is no reason for another's problem, but no test asks for a panic.
+  if (isSerious && isDeclared) return names && !isPanic ? ':about-others' : '';
   // Words alone are weaker than a level, so they have to outlast any start.
   if (isSerious && count >= 5 && at - firstAt >= 45_000) return ':unlevelled';
-  if (isDeclared && isPanic(error)) return ':panic';
+  if (isDeclared && isPanic) return ':panic';
   return isBurst && !isWarning ? ':burst' : ':slight';
 }
 

@@ -71,8 +71,6 @@ export const logsOf = (recording: Recording, podUid: string, container?: string)
 export const isRoutine = ({ text }: LogLine): boolean =>
   /the object has been modified|TLS handshake error from \S+ (EOF|.*connection reset)/.test(text);
 
-export const isPanic = ({ text }: { text: string }): boolean => /\bpanic(ked)?\b/i.test(text);
-
 /** The error that a program that still runs is most concerned with: one that it repeats, and says lately. */
 export function standingError(logs: RunLog[], until: number): LoggedError | undefined {
   const worth = ({ isDeclared, count }: LoggedError) => Number(isDeclared) + Number(count > 1);
