@@ -8,15 +8,17 @@ import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
 import type { Baseline } from '../baseline/baseline.ts';
 import { Comparison } from '../baseline/comparison.ts';
+import { writeOf } from '../baseline/reduce.ts';
 import type { Look } from '../failures/looks.ts';
 import type { Failure } from '../failures/failure.ts';
-import { lostWrites } from '../failures/own-request.ts';
+import { asFailure, lostWrites, refusedWrites } from '../failures/own-request.ts';
 import { failedSteps } from '../failures/steps.ts';
 import { failedTests } from '../failures/tests.ts';
 import { givenUpWaits } from '../failures/waits.ts';
 import { objectWith } from '../history/lineage.ts';
 import { absent } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
+import { isRefusal } from '../history/requests/routine.ts';
 import { hostOf } from '../history/services.ts';
 import { overlap } from '../history/spans.ts';
 import { sourceOfKind } from '../recording/entry.ts';
@@ -101,6 +103,14 @@ export function explain(
       : guarded("the job's requests", () => givenUpWaits(recording, passed, namespaces, isUsualLook)).filter(
           isAskedFor,
         );
+  const refused =
+    comparison && known.length === 0 && tests.length === 0
+      ? guarded("the job's requests", () =>
+          refusedWrites(recording)
+            .filter((write) => isRefusal(write) && comparison.refusalOf(undefined, writeOf(write)) === undefined)
+            .map((write) => asFailure(recording, write)),
+        ).filter(isAskedFor)
+      : [];
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
   const lost = tests.length > 0 ? [] : guarded("the job's requests", () => lostWrites(recording));
@@ -108,7 +118,8 @@ export function explain(
     const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
     if (counted) settled.set(problem, counted);
   }
-  for (const problem of [...known, ...waits].map((failure) => asProblem(failure))) settled.set(problem, problem);
+  for (const problem of [...known, ...waits, ...refused].map((failure) => asProblem(failure)))
+    settled.set(problem, problem);
 
   const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)), isUsual);
   const gaveUp = [...settled.values()].filter(isFailure).map(({ until }) => until);

@@ -5,8 +5,10 @@ import { objectWith } from '../history/lineage.ts';
 import { requestsAbout, resourceOf, senderOf, targetOf, type Sent } from '../history/requests/requests.ts';
 import { isAbsence } from '../history/requests/routine.ts';
 import type { Recording } from '../recording/recording.ts';
+import { isWrite } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
-import { isChange, requestsOfTheJob } from './job-requests.ts';
+import type { Failure } from './failure.ts';
+import { isChange, isDeletion, requestsOfTheJob } from './job-requests.ts';
 import { describeChange } from './values.ts';
 
 const words = (text: string): string => text.toLowerCase().replaceAll(/[^a-z\d]+/g, '');
@@ -30,18 +32,32 @@ export function refusedRequest(requests: Sent[], { message = '', failedAt }: Tes
   );
 }
 
-/** With no report of the tests: the job's writes from a stale copy that it never made good. It may have shrugged them off. */
-export function lostWrites(recording: Recording): Problem[] {
-  const writes = requestsOfTheJob(recording).filter(({ verb }) => verb === 'update' || verb === 'patch');
+/** With no report of the tests: the job's writes that were refused and never made good. A negative test has those too. */
+export function refusedWrites(recording: Recording): Sent[] {
+  const writes = requestsOfTheJob(recording).filter((each) => isWrite(each) && !isDeletion(each));
   const last = new Map(writes.map((each) => [[resourceOf(each), each.namespace, each.name].join(' '), each]));
-  return [...last.values()]
+  return [...last.values()].filter(({ code }) => code >= 400).sort((a, b) => a.at - b.at);
+}
+
+/** Those from a stale copy, which no test asks for. The job may have shrugged them off. */
+export const lostWrites = (recording: Recording): Problem[] =>
+  refusedWrites(recording)
     .filter(({ failure }) => failure?.reason === 'Conflict')
     .flatMap((write) =>
       linksOfRefusal(recording, write, []).flatMap((link) =>
         'implies' in link ? { ...link.implies, since: write.at, until: Infinity } : [],
       ),
     );
-}
+
+/** Where the last green run shows that no test asks for it. */
+export const asFailure = (recording: Recording, write: Sent): Failure => ({
+  name: `tried to ${write.verb} ${targetOf(recording, write, write.at).subject}`,
+  sort: 'wait',
+  since: write.at,
+  until: write.at,
+  objects: [targetOf(recording, write, write.at)],
+  links: linksOfRefusal(recording, write, []),
+});
 
 export function linksOfRefusal(recording: Recording, request: Sent, tests: Test[]): Link[] {
   const { at, verb, code, failure } = request;

@@ -247,6 +247,15 @@ test('with no report, a refusal between the write and the first read is why the 
   ]);
 });
 
+test('with no report, a write that was refused is a cause only if the green run had no such refusal', () => {
+  const refused = [operator, bySuite(12, 'create', small, { code: 422, message: 'spec.size: too small' })];
+  const against = (green: Entries) =>
+    blamedIn(recordingOf(20, ...refused), { baseline: baselineOf(recordingOf(20, ...green), [], []) });
+  expect(against(story)).toEqual([expect.stringMatching(/^shop\/widget\/a: it was rejected .* too small/)]);
+  expect(against(refused)).toEqual([]);
+  expect(causesOf(refused)).toEqual([]);
+});
+
 test('a write from a stale copy names who had changed the object', () => {
   const ready = changed(small, { status: { phase: 'Ready' } });
   const message = 'Operation cannot be fulfilled on widgets.example.com "a": the object has been modified';

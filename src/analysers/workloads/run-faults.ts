@@ -74,7 +74,7 @@ export function crashFault(
     const line = error ?? log?.tail.findLast(({ at }) => at < crash.at - (exit.code === 137 ? 0 : 3000));
     return {
       reason: `${probe}-probe`,
-      message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec, probe)}${probeAnswer(failure)}${logSays(line)}`,
+      message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec, probe)}${probeAnswer(failure)}${logSays(error ?? (line && mayHoldUp(line) ? line : undefined))}`,
       field: { key: `${probe}Probe` },
       evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
       clues: cluesIn(pod, error),

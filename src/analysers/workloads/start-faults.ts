@@ -103,7 +103,7 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
     /^(?:.*?(?:ErrImagePull|rpc error.*? desc =|failed to (?:pull and unpack image|resolve (?:reference|image))(?: "[^"]*")?|failed to do request):? )+/,
     '',
   );
-  return { ...said, message: `cannot pull ${image}: ${abridged(why, 300)}` };
+  return { ...said, message: `cannot pull ${image}: ${abridged(why.replace(`${image}: `, ''), 300)}` };
 }
 
 export function creationFault(
