@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { basename } from 'node:path';
 import { build, type BuildOptions, type Metafile, type Plugin } from 'esbuild';
@@ -71,6 +71,18 @@ const requireOutside: Plugin = {
   },
 };
 
+/** The command has only `run` in its own file, and loads the program for all else. */
+const cli = 'cli.ts';
+
+const lazyProgram =
+  "export const runProgram = async (argv) => (await import('./commands/program.ts')).runProgram(argv);";
+
+const programOutside: Plugin = {
+  name: 'program-outside',
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /commands\/program\.ts$/ }, () => ({ path: `./${program}`, external: true })),
+};
+
 /** The text of each file of dist/, by its name. The plugins apply to the build of src/. */
 export async function bundle(...plugins: Plugin[]): Promise<Map<string, string>> {
   const files = new Map<string, string>();
@@ -80,11 +92,10 @@ export async function bundle(...plugins: Plugin[]): Promise<Map<string, string>>
     return metafile;
   }
 
-  const entries = readdirSync('src').filter((name) => name.endsWith('.ts') && !standAlone.includes(name));
+  const entries = readdirSync('src').filter((name) => name.endsWith('.ts') && ![cli, ...standAlone].includes(name));
   for (const entry of entries) {
-    const shebang = /^#!.*\n/.exec(readFileSync(`src/${entry}`, 'utf8'))?.[0] ?? '';
     const starter = `import { entries } from './${program}';\nawait entries['${entry}']();\n`;
-    files.set(entry.replace(/ts$/, 'mjs'), shebang + starter);
+    files.set(entry.replace(/ts$/, 'mjs'), starter);
   }
   const table = entries.map((entry) => `'${entry}': () => import('./${entry}')`).join();
 
@@ -92,11 +103,12 @@ export async function bundle(...plugins: Plugin[]): Promise<Map<string, string>>
     add(reportPage),
     add({
       ...asModule,
-      stdin: { contents: `export const entries = {${table}};`, resolveDir: 'src' },
+      stdin: { contents: `export const entries = {${table}}; ${lazyProgram}`, resolveDir: 'src' },
       outdir: undefined,
       outfile: `dist/${program}`,
       plugins: [...plugins, requireOutside],
     }),
+    add({ ...asModule, entryPoints: [`src/${cli}`], plugins: [...plugins, programOutside, requireOutside] }),
     // Azure's client imports Arrow only to list blobs, which an upload never does.
     add({
       ...asModule,

@@ -15,8 +15,8 @@ import { CriLog } from '../recording/sources/logs/cri-log.ts';
 /** The kubelet restarts a container at once, then after 10 s, then after 20 s more. */
 const fatalExits = 3;
 
-/** No container can have exited so often before this. */
-const firstLook = 15_000;
+/** Hardly sooner has a container exited so often, and by then most starts are over. */
+const firstLook = 25_000;
 
 /**
  * A run that lasts longer may only have given up on a slow neighbour, and the next one may work: the controller manager

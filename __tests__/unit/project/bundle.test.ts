@@ -8,7 +8,7 @@ import { useSandbox } from '../../support/inputs.ts';
 
 const sandbox = useSandbox();
 
-test('a change to a module that every command uses changes one file of dist/', async () => {
+test('a change to a module that every command uses changes two files of dist/', async () => {
   const before = await bundle();
   const after = await bundle({
     name: 'change',
@@ -19,7 +19,10 @@ test('a change to a module that every command uses changes one file of dist/', a
       })),
   });
   expect([...after.keys()].sort()).toEqual([...before.keys()].sort());
-  expect([...after.keys()].filter((name) => after.get(name) !== before.get(name))).toEqual(['kindguard.mjs']);
+  expect([...after.keys()].filter((name) => after.get(name) !== before.get(name)).sort()).toEqual([
+    'cli.mjs',
+    'kindguard.mjs',
+  ]);
 }, 120_000);
 
 test.each([

@@ -10,6 +10,7 @@ import type { Raw } from '../../kube/objects.ts';
 import { whyLacking } from '../../kube/server-version.ts';
 import type { Session } from '../../session/session.ts';
 import type { KindConfig } from '../config/schema.ts';
+import { forgetUnansweredConnections } from './early-connections.ts';
 import { whyNotReady } from './node-ready.ts';
 import { probeNow } from './probe-now.ts';
 import { pauseImageOf, removeProbePods, startProbePod, tryFromPod, type Peer } from './probe-pods.ts';
@@ -110,7 +111,7 @@ async function proveNode(world: World, request: ReadinessRequest, node: string, 
 
 async function proveDns(request: ReadinessRequest, node: string, image: string, wait: Wait): Promise<string> {
   const { api, session, domain, services } = request;
-  const peerOf = (service: Service) => wait(({ signal }) => servedAddress(request, signal, service));
+  const peerOf = (service: Service) => wait((world) => servedAddress(world, request, node, service));
   await wait(({ signal }) => startProbePod(api, signal, session.id, node, image));
   const peers: Peer[] = [];
   for (const service of services) peers.push(await peerOf(service));
@@ -123,10 +124,12 @@ async function proveDns(request: ReadinessRequest, node: string, image: string, 
 
 /** The Service's address, once something is ready behind it. Asking the API is far cheaper than trying from a pod. */
 async function servedAddress(
+  world: World,
   { api, session }: ReadinessRequest,
-  signal: AbortSignal,
+  node: string,
   { namespace, name }: Service,
 ): Promise<Peer> {
+  const { signal } = world;
   const { items } = await api.list<Raw<V1EndpointSlice>>(
     `/apis/discovery.k8s.io/v1/namespaces/${namespace}/endpointslices`,
     {
@@ -136,8 +139,10 @@ async function servedAddress(
   );
   const endpoints = items.flatMap(({ endpoints }) => (endpoints as typeof endpoints | null) ?? []);
   if (!endpoints.some(({ conditions }) => conditions?.ready)) {
-    const pods = session.ownership === 'made' ? endpoints.flatMap(({ targetRef }) => targetRef?.name ?? []) : [];
-    await Promise.all(pods.map((pod) => probeNow(api, signal, namespace, pod)));
+    // Each node's proof hurries the pods on that node.
+    const own = session.ownership === 'made' ? endpoints.filter(({ nodeName }) => nodeName === node) : [];
+    await Promise.all(own.map(({ targetRef }) => probeNow(api, signal, namespace, targetRef?.name ?? '')));
+    if (own.length > 0 && name === 'kube-dns') await forgetUnansweredConnections(world, node);
     throw new NotYet(`the Service ${namespace}/${name} has no ready pod behind it`);
   }
   const { spec } = await api.get<Raw<V1Service>>(`/api/v1/namespaces/${namespace}/services/${name}`, { signal });
