@@ -107,7 +107,7 @@ describe('a pod that logs workflow commands, HTML and Markdown', () => {
     expect(activeBlocks(job.summary)).toEqual([]);
     // One chart for the check, and one for the post step.
     expect(job.summary.match(/^```mermaid$/gm)).toHaveLength(2);
-    expect(job.summary).toMatch(/#### (Possible c|C)ause.*\n\n.*noisy/);
+    expect(job.summary).toMatch(/#### Cause.*\n\n.*noisy/);
   });
 });
 

@@ -31,6 +31,6 @@ test('the workflow of the explicit uninstall passes, through the checks input', 
   expect(job.annotations.filter(({ level }) => level === 'error')).toEqual([]);
   expect(job.steps).toMatchObject({ 'Main kindguard': 'success', 'Post kindguard': 'success' });
   for (const name of example.testNames) expect(job.log).toContain(name);
-  expect(job.log).toContain('No cause was found that is still so.');
+  expect(job.log).toMatch(/No cause (found|is certain)/);
   expect(await containersOf(clusterName)).toEqual([]);
 });
