@@ -46,9 +46,16 @@ test("a connection that left before its Service's rule goes through once the ker
   const onNode = (script: string) => cluster.docker(['exec', node, 'bash', '-c', script]);
   const world = { env: cluster.sandbox.env, log: silentLog, signal: new AbortController().signal };
   const until = (script: string) => poll({ within: 90_000, every: 300, signal: world.signal }, () => onNode(script));
-  const [apiAddress] = (await cluster.kubectl(['get', 'endpointslice/kubernetes', '-ojsonpath={..addresses[0]}'])).split(' ');
+  const [apiAddress] = (
+    await cluster.kubectl(['get', 'endpointslice/kubernetes', '-ojsonpath={..addresses[0]}'])
+  ).split(' ');
   const objects = [
-    { apiVersion: 'v1', kind: 'Service', metadata: { name: 'late' }, spec: { clusterIP: address, ports: [{ port: 443 }] } },
+    {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { name: 'late' },
+      spec: { clusterIP: address, ports: [{ port: 443 }] },
+    },
     {
       ...{ apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice', addressType: 'IPv4' },
       metadata: { name: 'late', labels: { 'kubernetes.io/service-name': 'late' } },
