@@ -46,10 +46,15 @@ async function waitFor(name: string, options: HookOptions, wait: Partial<Webhook
 }
 
 /** A busy machine may not get as far as the broken stage in a short wait, so the wait doubles until it does. */
-async function expectFailure(name: string, message: RegExp, within = 3000): Promise<void> {
-  const findings = published(await waitForWebhooks(world, target, { names: [name], within }));
+async function expectFailure(
+  name: string,
+  message: RegExp,
+  probe?: WebhookWait['probe'],
+  within = 3000,
+): Promise<void> {
+  const findings = published(await waitForWebhooks(world, target, { names: [name], within, probe }));
   expect(findings).toMatchObject([{ outcome: expect.not.stringMatching(/^pass$/) }]);
-  if (within < 40_000 && !message.test(findings[0]!.message)) return expectFailure(name, message, 2 * within);
+  if (within < 40_000 && !message.test(findings[0]!.message)) return expectFailure(name, message, probe, 2 * within);
   expect(findings).toMatchObject([{ outcome: 'fail', message: expect.stringMatching(message) }]);
 }
 
@@ -236,9 +241,7 @@ describe("a user's probe", () => {
     ['mutating', /"admitted":.*"mutated":"yes"/],
   ])('shows the reply of "%s" to its expectation', async (name, reply) => {
     const probe = { object: configMap('asked', name), expect: (seen: object) => JSON.stringify(seen) };
-    expect(await waitForWebhooks(world, target, { names: [name], within: 0, probe })).toMatchObject([
-      { outcome: 'fail', message: expect.stringMatching(reply) },
-    ]);
+    await expectFailure(name, reply, probe);
   });
 });
 

@@ -1,8 +1,10 @@
 import Sequencer from '@jest/test-sequencer';
 
-// checks, causes and examples stand apart, so that each finds the shared cluster free: a second one would slow all the rest.
+// causes, images and wait follow each other while webhooks runs, so that each finds the shared cluster free: a second one
+// would slow all the rest.
 const slowest = [
-  ...['checks', 'guards', 'webhooks', 'leaks', 'causes', 'action', 'examples'].map((name) => `cluster/${name}`),
+  ...['checks', 'guards', 'webhooks', 'causes', 'images', 'wait', 'leaks', 'action'].map((name) => `cluster/${name}`),
+  'lifecycle/keep-baseline',
   'lifecycle/step-faults',
   'recording/journal',
   'checks/pod-log',

@@ -36,7 +36,7 @@ test('its diagnostics give the causes that it gave', async () => {
   expect(withoutPlaces(stdout)).toBe(withoutPlaces(read(released('diagnostics/causes.txt'))));
 });
 
-test('the examples that the cluster tests run are still its own', () => {
+test('the examples that the long suite runs are still its own', () => {
   const sums = read(released('examples.sha256')).trim().split('\n');
   const files = sums.map((line) => line.replace(/^\w+ +/, ''));
   expect(files).toContain('node-agent/checks.yaml');
