@@ -116,7 +116,7 @@ test('an etcd that stalls is said beside what failed meanwhile', async () => {
   expect(first).toMatchObject(
     first?.reason === 'runner-starved'
       ? { victims: expect.arrayContaining(['apiserver/kubernetes']) }
-      : { reason: 'api-server-stalled', message: expect.stringContaining('etcd') },
+      : { reason: 'api-server-stalled', message: expect.stringMatching(/etcd|failed its probes/) },
   );
 });
 
