@@ -1,11 +1,13 @@
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { caseSets, explained, isNamed, loadImages, playCases, readCases, wrongAnswer } from '../support/cause-cases.ts';
 import { useCluster } from '../support/cluster.ts';
-import { testImages } from '../support/environment.ts';
+import { projectRoot, testImages } from '../support/environment.ts';
 import { keepJournal } from '../support/journals.ts';
 
 describe.each(caseSets)('the cases of %s, all on one cluster', (set) => {
   const cluster = useCluster(set);
+  // As in a user's job, the manifests are committed, so their words are not hidden.
+  cluster.sandbox.env.GITHUB_WORKSPACE = projectRoot;
   const cases = readCases(set);
   beforeAll(async () => {
     await loadImages(cluster, ...Object.values(testImages));

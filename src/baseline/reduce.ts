@@ -71,7 +71,8 @@ export const baselineOf = (recording: Recording, tests: Test[], causes: Cause[],
   problems: causes.map(({ subject, reason, message }) => ({ subject, reason, message })),
 });
 
-function isOfTheJob(recording: Recording, { uid, resource, name, first, sightings, gone }: Tracked): boolean {
+function isOfTheJob(recording: Recording, object: Tracked): boolean {
+  const { uid, resource, name, first, sightings, gone } = object;
   const pod = seenPods(recording).get(uid);
   if (
     leftOut.test(resource) ||
@@ -79,11 +80,11 @@ function isOfTheJob(recording: Recording, { uid, resource, name, first, sighting
     (pod && (pod.controller ?? isClusterOwn(recording, pod)))
   )
     return false;
-  // The objects of a new kind are found by a list too.
+  // The objects of a new kind are found by a list too, and so is what a job makes in its first moments.
   const wasThere =
     first.by === 'list' &&
     Date.parse(first.state.metadata.creationTimestamp ?? '') < (requestsOfTheJob(recording)[0]?.at ?? 0) - 1000;
-  return !wasThere || sightings.length > 1 || gone !== undefined;
+  return !wasThere || sightings.length > 1 || gone !== undefined || requestsAbout(recording, object).some(isChange);
 }
 
 /** On a busy machine a watch may be this far behind. */

@@ -115,7 +115,8 @@ function lastChange(
   // The log and the watch tell of one write at nearly the same time. The log lacks those of the control plane.
   const distance = ({ at }: Sent) => Math.abs(at - version.at);
   const [request] = requestsAbout(recording, object)
-    .filter((each) => isChange(each) && distance(each) < 500 && !/^kube(let|-)/.test(version.writer ?? ''))
+    .filter((each) => isChange(each) && (distance(each) < 500 || (!before && each.code === 201)))
+    .filter(() => !/^kube(let|-)/.test(version.writer ?? ''))
     .sort((a, b) => distance(a) - distance(b));
   const sender = request ? whoSent(recording, request) : (version.writer ?? 'Kubernetes');
   const writer = sender === 'the test' && version.at < since ? 'the job' : sender;

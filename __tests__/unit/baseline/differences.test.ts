@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { baselineOf } from '../../../src/baseline/reduce.ts';
 import type { SourceEntry } from '../../../src/recording/entry.ts';
-import { at, blamedIn, changed, gone, recordingOf, seen } from '../../support/cause-recordings.ts';
+import { at, blamedIn, changed, gone, recordingOf, seen, time } from '../../support/cause-recordings.ts';
 import { byOperator, bySuite, operator, polled, settings, suiteTest, widget } from '../../support/suite-recordings.ts';
 
 /** The test creates a widget, changes it at 12 s, waits for the ConfigMap until `end`, and cleans up at once. */
@@ -117,4 +117,15 @@ test("what the operator wrote for a test beside it is not its answer to this one
       { tests },
     )[0],
   ).toContain('pod/operator wrote nothing');
+});
+
+test('what the test made before the recorder had listed its kind is compared too', () => {
+  const listed = (size: string) => {
+    const made = changed(settings('shop', { size }), { metadata: { creationTimestamp: time(9) } });
+    const found = { ...seen(11, made), by: 'list' } as SourceEntry;
+    return recordingOf(40, bySuite(10.2, 'create', made), found, polled(11, 12, made));
+  };
+  const baseline = baselineOf(listed('1'), [suiteTest('passed', 9, 14)], []);
+  const [cause] = blamedIn(listed('2'), { tests: [suiteTest('failed', 9, 13, { failedAt: at(12.01) })], baseline });
+  expect(cause).toMatch(/it was created by the test, .*data.size is "2", where in the last green run it was "1"/);
 });

@@ -306,3 +306,10 @@ test.each([
   ];
   expect(causesOf(entries)).toEqual(causes);
 });
+
+test("a phase that is not ready is told with its status's message", () => {
+  const unavailable = changed(small, { status: { phase: 'Unavailable', message: 'no plugin named aws' } });
+  expect(causesOf([operator, seen(10, unavailable), polled(12, 20, small)], failed())).toEqual([
+    expect.stringMatching(/phase Unavailable.*no plugin named aws/),
+  ]);
+});

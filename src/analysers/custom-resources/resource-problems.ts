@@ -82,7 +82,13 @@ function problemOf(
 
   const namespaces = [...new Set(elsewhere.flatMap(({ namespace }) => namespace ?? []))];
   const watcher = elsewhere[0] && shortSubject(elsewhere[0].workload.subject);
+  const { message: said } = statusOf(version);
   const more = [
+    typeof said === 'string' &&
+      said &&
+      !isExplained &&
+      !fault.why.includes(said) &&
+      `. Its status says ${quoted(said)}`,
     logged &&
       !repeats(logged.line.text) &&
       `. Its controller ${shortSubject(logged.workload.subject)} logs ${quoted(logged.line.text)}`,
