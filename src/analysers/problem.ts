@@ -1,7 +1,11 @@
 import type { Cause } from '../base/cause.ts';
 import type { Evidence } from '../base/finding.ts';
-import type { Ref } from '../history/objects.ts';
+import { eventEvidence, type SeenEvent } from '../history/events.ts';
+import { logEvidence } from '../history/logs/logs.ts';
+import type { LogLine } from '../history/logs/run-log.ts';
+import { episodesOf, type Episode, type Ref, type Tracked } from '../history/objects.ts';
 import type { Span } from '../history/spans.ts';
+import type { KubeObject } from '../kube/objects.ts';
 import type { LinkType } from './link-types.ts';
 import type { Reason } from './reasons.ts';
 
@@ -53,3 +57,25 @@ export const wordsOf = ({ message, clues = [] }: Problem): string =>
 /** An object or its status is missing, so what should have made it may be why. */
 export const isLack = ({ reason }: Problem): boolean =>
   ['missing-object', 'missing-service', 'not-reconciled'].includes(reason);
+
+export const statusEvidence = (text: string, at?: number): Evidence => ({ source: 'status', at, text });
+
+/** `seen` is what the status shows. */
+type Told = Omit<Implied, 'object' | 'evidence'> & { seen: string[] };
+
+/** One problem for each run of an object's versions that have a fault. */
+export const problemsIn = <Version extends KubeObject, Fault>(
+  objects: Tracked<Version>[],
+  faultIn: (version: Version) => Fault | undefined | false,
+  tell: (episode: Episode<Version, Fault>) => Told,
+): Problem[] =>
+  objects
+    .flatMap((object) => episodesOf(object, faultIn))
+    .map((episode) => {
+      const [{ object, since, until }, { seen, ...told }] = [episode, tell(episode)];
+      return { object: object.ref, since, until, evidence: seen.map((text) => statusEvidence(text, since)), ...told };
+    });
+
+/** Of those Events and log lines that there are. */
+export const evidenceOf = (...all: (SeenEvent | LogLine | undefined)[]): Evidence[] =>
+  all.flatMap((each) => (!each ? [] : 'reason' in each ? eventEvidence(each) : logEvidence(each)));

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from './errors.ts';
 import { formatDuration } from './time.ts';
@@ -69,10 +70,21 @@ export async function poll<T>(options: PollOptions, attempt: (signal: AbortSigna
   }
 }
 
-async function pause(milliseconds: number, signal: AbortSignal, change?: Promise<unknown>): Promise<void> {
+/** Ends early, and quietly, at the abort or the change. */
+export async function pause(milliseconds: number, signal: AbortSignal, change?: Promise<unknown>): Promise<void> {
   const over = new AbortController();
   const slept = sleep(Math.max(milliseconds, 0), undefined, { signal: AbortSignal.any([signal, over.signal]) });
-  // An abort is reported by the next round, with its own reason.
   await Promise.race(change ? [slept, change] : [slept]).catch(() => undefined);
   over.abort();
+}
+
+/** For work that is shared, and so goes on. */
+export function unlessAborted<T>(
+  work: Promise<T>,
+  signal: AbortSignal,
+  why = (): unknown => signal.reason,
+): Promise<T> {
+  const { promise: stopped, reject } = Promise.withResolvers<never>();
+  const listening = addAbortListener(signal, () => reject(why()));
+  return Promise.race([work, stopped]).finally(() => listening[Symbol.dispose]());
 }

@@ -1,6 +1,6 @@
-import { describeValue } from '../failures/values.ts';
+import { describeValue, isStatus } from '../failures/values.ts';
 import type { Span } from '../history/spans.ts';
-import { isCustomKind } from '../recording/entry-texts.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import type { ReducedObject, Value } from './baseline.ts';
 import { existsAt, fieldsAt, type Comparison } from './comparison.ts';
 
@@ -21,8 +21,6 @@ interface LeafDifference {
 type Leaves = Record<string, Value | undefined>;
 
 const isHidden = (value?: Value): boolean => typeof value === 'string' && /\[(hidden \d+|redacted)\]/.test(value);
-
-const isStatus = (path: string): boolean => path.startsWith('status.');
 
 /** Of a long text, the first line that differs. */
 export function contrast({ path, red, green }: FieldDifference): string {
@@ -77,7 +75,7 @@ export function fieldDifferences(
   const asFar = redStates.find(
     (state) => reached.length > 0 && reached.every(([key, { value }]) => state.get(key)?.value === value),
   );
-  const pathsOf = (state: typeof now) => [...state.values()].map(({ path }) => path);
+  const [redPaths = [], greenPaths = []] = [now, then].map((state) => [...state.values()].map(({ path }) => path));
   const differences = keys.flatMap((key): LeafDifference | [] => {
     if ([...unknown].some((start) => key.startsWith(start))) return [];
     const [is, was] = [now.get(key), then.get(key)];
@@ -98,7 +96,7 @@ export function fieldDifferences(
     const shown = (value?: Value) => (value === true && red.kind === 'Secret' ? 'set' : value);
     if (!isMissing && !isNew) return [];
     const path = is?.path ?? was?.path ?? key;
-    const part = is && was ? undefined : partOf(path, pathsOf(is ? then : now));
+    const part = is && was ? undefined : partOf(path, is ? greenPaths : redPaths);
     return { path, part, red: shown(is?.value), green: shown(was?.value) };
   });
   return inParts(differences);

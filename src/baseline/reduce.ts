@@ -8,10 +8,10 @@ import { linesAbout } from '../history/controllers.ts';
 import { foldKey } from '../history/logs/digest.ts';
 import { allObjects, type Tracked } from '../history/objects.ts';
 import { isClusterOwn, seenPods } from '../history/pods.ts';
-import { requestsAbout, requestsOf, resourceOf, senderOf, watchLead, type Sent } from '../history/requests/requests.ts';
+import { requestsAbout, requestsOf, resourceOf, senderOf, watchLead } from '../history/requests/requests.ts';
 import { isRefusal } from '../history/requests/routine.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { baselineFormat, type Baseline, type ReducedObject, type Value, type Write } from './baseline.ts';
 

@@ -24,10 +24,8 @@ export function unreadIn(recording: Recording): string[] {
   const reasons = [...sources].flatMap((name) => {
     const title = titles[name] ?? kindOfSource(name);
     if (title === undefined) return [];
-    const blind = blindSpot({ ...recording, flaw: undefined }, { name })?.replace(
-      /^(the API server did not answer) \S+ \S+: .*/,
-      '$1',
-    );
+    const why = blindSpot({ ...recording, flaw: undefined }, { name });
+    const blind = why?.replace(/^(the API server did not answer) \S+ \S+: .*/, '$1');
     // The first watch of a new kind may be refused, a moment before there is any object of it.
     const firstAt = livesOf(recording, { name })[0]?.first.at ?? Infinity;
     const gaps = gapsOf(recording, { name })
@@ -41,20 +39,14 @@ export function unreadIn(recording: Recording): string[] {
   // The server names the kind in each of its refusals.
   const alike = Map.groupBy(reasons, ({ reason }) => reason.replace(/.*\b(Forbidden|Unauthorized): .*/, '$1'));
   const { flaw, readDirectlyAt, clusterDeleted } = recording;
-  return [
-    ...(flaw ? [`part of the history: ${flaw}`] : []),
-    ...(!flaw && readDirectlyAt
-      ? ['the history: this cluster is not recorded, so this is one read of how it is now']
-      : []),
-    ...(clusterDeleted ? ['the last seconds: the job has deleted the cluster'] : []),
-    ...[...alike.values()].map(
-      (group) =>
-        `${listed(
-          group.map(({ title }) => title),
-          4,
-        )}: ${group[0]?.reason}`,
-    ),
+  const titleOf = ({ title }: { title: string }) => title;
+  const lines = [
+    flaw && `part of the history: ${flaw}`,
+    !flaw && readDirectlyAt && 'the history: this cluster is not recorded, so this is one read of how it is now',
+    clusterDeleted && 'the last seconds: the job has deleted the cluster',
+    ...alike.values().map((group) => `${listed(group.map(titleOf), 4)}: ${group[0]?.reason}`),
   ];
+  return lines.flatMap((line) => line || []);
 }
 
 export const wasAnythingRead = (recording: Recording): boolean => allObjects(recording).length > 0;
@@ -62,11 +54,8 @@ export const wasAnythingRead = (recording: Recording): boolean => allObjects(rec
 /** Nothing is wrong in a namespace whose name is misspelt. */
 export function unknownNamespaces(recording: Recording, namespaces: string[]): string[] {
   const known = [...new Set(objectsOf(recording, 'namespaces').map(({ name }) => name))];
-  return namespaces.flatMap((name) =>
-    known.length === 0 || known.includes(name)
-      ? []
-      : `the namespace "${name}": there has been none of that name. ${suggest(name, known)}`,
-  );
+  const unknown = namespaces.filter((name) => known.length > 0 && !known.includes(name));
+  return unknown.map((name) => `the namespace "${name}": there has been none of that name. ${suggest(name, known)}`);
 }
 
 export function withoutCause(recording: Recording, namespaces: string[], causes: Cause[], lastWait?: Failure): string {
@@ -74,16 +63,11 @@ export function withoutCause(recording: Recording, namespaces: string[], causes:
     return `There has been no namespace ${listed(namespaces.map((name) => `"${name}"`))}, so nothing was looked at.`;
   const count = (resource: string) => objectsOf(recording, resource).length;
   const objects = `${counted(allObjects(recording).length, 'object')}, ${count('pods')} of them pods, in ${counted(count('namespaces'), 'namespace')}`;
-  return [
-    causes.some(({ isOngoing }) => isOngoing)
-      ? 'No cause is certain, but not all was well at the end.'
-      : 'No cause found.',
-    lastWait
-      ? `The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`
-      : [],
-    'The log of a step that failed may say more.',
-    `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`,
-  ]
-    .flat()
-    .join(' ');
+  const isUnwell = causes.some(({ isOngoing }) => isOngoing);
+  const verdict = isUnwell ? 'No cause is certain, but not all was well at the end.' : 'No cause found.';
+  const waited =
+    lastWait &&
+    ` The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`;
+  const watched = `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`;
+  return `${verdict}${waited ?? ''} The log of a step that failed may say more. ${watched}`;
 }

@@ -12,14 +12,9 @@ export function differencesOf(recording: Recording, comparison: Comparison, root
 }
 
 /** What the object of a problem, or of its nearest victims, was asked to be; and else what the failed test saw. */
-function differencesAround(
-  recording: Recording,
-  comparison: Comparison,
-  { problem, victims, failures }: Root,
-): Differences | undefined {
+function differencesAround(recording: Recording, comparison: Comparison, { problem, victims, failures }: Root) {
   const { scene, test } = failures[0]?.failure ?? {};
   const { subject } = problem.object;
-  const isAsserted = scene?.ref.uid === problem.object.uid;
   const chain = problem.reason === 'not-as-asserted' ? [] : [problem, ...victims.keys()].slice(0, 3);
   for (const { object: ref, until } of chain) {
     const object = objectWith(recording, ref.uid);
@@ -27,8 +22,6 @@ function differencesAround(
     if (found?.sentences.length) return found;
   }
   // That a problem kept the object from changing is no news.
-  return (
-    scene &&
-    differencesOfScene(comparison, scene, { test: test?.name, subject, isExplained: chain.length > 0 && !isAsserted })
-  );
+  const isExplained = chain.length > 0 && scene?.ref.uid !== problem.object.uid;
+  return scene && differencesOfScene(comparison, scene, { test: test?.name, subject, isExplained });
 }

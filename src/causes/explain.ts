@@ -16,13 +16,14 @@ import { failedSteps } from '../failures/steps.ts';
 import { failedTests } from '../failures/tests.ts';
 import { givenUpWaits } from '../failures/waits.ts';
 import { objectWith } from '../history/lineage.ts';
+import { hostOf } from '../history/logs/hosts.ts';
 import { absent } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import { isRefusal } from '../history/requests/routine.ts';
-import { hostOf } from '../history/services.ts';
 import { overlap } from '../history/spans.ts';
 import { sourceOfKind } from '../recording/entry.ts';
 import { entriesOf, type Recording } from '../recording/recording.ts';
+import type { Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { differencesOf } from './differences.ts';
@@ -61,11 +62,8 @@ export interface Method {
 }
 
 /** Problems in; linked and ordered causes out. */
-export function explain(
-  recording: Recording,
-  question: Question = {},
-  { analysers = allAnalysers, keys }: Method = {},
-): Answer {
+export function explain(recording: Recording, question: Question = {}, method: Method = {}): Answer {
+  const { analysers = allAnalysers, keys } = method;
   const { namespaces = [], since = 0, findings = [], tests = [], baseline } = question;
   const broken = new Set<string>();
   // A part that breaks, as on a damaged entry, does not hide the others.
@@ -85,32 +83,22 @@ export function explain(
   const [comparison] = baseline ? guarded('the last green run', () => [new Comparison(recording, baseline)]) : [];
   const isUsualLook =
     comparison && (({ request }: Look) => comparison.hasWait({ ...request, resource: resourceOf(request) }));
-  const isUsual = (problem: Problem) =>
-    comparison?.isUsual({
-      subject: problem.object.subject,
-      reason: publishedReason(problem),
-      message: `it ${problem.message}`,
-    }) ?? false;
+  const isUsual = ({ object: { subject }, message, reason }: Problem) =>
+    comparison?.isUsual({ subject, reason: publishedReason({ reason }), message: `it ${message}` }) ?? false;
 
-  const known = [
-    ...failedSteps(recording, findings),
-    ...guarded('the failed tests', () => failedTests(recording, tests)),
-  ].filter(isAskedFor);
   const passed = tests.filter(({ outcome, timing }) => outcome === 'passed' && timing === 'exact');
-  const waits =
-    known.length > 0
-      ? []
-      : guarded("the job's requests", () => givenUpWaits(recording, passed, namespaces, isUsualLook)).filter(
-          isAskedFor,
-        );
-  const refused =
-    comparison && known.length === 0 && tests.length === 0
-      ? guarded("the job's requests", () =>
-          refusedWrites(recording)
-            .filter((write) => isRefusal(write) && comparison.refusalOf(undefined, writeOf(write)) === undefined)
-            .map((write) => asFailure(recording, write)),
-        ).filter(isAskedFor)
-      : [];
+  const failed = guarded('the failed tests', () => failedTests(recording, tests));
+  const known = [...failedSteps(recording, findings), ...failed].filter(isAskedFor);
+  // Only where no failure is known do the job's requests have to show one.
+  const guessed = (find: () => Failure[]) =>
+    known.length > 0 ? [] : guarded("the job's requests", find).filter(isAskedFor);
+  const waits = guessed(() => givenUpWaits(recording, passed, namespaces, isUsualLook));
+  const isNew = (write: Sent) => comparison && comparison.refusalOf(undefined, writeOf(write)) === undefined;
+  const refused = guessed(() =>
+    (tests.length > 0 ? [] : refusedWrites(recording))
+      .filter((write) => isRefusal(write) && isNew(write))
+      .map((write) => asFailure(recording, write)),
+  );
   const lostAt = lossOfSight(recording);
   const settled = new Map<Problem, Settled>();
   const lost = tests.length > 0 ? [] : guarded("the job's requests", () => lostWrites(recording));
@@ -118,8 +106,7 @@ export function explain(
     const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
     if (counted) settled.set(problem, counted);
   }
-  for (const problem of [...known, ...waits, ...refused].map((failure) => asProblem(failure)))
-    settled.set(problem, problem);
+  for (const problem of [...known, ...waits, ...refused].map(asProblem)) settled.set(problem, problem);
 
   const graph = link(recording, settled, (problem) => fromEach(({ links }) => links?.(recording, problem)), isUsual);
   const gaveUp = [...settled.values()].filter(isFailure).map(({ until }) => until);
@@ -146,10 +133,8 @@ export function explain(
     .filter((root) => !isDoneWith(root))
     .map((root) => {
       const isBlamed = isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
-      const [differences] =
-        comparison && root.isActive
-          ? guarded('the last green run', () => [differencesOf(recording, comparison, root)])
-          : [];
+      const compare = () => (comparison && root.isActive ? [differencesOf(recording, comparison, root)] : []);
+      const [differences] = guarded('the last green run', compare);
       const cause = causeOf(recording, root, isBlamed, differences);
       // A test with two causes is told with the first.
       const unanswered = root.failures.filter((each) => !answered.has(each));
@@ -157,17 +142,13 @@ export function explain(
       const tests = unanswered.sort((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
       return { ...cause, tests: tests.length > 0 ? tests : undefined };
     });
-  const unread = [
-    ...unknownNamespaces(recording, namespaces),
-    ...unreadIn(recording),
-    ...fromEach(({ unread }) => unread?.(recording).slice(0, 10)),
-  ];
+  const unread = fromEach(({ unread }) => unread?.(recording).slice(0, 10));
   return {
     explanation: {
       causes,
       usual: comparison && usual.map((root) => causeOf(recording, root, false)),
       comparedWith: baseline && { commit: baseline.commit },
-      unread: [...unread, ...broken],
+      unread: [...unknownNamespaces(recording, namespaces), ...unreadIn(recording), ...unread, ...broken],
       withoutCause: withoutCause(recording, namespaces, causes, waits.at(-1)),
     },
     basis: { graph, findings, comparison },
@@ -187,28 +168,13 @@ function undecidedUntil({ problem, failures }: Root): number {
 }
 
 function asProblem(failure: Failure): Settled {
-  const { name, since, until, objects, scene } = failure;
+  const { name, since, until, objects, scene, links } = failure;
   // One that reads a Service again and again waits for its fields. One that reads it once goes on to call it.
   const isPolled = scene && scene.look.count > 2 && scene.look.request.subresource !== 'proxy';
-  const hosts = (isPolled ? [] : objects)
-    .map(({ subject }) => partsOf(subject))
-    .filter(({ kind }) => kind === 'service')
-    .map(hostOf);
-  const about = {
-    object: absent(`failure/${name.replaceAll('/', ' ')}`),
-    message: 'failed',
-    evidence: [],
-    since,
-    until,
-  };
-  return {
-    ...about,
-    reason: 'failure',
-    ending: 'over',
-    failure,
-    links: failure.links,
-    clues: [{ text: '', hosts: [...new Set(hosts)] }],
-  };
+  const parts = (isPolled ? [] : objects).map(({ subject }) => partsOf(subject));
+  const clues = [{ text: '', hosts: [...new Set(parts.filter(({ kind }) => kind === 'service').map(hostOf))] }];
+  const about = { object: absent(`failure/${name.replaceAll('/', ' ')}`), message: 'failed', evidence: [] };
+  return { ...about, since, until, reason: 'failure', ending: 'over', failure, links, clues };
 }
 
 /** Once the cluster is out of reach for good, what was wrong at that moment stays so: nothing can be seen to be overdue. */

@@ -2,8 +2,10 @@ import { linkTypes, type LinkType } from '../analysers/link-types.ts';
 import type { Implied, Link, Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { beforeLastStep, isDeletion } from '../failures/job-requests.ts';
+import { mayBeProvoked } from '../failures/waits.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';
-import { during, overlap } from '../history/spans.ts';
+import type { Ref } from '../history/objects.ts';
+import { during, overlap, type Span } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isFailure, isYoung, patience, type Settled } from './settle.ts';
 
@@ -24,12 +26,8 @@ export function link(
 ): Graph {
   const problems = [...settled.values()];
   const own = Map.groupBy(problems, ({ object }) => object.uid);
-  const owned = Map.groupBy(
-    [...own.values()].flatMap((all) =>
-      all[0] ? holdersOf(recording, all[0].object).map(({ uid }) => ({ uid, all })) : [],
-    ),
-    ({ uid }) => uid,
-  );
+  const held = [...own].flatMap(([uid, all]) => holdersOf(recording, { uid }).map(({ uid }) => ({ uid, all })));
+  const owned = Map.groupBy(held, ({ uid }) => uid);
   const followers = new Map<string, Settled[]>();
   const graph: Graph = new Map(problems.map((problem) => [problem, []]));
 
@@ -42,17 +40,19 @@ export function link(
       if (!graph.has(cause)) graph.set(cause, []);
       return outlasts(problem, cause) ? [] : [{ cause, type }];
     }
-    const below = 'to' in link && link.withOwned ? (owned.get(link.to.uid)?.flatMap(({ all }) => all) ?? []) : [];
     const causes =
       'to' in link
-        ? [...during(own.get(link.to.uid) ?? [], problem, slack), ...below].filter((cause) =>
-            mayExplain(cause, problem, type),
-          )
-        : [settled.get(link.cause) ?? []].flat();
-    return causes
-      .filter((cause) => cause !== problem && isInTime(cause, problem, type))
-      .map((cause) => ({ cause, type }));
+        ? problemsOf(link, problem).filter((each) => mayExplain(each, problem, type))
+        : [settled.get(link.cause)];
+    return causes.flatMap((cause) =>
+      cause && cause !== problem && isInTime(cause, problem, type) ? { cause, type } : [],
+    );
   }
+
+  const problemsOf = ({ to: { uid }, withOwned }: Extract<Link, { to: Ref }>, span: Span): Settled[] => [
+    ...during(own.get(uid) ?? [], span, slack),
+    ...(withOwned ? (owned.get(uid)?.flatMap(({ all }) => all) ?? []) : []),
+  ];
 
   const doubted = new Map<Settled, { links: Link[]; young: Edge[] }>();
   // The graph grows as it is walked: a webhook that one problem names has a Service in turn.
@@ -73,22 +73,24 @@ export function link(
   // In a cycle, the earliest is no victim of the others. Of two that began together, one that only follows from the other's words says why.
   const isFollower = (problem: Settled) => Number(traitsOf(problem).impact === 'doubtful');
   const inOrder = [...graph.keys()].sort((a, b) => a.since - b.since || isFollower(b) - isFollower(a));
-  const setEdges = (problem: Settled, edges: Edge[] = []) =>
-    graph.set(
-      problem,
-      edges.filter(({ cause }) => !leadsTo(graph, cause, problem)),
-    );
-  for (const problem of inOrder) setEdges(problem, graph.get(problem));
-  for (const doubt of [1, 2, 3])
-    for (const problem of inOrder) {
-      const { links = [], young = [] } = doubted.get(problem) ?? {};
-      if (graph.get(problem)?.length) continue;
-      const edges = links.filter((link) => doubtOf(link) === doubt).flatMap((link) => edgesOf(problem, link));
-      setEdges(
-        problem,
-        doubt === 2 && young.length > 0 ? young : edges.filter(({ cause }) => !isYoung(cause) && !isUsual(cause)),
-      );
-    }
+  const acyclic = (problem: Settled, edges: Edge[] = []) =>
+    edges.filter(({ cause }) => !leadsTo(graph, cause, problem));
+  for (const problem of inOrder) graph.set(problem, acyclic(problem, graph.get(problem)));
+  function addGuesses(problems: Settled[]): void {
+    for (const doubt of [1, 2, 3])
+      for (const problem of problems.filter((each) => !graph.get(each)?.length)) {
+        const { links = [], young = [] } = doubted.get(problem) ?? {};
+        const edges = links.filter((link) => doubtOf(link) === doubt).flatMap((link) => edgesOf(problem, link));
+        const likely = edges.filter(({ cause }) => !isYoung(cause) && !isUsual(cause));
+        graph.set(problem, acyclic(problem, doubt === 2 && young.length > 0 ? young : likely));
+      }
+  }
+  addGuesses(inOrder.filter(({ failure }) => !failure));
+  // What follows from another problem was not simply asked for.
+  for (const [{ failure }, edges] of graph)
+    if (failure && edges.every(({ cause }) => !graph.get(cause)?.length && mayBeProvoked(recording, cause, failure)))
+      edges.length = 0;
+  addGuesses(inOrder.filter(({ failure }) => failure));
   return graph;
 }
 

@@ -29,10 +29,7 @@ export const impacts = { blocks: 4, passedOver: 3, harmless: 2, over: 1, doubtfu
 export const rankingKeys = {
   // Of known failures the earliest, since later ones may follow from it. Of waits that may have failed, the last.
   tied: ({ failures }: Root) =>
-    Math.max(
-      0,
-      ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : Number.MAX_SAFE_INTEGER - until)),
-    ),
+    Math.max(0, ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : 2 ** 52 - until))),
   isNew: ({ isUsual }: Root) => Number(!isUsual),
   impact: ({ impact }: Root) => impact,
   victims: ({ problem, victims }: Root) =>
@@ -60,15 +57,8 @@ export function orderedRoots(
       }
     const failures = [...chain].filter(isFailure);
     const impact = Math.max(...[...chain].filter((each) => !each.failure).map((each) => impactOf(recording, each)));
-    const root = {
-      problem,
-      victims,
-      failures,
-      impact,
-      isActive: failures.length > 0 || impact > impacts.over,
-      isUsual: isUsual(problem),
-      beside: [],
-    };
+    const isActive = failures.length > 0 || impact > impacts.over;
+    const root = { problem, victims, failures, impact, isActive, isUsual: isUsual(problem), beside: [] };
     return root.isActive || isWorthListing(root) ? root : [];
   });
   return oneForEachObject(ranked(roots, (root) => keys.map((key) => key(root))));
@@ -81,7 +71,7 @@ function impactOf(recording: Recording, problem: Settled): number {
   if (!isLive(problem) || isFailure(problem)) return impact === 'doubtful' ? impacts.doubtful : impacts.over;
   if (impact === 'harmless') return impacts.harmless;
   // As with a negative test: the job waited for just this, or soon deleted it and went on.
-  const wasCleanedUp = ending === 'deleted' && until - since < waitedInVain && lastCreation(recording) > until;
+  const wasCleanedUp = ending === 'deleted' && until - since < (lastCreation(recording) > until ? waitedInVain : skew);
   return wasCleanedUp || wasAwaited(recording, object.uid, since) ? impacts.passedOver : impacts.blocks;
 }
 

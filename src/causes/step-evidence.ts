@@ -6,7 +6,7 @@ import { refsTo } from '../failures/steps.ts';
 import { errorsAbout } from '../history/controllers.ts';
 import { objectWith } from '../history/lineage.ts';
 import { overlap } from '../history/spans.ts';
-import { isCustomKind } from '../recording/entry-texts.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import type { Recording } from '../recording/recording.ts';
 
 const most = { causes: 3, errors: 3 };

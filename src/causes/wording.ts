@@ -17,12 +17,8 @@ const most = { evidence: 12, message: 700, victimMessage: 200, evidenceText: 100
 
 const blocks = (problem: Settled): boolean => traitsOf(problem).impact === 'blocks';
 
-export function causeOf(
-  recording: Recording,
-  { problem, victims, failures, isActive, beside }: Root,
-  isBlamed: boolean,
-  differences?: Differences,
-): Cause {
+export function causeOf(recording: Recording, root: Root, isBlamed: boolean, differences?: Differences): Cause {
+  const { problem, victims, failures, isActive, beside } = root;
   const { object, remedy, field, since, until } = problem;
   // Of an active cause, what has since resolved itself is no victim any more.
   const lasting = [...victims.keys()].filter(
@@ -49,26 +45,18 @@ export function causeOf(
   const order = release && mayLack && hookOrder(recording, release.ref, object, lasting[0]?.object);
   const effect = own.find((each) => blocks(each) && isLive(each));
 
-  const evidence = [
-    problem,
-    ...own,
-    ...beside.filter(({ reason }) => !reason.startsWith('repeated-error')),
-    ...lasting.slice(0, 1),
-  ]
+  const others = beside.filter(({ reason }) => !reason.startsWith('repeated-error'));
+  const evidence = [problem, ...own, ...others, ...lasting.slice(0, 1)]
     .flatMap((each) => each.evidence)
     .concat(differences?.evidence ?? [])
     .map((each) => ({ ...each, text: oneLine(each.text, most.evidenceText), at: each.at ?? since }));
-  const failed = failures.flatMap((each) =>
-    each.failure && each.failure.sort !== 'wait' ? { ...each.failure, link: victims.get(each) } : [],
-  );
+  const failed = failures.flatMap((each) => {
+    const { name = '', sort = 'wait' } = each.failure ?? {};
+    return sort === 'wait' ? [] : { name, until: each.until, isGuess: victims.get(each) === 'applied' };
+  });
   const gaveUpAt = Math.max(...failures.map(({ until }) => until));
-  const recovery =
-    problem.ending === 'over' &&
-    blocks(problem) &&
-    !isFailure(problem) &&
-    failures.length > 0 &&
-    until > gaveUpAt + 100 &&
-    !objectWith(recording, object.uid)?.deletedAt;
+  const isLate = problem.ending === 'over' && failures.length > 0 && until > gaveUpAt + 100;
+  const recovery = isLate && blocks(problem) && !isFailure(problem) && !objectWith(recording, object.uid)?.deletedAt;
   const sequel = recovery
     ? `. That resolved itself ${formatDuration(until - gaveUpAt)} after the wait had timed out`
     : '';
@@ -98,9 +86,6 @@ export function causeOf(
     until,
     release: releaseName,
     field: field ?? differences?.field,
-    failures:
-      failed.length > 0
-        ? failed.map(({ name, until, link }) => ({ name, until, isGuess: link === 'applied' }))
-        : undefined,
+    failures: failed.length > 0 ? failed : undefined,
   };
 }

@@ -5,7 +5,7 @@ import { objectWith } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
 import { seenPods } from '../history/pods.ts';
 import type { Span } from '../history/spans.ts';
-import { isCustomKind } from '../recording/entry-texts.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Scene } from './scene.ts';
 

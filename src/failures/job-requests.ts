@@ -1,10 +1,10 @@
 import { partsOf, shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import type { Ref } from '../history/objects.ts';
-import { isKubernetes, requestsOf, targetOf, type Sent } from '../history/requests/requests.ts';
+import { isKubernetes, requestsOf, targetOf } from '../history/requests/requests.ts';
 import type { Span } from '../history/spans.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 
 /** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
 export const requestsOfTheJob = perRecording((recording) => {

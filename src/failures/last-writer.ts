@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
 import { isFields, leavesOf } from '../base/json-fields.ts';
 import { shortSubject } from '../base/subject.ts';
-import { listed } from '../base/text.ts';
+import { listed, oneLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import { errorsAbout, linesAbout } from '../history/controllers.ts';
 import { objectWith } from '../history/lineage.ts';
@@ -15,18 +15,29 @@ import {
   resourceOf,
   senderOf,
   targetOf,
-  type Sent,
 } from '../history/requests/requests.ts';
 import { skew } from '../history/spans.ts';
+import { isCustomKind } from '../kube/discovery.ts';
+import { conditionsIn } from '../readiness/conditions.ts';
+import { statusOf } from '../readiness/expectation.ts';
 import { readinessOf } from '../readiness/readiness.ts';
+import { conditionText } from '../readiness/verdict.ts';
 import { stateAt, type Sighting } from '../recording/lives.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { describeWrites, isChange } from './job-requests.ts';
 import { objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange, describeValue, expectedError, fieldsNamedIn, mayBeAboutStatus, valueAt } from './values.ts';
+import {
+  describeChange,
+  describeValue,
+  expectedError,
+  fieldsNamedIn,
+  isStatus,
+  mayBeAboutStatus,
+  valueAt,
+} from './values.ts';
 
 /** For a failure that no problem explains: who last wrote the object, what changed, and what its controller said. */
 export function lastWriter(recording: Recording, scene: Scene, testMessage: string): Link {
@@ -41,9 +52,13 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   const isOvercome = error && error.line.count < 3 && [...lines, ...answers].some(({ at }) => at > error.line.at + 5);
   const versions = object?.sightings.filter(({ at }) => at <= until + 100) ?? [];
   const version = versions.at(-1);
-  const named = version ? fieldsNamedIn(testMessage, version.state) : [];
+  const isOwnStatus = object && isCustomKind(object.resource) && mayBeAboutStatus(testMessage);
+  const conditions = version && isOwnStatus ? faultyConditions(version.state) : undefined;
+  const named = (version ? fieldsNamedIn(testMessage, version.state) : []).filter(
+    ({ path }) => !(conditions && path.startsWith('status.conditions')),
+  );
   // A status follows from what was asked for.
-  const asked = named.filter(({ path }) => !path.startsWith('status.'));
+  const asked = named.filter(({ path }) => !isStatus(path));
   const fields = asked.length > 0 ? asked : named;
   const [field] = fields;
   const values = listed(
@@ -51,11 +66,12 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   );
   const history =
     object && version ? lastChange(recording, scene, object, versions, fields) : absence(recording, scene);
-  const isUnready = version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet';
+  const isUnready =
+    version && mayBeAboutStatus(testMessage) && readinessOf(version.state).is === 'not-yet' && !conditions;
   const verdict = isUnready ? 'It was not ready yet' : !error && 'No error about it was logged';
   const isAccepted = isWrite(look.request) && expectedError(testMessage);
   const sentences = [
-    values ? `has ${values}. It ${history}` : history,
+    values || conditions ? `has ${[values, conditions].filter(Boolean).join(', and ')}. It ${history}` : history,
     isAccepted && 'The test expected an error, but no webhook or validation refused that write',
     last && undoing(last, written),
     error && !isOvercome && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
@@ -78,11 +94,21 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
   };
 }
 
+/** All of a custom resource's, where one of them reports a fault. That one comes first, with its message. */
+function faultyConditions(version: KubeObject): string | undefined {
+  const [fault] = readinessOf(version).conditions ?? [];
+  if (!fault) return undefined;
+  const others = conditionsIn(statusOf(version).conditions).flatMap((each) =>
+    each.type === fault.type ? [] : conditionText({ ...each, message: undefined }),
+  );
+  return `the condition ${oneLine(conditionText(fault), 300)}${others.length > 0 ? ` (beside ${listed(others)})` : ''}`;
+}
+
 /** Many a webhook adds its defaults to each write, which is news only where nothing is left of that. */
 function undoing({ at, code, mutatedBy }: Sent, written?: Tracked): string | undefined {
   const [before, after] = [at - 500, at + skew].map((time) => written && stateAt(written, time));
   if (code !== 200 || !mutatedBy || !before || !after) return undefined;
-  const asked = (state: KubeObject) => [...leavesOf(state)].filter(([path]) => !path.startsWith('status.'));
+  const asked = (state: KubeObject) => [...leavesOf(state)].filter(([path]) => !isStatus(path));
   return isDeepStrictEqual(asked(before), asked(after))
     ? `The write of the test changed nothing, once the webhook ${listed(mutatedBy)} had altered it`
     : undefined;
@@ -114,9 +140,8 @@ function lastChange(
   const [before, version = object.first] = [versions[index - 1], versions[index]];
   // The log and the watch tell of one write at nearly the same time. The log lacks those of the control plane.
   const distance = ({ at }: Sent) => Math.abs(at - version.at);
-  const [request] = requestsAbout(recording, object)
+  const [request] = (/^kube(let|-)/.test(version.writer ?? '') ? [] : requestsAbout(recording, object))
     .filter((each) => isChange(each) && (distance(each) < 500 || (!before && each.code === 201)))
-    .filter(() => !/^kube(let|-)/.test(version.writer ?? ''))
     .sort((a, b) => distance(a) - distance(b));
   const sender = request ? whoSent(recording, request) : (version.writer ?? 'Kubernetes');
   const writer = sender === 'the test' && version.at < since ? 'the job' : sender;

@@ -2,12 +2,12 @@ import { subjectOf } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { times } from '../base/text.ts';
 import { absent, namesakes, objectsOf, type Ref, type Tracked } from '../history/objects.ts';
-import { kindOf, resourceOf, watchLead, type Sent } from '../history/requests/requests.ts';
+import { kindOf, resourceOf, watchLead } from '../history/requests/requests.ts';
 import { overlap, type Span } from '../history/spans.ts';
 import { fitsSelector } from '../kube/label-selector.ts';
 import { stateAt } from '../recording/lives.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 
 /** The job read the same thing once, or again and again, or watched it. */
@@ -38,11 +38,13 @@ export function looksAmong(requests: Sent[]): Look[] {
     const reads = verb === 'watch' ? 0 : count;
     // What follows the job's own change of the object waits for something else. Only a steady poll goes on across
     // other changes, which are then those of tests beside it.
-    // A watch that has ended, as that of `kubectl delete`, was a whole wait.
-    const goesOn = (look: Look) =>
-      (look.request.startedAt === undefined || verb === 'watch') &&
-      (lastWrites.get(target) ?? 0) <= look.since &&
+    const isSteady = (look: Look) =>
       startedAt - look.until <= (lastChange > look.until ? 2 * pauseOf(look) + 500 : longestPause);
+    // A watch follows its own first read at once, or another watch. One that has ended, as that of `kubectl delete`, was a whole wait.
+    const follows = ({ request, since, until }: Look) => startedAt - (request.verb === 'watch' ? until : since) <= 1000;
+    const goesOn = (look: Look) =>
+      (lastWrites.get(target) ?? 0) <= look.since &&
+      (verb === 'watch' ? follows(look) : look.request.startedAt === undefined && isSteady(look));
     if (earlier && goesOn(earlier))
       Object.assign(earlier, { until: Math.max(earlier.until, lastAt), count: earlier.count + reads, request });
     else {
@@ -57,19 +59,18 @@ export function looksAmong(requests: Sent[]): Look[] {
 // The query is decoded, so a selector's own signs stand in it as they are.
 const selectorOf = ({ query = '' }: Sent): string | undefined => /(?:^|&)labelSelector=([^&]*)/.exec(query)?.[1];
 
-const byNamespace = perRecording(() => new Map<string, Map<string | undefined, Tracked[]>>());
+const byNamespace = perRecording((recording, resource) =>
+  Map.groupBy(objectsOf(recording, resource), ({ namespace }) => namespace),
+);
 
 /** All that it could have been shown while it looked. */
 export function objectsUnder(recording: Recording, look: Look): Tracked[] {
   const { namespace, name } = look.request;
   const [resource, selector] = [resourceOf(look.request), selectorOf(look.request)];
-  const index =
-    byNamespace(recording).get(resource) ?? Map.groupBy(objectsOf(recording, resource), (each) => each.namespace);
-  byNamespace(recording).set(resource, index);
   const all = name
     ? namesakes(recording, resource, namespace, name)
     : namespace
-      ? (index.get(namespace) ?? [])
+      ? (byNamespace(recording, resource).get(namespace) ?? [])
       : objectsOf(recording, resource);
   const fits = ({ sightings }: Tracked) =>
     !selector || sightings.some(({ state }) => fitsSelector(selector, state.metadata.labels));

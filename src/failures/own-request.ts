@@ -2,10 +2,10 @@ import { linksTo, type Link, type Problem } from '../analysers/problem.ts';
 import { shortSubject } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { objectWith } from '../history/lineage.ts';
-import { requestsAbout, resourceOf, senderOf, targetOf, type Sent } from '../history/requests/requests.ts';
+import { requestsAbout, resourceOf, senderOf, targetOf } from '../history/requests/requests.ts';
 import { isAbsence } from '../history/requests/routine.ts';
-import type { Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
+import { perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import type { Failure } from './failure.ts';
 import { isChange, isDeletion, requestsOfTheJob } from './job-requests.ts';
@@ -33,11 +33,11 @@ export function refusedRequest(requests: Sent[], { message = '', failedAt }: Tes
 }
 
 /** With no report of the tests: the job's writes that were refused and never made good. A negative test has those too. */
-export function refusedWrites(recording: Recording): Sent[] {
+export const refusedWrites = perRecording((recording): Sent[] => {
   const writes = requestsOfTheJob(recording).filter((each) => isWrite(each) && !isDeletion(each));
   const last = new Map(writes.map((each) => [[resourceOf(each), each.namespace, each.name].join(' '), each]));
   return [...last.values()].filter(({ code }) => code >= 400).sort((a, b) => a.at - b.at);
-}
+});
 
 /** Those from a stale copy, which no test asks for. The job may have shrugged them off. */
 export const lostWrites = (recording: Recording): Problem[] =>
@@ -50,14 +50,11 @@ export const lostWrites = (recording: Recording): Problem[] =>
     );
 
 /** Where the last green run shows that no test asks for it. */
-export const asFailure = (recording: Recording, write: Sent): Failure => ({
-  name: `tried to ${write.verb} ${targetOf(recording, write, write.at).subject}`,
-  sort: 'wait',
-  since: write.at,
-  until: write.at,
-  objects: [targetOf(recording, write, write.at)],
-  links: linksOfRefusal(recording, write, []),
-});
+export function asFailure(recording: Recording, write: Sent): Failure {
+  const [{ at, verb }, target] = [write, targetOf(recording, write, write.at)];
+  const links = linksOfRefusal(recording, write, []);
+  return { name: `tried to ${verb} ${target.subject}`, sort: 'wait', since: at, until: at, objects: [target], links };
+}
 
 export function linksOfRefusal(recording: Recording, request: Sent, tests: Test[]): Link[] {
   const { at, verb, code, failure } = request;

@@ -3,9 +3,10 @@ import { watchersOf, writersOf } from '../history/controllers.ts';
 import { objectWith } from '../history/lineage.ts';
 import type { Ref, Tracked } from '../history/objects.ts';
 import { distinct } from '../history/pods.ts';
-import { requestsOf, resourceOf, senderOf, type Sent } from '../history/requests/requests.ts';
+import { requestsOf, resourceOf, senderOf } from '../history/requests/requests.ts';
 import type { Span } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
+import type { Sent } from '../recording/sources/audit-event.ts';
 import { isChange, jobRequestsIn } from './job-requests.ts';
 import type { Look } from './looks.ts';
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
 import { formatDuration } from '../base/time.ts';
+import { writersOf } from '../history/controllers.ts';
 import { deletionOf } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
 import { resourceOf, watchLead } from '../history/requests/requests.ts';
@@ -8,6 +9,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import { readinessOf } from '../readiness/readiness.ts';
 import { stateAt } from '../recording/lives.ts';
 import type { Recording } from '../recording/recording.ts';
+import type { Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { describeWrites, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 import { changesUnder, objectsUnder } from './looks.ts';
@@ -19,8 +21,14 @@ const soon = 60_000;
 
 /** The object changed, or went, soon after the test stopped looking, and not because of what the job did next. */
 export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job', said = ''): Link[] {
-  const { look, until, writes } = scene;
-  const later = jobRequestsIn(recording, { since: until + 1, until: until + soon }).filter(isChange);
+  const { look, until, writes, object } = scene;
+  const isOfOperator = !object || writersOf(recording, object).length > 0;
+  // Only an operator carries a change from one namespace to another. What is new there may be what a pod waited for.
+  const isNear = ({ namespace }: Sent) =>
+    isOfOperator || !namespace || namespace === (look.request.namespace ?? namespace);
+  const later = jobRequestsIn(recording, { since: until + 1, until: until + soon }).filter(
+    (each) => isChange(each) && (isNear(each) || each.code === 201),
+  );
   const [next = until + soon, nextButDeletions = until + soon] = [
     later[0],
     later.find((each) => !isDeletion(each)),
@@ -54,7 +62,7 @@ export function lateChange(recording: Recording, scene: Scene, who: 'the test' |
     })
     .sort((a, b) => a.at - b.at);
   if (!change) return [];
-  const last = writes.at(-1);
+  const last = writes.findLast(isNear);
   const isHasty = look.count <= 1 && look.request.verb !== 'watch';
   const lateness = `${change.what} ${formatDuration(change.at - until)} after ${who} stopped looking`;
   const verdict = isHasty

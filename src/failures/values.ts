@@ -8,6 +8,8 @@ import type { KubeObject } from '../kube/objects.ts';
 export const describeValue = (value: unknown): string =>
   value === undefined ? 'not set' : oneLine(JSON.stringify(value), 120);
 
+export const isStatus = (path: string): boolean => path.startsWith('status.');
+
 // Of a Secret, only a stand-in for each value is recorded.
 const isSecretValue = ({ kind }: KubeObject, path: string): boolean => kind === 'Secret' && path.startsWith('data.');
 

@@ -1,16 +1,18 @@
+import type { Problem } from '../analysers/problem.ts';
 import { isIn } from '../base/subject.ts';
 import { ownerReferenceOf } from '../history/lineage.ts';
 import { allObjects } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
-import { isCustomKind } from '../recording/entry-texts.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { linksToObjects, type Failure } from './failure.ts';
-import { requestsOfTheJob } from './job-requests.ts';
+import { isChange, isDeletion, requestsOfTheJob } from './job-requests.ts';
 import { lastWriter } from './last-writer.ts';
 import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp, type Look } from './looks.ts';
 import { sceneOf, linksToControllers } from './scene.ts';
 import { lateChange } from './timing.ts';
+import { isNamedIn, pathsIn } from './values.ts';
 
 const shortest = { wait: 4000, certainWait: 20_000 };
 
@@ -74,13 +76,28 @@ export const lastCreation = perRecording(
 /** It is what a negative test was waiting for. */
 export function wasAwaited(recording: Recording, uid: string, since: number): boolean {
   const looks = (looksByObject(recording).get(uid) ?? []).flatMap(({ look }) => (look.until >= since ? look : []));
-  const [first, last] = [looks.at(0), looks.at(-1)];
-  if (!first || !last) return false;
+  const [first] = looks;
+  if (!first) return false;
   const endedWithIt = first.count > 1 && first.since < since + 1000 && endedWithChange(recording, first);
   // A custom resource tells of its problem in its status. The job has read that, has not waited for better, and went on.
   const wasAccepted =
-    isCustomKind(resourceOf(last.request)) &&
-    looks.every((look) => look.until - Math.max(since, look.since) < shortest.wait) &&
-    lastCreation(recording) > last.until;
+    isCustomKind(resourceOf(first.request)) &&
+    first.until - Math.max(since, first.since) < shortest.wait &&
+    lastStep(recording) > first.until;
   return endedWithIt || wasAccepted;
+}
+
+/** A clean-up only deletes. */
+const lastStep = perRecording(
+  (recording) => requestsOfTheJob(recording).findLast((each) => isChange(each) && !isDeletion(each))?.at ?? 0,
+);
+
+/** A test may have asked for a custom resource's condition, and have failed over something else in that object. */
+export function mayBeProvoked(recording: Recording, problem: Problem, { sort, test }: Failure): boolean {
+  if (sort === 'step' || !problem.reason.startsWith('resource-not-ready')) return false;
+  // A message that names fields has all of the object in it.
+  const said = `${test?.name} ${pathsIn(test?.message ?? '').length > 0 ? '' : test?.message}`;
+  const reason = /=\w+ \((\w+)\)/.exec(problem.message)?.[1] ?? '';
+  const wasSeen = problem.reason === 'resource-not-ready' && wasAwaited(recording, problem.object.uid, problem.since);
+  return wasSeen || (test !== undefined && isNamedIn(said, reason));
 }

@@ -1,12 +1,12 @@
-import { isCustomKind } from '../recording/entry-texts.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
-import { isWrite } from '../recording/sources/audit-event.ts';
-import { indexed } from './indexed.ts';
-import { isRoutine, runLogs } from './logs/logs.ts';
+import { shortSubject } from '../base/subject.ts';
+import { isCustomKind } from '../kube/discovery.ts';
+import { indexed, perRecording, type Recording } from '../recording/recording.ts';
+import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
+import { isRoutine, quoted, runLogs } from './logs/logs.ts';
 import type { LoggedError, LogLine } from './logs/run-log.ts';
 import type { Ref, Tracked } from './objects.ts';
 import { distinct, isClusterOwn, seenPods } from './pods.ts';
-import { requestsAbout, requestsOf, resourceOf, senderOf, type Sent } from './requests/requests.ts';
+import { requestsAbout, requestsOf, resourceOf, senderOf } from './requests/requests.ts';
 import { skew, type Span } from './spans.ts';
 
 // Which workload looks after an object, and what it has logged about it.
@@ -63,23 +63,24 @@ const byName = perRecording((recording) => {
   return { errors: Map.groupBy(errors, ({ name }) => name), lines: Map.groupBy(lines, ({ line }) => line.name) };
 });
 
-function about<Line>(
-  index: Map<string, Logged<Line>[]>,
-  { namespace, name }: Tracked,
-  controllers: Ref[],
-): Logged<Line>[] {
-  const all = [...(index.get(`${namespace}/${name}`) ?? []), ...(index.get(name) ?? [])];
-  return all.filter(({ workload }) => controllers.length === 0 || controllers.some(({ uid }) => uid === workload.uid));
+function about<Line>(recording: Recording, index: Map<string, Logged<Line>[]>, object: Tracked): Logged<Line>[] {
+  const { workloads } = controllersOf(recording, object);
+  const all = [`${object.namespace}/${object.name}`, object.name].flatMap((name) => index.get(name) ?? []);
+  return all.filter(({ workload }) => workloads.length === 0 || workloads.some(({ uid }) => uid === workload.uid));
 }
 
 /** The errors that its controllers logged about the object in that time, the most telling last. */
 export const errorsAbout = (recording: Recording, object: Tracked, span: Span): Logged<LoggedError>[] =>
-  about(byName(recording).errors, object, controllersOf(recording, object).workloads)
+  about(recording, byName(recording).errors, object)
     .filter(({ line }) => line.at >= span.since - skew && line.firstAt <= span.until)
     .sort((a, b) => Number(a.line.isDeclared) - Number(b.line.isDeclared) || a.line.at - b.line.at);
 
 /** All that they logged about it in that time, in order. */
 export const linesAbout = (recording: Recording, object: Tracked, span: Span): Logged<LogLine>[] =>
-  about(byName(recording).lines, object, controllersOf(recording, object).workloads)
+  about(recording, byName(recording).lines, object)
     .filter(({ line }) => line.at >= span.since - skew && line.at <= span.until)
     .sort((a, b) => a.line.at - b.line.at);
+
+/** To follow a sentence about the object. */
+export const controllerLogs = ({ workload, line }: Logged<LogLine>): string =>
+  `. Its controller ${shortSubject(workload.subject)} logs ${quoted(line.text)}`;

@@ -3,8 +3,7 @@ import { subjectOf } from '../base/subject.ts';
 import { oneLine } from '../base/text.ts';
 import { countOf, lastTimeOf, type Event } from '../kube/events.ts';
 import type { Sighting } from '../recording/lives.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
-import { indexed } from './indexed.ts';
+import { indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { objectsCalled, objectWith } from './lineage.ts';
 import { absent, latestBy, objectsOf, type Ref } from './objects.ts';
 import { overlap, skew, type Span } from './spans.ts';
@@ -30,16 +29,9 @@ export const seenEvents = perRecording((recording) =>
       const [subject, since, until] = [subjectOf(namespace, kind, name), timeOf(first), timeOf(last)];
       // The kubelet knows a node and a static pod by other uids.
       const object = objectWith(recording, uid) ?? latestBy(objectsCalled(recording, subject), since);
-      return {
-        object: object?.ref ?? absent(subject),
-        container: /\{(.+)\}/.exec(fieldPath)?.[1],
-        reason,
-        message: oneLine(message, 1000),
-        isWarning: type === 'Warning',
-        count: countOf(last.state),
-        since,
-        until,
-      };
+      const about = { object: object?.ref ?? absent(subject), container: /\{(.+)\}/.exec(fieldPath)?.[1] };
+      const said = { reason, message: oneLine(message, 1000), isWarning: type === 'Warning' };
+      return { ...about, ...said, count: countOf(last.state), since, until };
     })
     .sort((a, b) => a.until - b.until),
 );

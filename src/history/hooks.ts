@@ -1,5 +1,5 @@
 import { partsOf, shortSubject, subjectOf } from '../base/subject.ts';
-import { entriesOf, type Recording } from '../recording/recording.ts';
+import { addedTo, type Recording } from '../recording/recording.ts';
 import type { Templates } from '../recording/sources/helm-releases.ts';
 import { hookOf, objectsCalled, objectWith } from './lineage.ts';
 import type { Ref } from './objects.ts';
@@ -11,8 +11,8 @@ export function hookOrder(recording: Recording, release: Ref, object: Ref, neede
   const { records = [], namespace } = helmReleasesOf(recording).find(({ uid }) => uid === release.uid) ?? {};
   const record = records.findLast((each) => !reached(each, /^pending-rollback/));
   if (!record || reached(record, /^deployed/)) return undefined;
-  const unmade = entriesOf<Templates>(recording, { name: 'helm-templates' })
-    .flatMap((entry) => (entry.type === 'added' && entry.key === record.uid ? entry.data.objects : []))
+  const unmade = addedTo<Templates>(recording, { name: 'helm-templates' })
+    .flatMap(({ key, data }) => (key === record.uid ? data.objects : []))
     .map((each) => ({ ...each, subject: subjectOf(namespace, each.kind, each.name) }))
     .filter(({ subject }) => objectsCalled(recording, subject).every(({ since }) => since < record.since - skew));
   const action = revisionOf(record) > 1 ? 'upgrade' : 'install';

@@ -1,7 +1,6 @@
 import { partsOf } from '../base/subject.ts';
 import { expectedLabel, type KubeObject } from '../kube/objects.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
-import { indexed } from './indexed.ts';
+import { indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { allObjects, latestBy, namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
 import { helmReleasesOf } from './releases.ts';
 import { skew } from './spans.ts';
@@ -20,11 +19,8 @@ export const objectWith = (recording: Recording, uid = ''): Tracked | undefined 
 export const objectsCalled = indexed(everything, ({ ref }) => [ref.subject]);
 
 // What generateName appends has no vowel, and no 0, 1 or 3.
-const stemKey = ({ resource, namespace, name }: Tracked) => [
-  resource,
-  namespace,
-  name.replace(/-([\da-f]{8,}|[bcdfghjklmnpqrstvwxz24-9]{5})$/, '-'),
-];
+const suffix = /-([\da-f]{8,}|[bcdfghjklmnpqrstvwxz24-9]{5})$/;
+const stemKey = ({ resource, namespace, name }: Tracked) => [resource, namespace, name.replace(suffix, '-')];
 const byStem = indexed(everything, stemKey);
 
 /** Whether another took its place, under its name or one that differs only in a hash or a random suffix. */
@@ -120,7 +116,7 @@ function installerOf(recording: Recording, { resource, namespace, name, last }: 
 }
 
 /** All that owns the object or has installed it, at any height. */
-export function holdersOf(recording: Recording, { uid }: Ref): Tracked[] {
+export function holdersOf(recording: Recording, { uid }: Pick<Ref, 'uid'>): Tracked[] {
   const found = new Set([objectWith(recording, uid) ?? []].flat());
   for (const each of found)
     for (const holder of [ownerOf(recording, each), releaseOf(recording, each), installerOf(recording, each)])

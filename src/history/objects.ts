@@ -3,8 +3,7 @@ import type { Resource } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
 import { livesOf, stateAt, type Life } from '../recording/lives.ts';
-import { discoveryName, perRecording, type Recording } from '../recording/recording.ts';
-import { indexed } from './indexed.ts';
+import { discoveryName, indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { skew, type Span } from './spans.ts';
 
 /** Which object is meant. A namesake that is created later has another uid. */
@@ -48,16 +47,13 @@ export function tracked<Version extends KubeObject>(life: Life<Version>, resourc
   };
 }
 
-const byResource = perRecording(() => new Map<string, Tracked[]>());
+const ofKind = perRecording((recording, resource) =>
+  livesOf<KubeObject>(recording, { name: sourceOfKind(resource) }).map((life) => tracked(life, resource)),
+);
 
 /** All that there have been of a kind, such as `deployments.apps`. */
-export function objectsOf<Version extends KubeObject>(recording: Recording, resource: string): Tracked<Version>[] {
-  const all =
-    byResource(recording).get(resource) ??
-    livesOf<KubeObject>(recording, { name: sourceOfKind(resource) }).map((life) => tracked(life, resource));
-  byResource(recording).set(resource, all);
-  return all as Tracked<Version>[];
-}
+export const objectsOf = <Version extends KubeObject>(recording: Recording, resource: string) =>
+  ofKind(recording, resource) as Tracked<Version>[];
 
 /** Of every kind but Events and Helm's records, which only tell of other objects. The oldest first. */
 export const allObjects = perRecording((recording) =>
@@ -68,15 +64,13 @@ export const allObjects = perRecording((recording) =>
     .sort((a, b) => a.since - b.since),
 );
 
+type Name = [resource: string, namespace?: string, name?: string];
+
 const byName = indexed(allObjects, ({ resource, namespace, name }) => [resource, namespace, name]);
 
 /** All that have had the name, the oldest first. */
-export const namesakes = <Version extends KubeObject>(
-  recording: Recording,
-  resource: string,
-  namespace?: string,
-  name?: string,
-) => byName(recording, resource, namespace, name) as Tracked<Version>[];
+export const namesakes = <Version extends KubeObject>(recording: Recording, ...name: Name) =>
+  byName(recording, ...name) as Tracked<Version>[];
 
 /** Of namesakes, the last that had been created by then. */
 export const latestBy = <Each extends Span>(all: Each[], time: number): Each | undefined =>

@@ -1,8 +1,7 @@
 import { subjectOf } from '../base/subject.ts';
 import type { Pod } from '../kube/pods.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
+import { indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { registryNamespace } from '../registry/layout.ts';
-import { indexed } from './indexed.ts';
 import { objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
 import { namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
 

@@ -24,13 +24,7 @@ export const helmReleasesOf = perRecording((recording): Release[] => {
     if (!first || !last) return [];
     const state: KubeObject = { kind: 'Release', metadata: { namespace: first.namespace, name: nameOf(first) } };
     const sighting = { at: first.since, state };
-    const life = {
-      uid: `release ${first.uid}`,
-      sightings: [sighting],
-      first: sighting,
-      last: sighting,
-      gone: last.gone,
-    };
+    const life = { ...last, uid: `release ${first.uid}`, sightings: [sighting], first: sighting, last: sighting };
     return { ...tracked(life, 'releases'), deletedAt: reached(last, /^uninstall/)?.at ?? last.gone?.at, records };
   });
   return all.sort((a, b) => a.since - b.since);

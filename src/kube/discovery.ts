@@ -108,6 +108,9 @@ const builtInGroups = new Set(
 /** Whether the API server itself defines it. The group of a CRD must have a dot. */
 export const isBuiltInGroup = (group: string): boolean => !group.includes('.') || builtInGroups.has(group);
 
+/** Of a name such as `widgets.example.com`. */
+export const isCustomKind = (resource: string): boolean => !isBuiltInGroup(resource.replace(/^[^.]*\.?/, ''));
+
 export function findResource(resources: Resource[], name: KindName): Resource | undefined {
   if (typeof name !== 'string') {
     return resources.find(({ apiVersion, kind }) => apiVersion === name.apiVersion && kind === name.kind);

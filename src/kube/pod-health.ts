@@ -69,6 +69,8 @@ export function containerState({
   };
 }
 
+export const containersOf = (pod: Pod): ContainerState[] => containerStatuses(pod).map(containerState);
+
 /** What is wrong with the container beyond a slow start or a single restart. */
 export function containerFault({ pull, exit, restarts, waiting }: ContainerState): ContainerFault | undefined {
   if (pull) return { kind: 'pull', evidence: `${waiting ?? ''} for ${pull.image}: ${pull.error}` };

@@ -21,7 +21,7 @@ export interface Suspect {
 const declaredByVictim = ['missing-object', 'unbound-claim'];
 
 export function suspectOf(recording: Recording, { subject, uid = '', reason, victims, until }: Cause): Suspect {
-  const holders = holdersOf(recording, { subject, uid }).filter(({ kind }) => kind !== 'Release');
+  const holders = holdersOf(recording, { uid }).filter(({ kind }) => kind !== 'Release');
   const needers = declaredByVictim.includes(reason) ? victims.slice(0, 1) : [];
   const pods = podsOfWorkload(recording, { subject, uid })
     .filter(({ since }) => since <= until)

@@ -12,31 +12,35 @@ import { OutsideValues } from '../credentials/outside-values.ts';
 import { PublicWords } from '../credentials/public-words.ts';
 import { looksSecret } from '../credentials/redaction.ts';
 import { learnSecretParts } from '../credentials/secret-parts.ts';
-import type { Resource } from '../kube/discovery.ts';
+import { isCustomKind, type Resource } from '../kube/discovery.ts';
 import { fixedPhrase, isQuotingController } from '../kube/flux-phrases.ts';
 import type { KubeObject, Raw } from '../kube/objects.ts';
 import { secretEnvOfPod } from '../kube/secrets.ts';
 import type { Session } from '../session/session.ts';
-import { isCustomKind, mapEntryTexts } from './entry-texts.ts';
+import { mapEntryTexts } from './entry-texts.ts';
 import { kindOfSource, objectKey, type SourceEntry } from './entry.ts';
 import { discoveryName } from './recording.ts';
 import { whyNoQuotes } from './source.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
+import { secrets } from './sources/objects.ts';
 import { requests } from './sources/requests.ts';
-import { secrets } from './sources/secrets.ts';
 import { Versions } from './versions.ts';
 
 /** In characters of the values that are held in order to be removed. */
 const memoryLimit = 256 * mebibyte;
 
+const decoded = (query: string): string => unescape(query.replaceAll('+', ' '));
+
 const serviceHost = /^([a-z0-9-]+)(?:\.[a-z0-9-]+(?:\.svc(?:\.cluster\.local)?)?)?(?::\d+)?$/;
 
-/** A Secret's data is stand-ins by now, which must stay the base64 that they are. */
-const standInsOf = ({ source, data }: { source: string; data: unknown }): Fields =>
-  source === secrets.name ? { data: (data as Fields).data } : {};
-
-const withoutStandIns = ({ source, data }: { source: string; data: unknown }): Fields =>
-  source === secrets.name ? { ...(data as Fields), data: undefined } : (data as Fields);
+/** Undefined unless the entry has an object. A Secret's data is stand-ins by now, which must stay the base64 that they are. */
+function mapObject(entry: SourceEntry, roles: Parameters<typeof mapObjectStrings>[2]): Fields | undefined {
+  const kind = kindOfSource(entry.source);
+  if (!kind || !('data' in entry)) return undefined;
+  const object = entry.data as Fields;
+  if (entry.source !== secrets.name) return mapObjectStrings(object, isCustomKind(kind), roles);
+  return { ...mapObjectStrings({ ...object, data: undefined }, false, roles), data: object.data };
+}
 
 /** Decides what of the sources' entries may be kept and shown. It first learns from them, and so may later ones. */
 export class Censor {
@@ -92,17 +96,15 @@ export class Censor {
   shown(entry: SourceEntry): SourceEntry {
     const { outside } = this.filter;
     const filtered = (text: string) => this.filter.apply(text);
-    const kind = kindOfSource(entry.source);
     if (!('data' in entry)) return mapEntryTexts(entry, filtered);
     if (entry.source === requests.name) return { ...entry, data: this.#shownRequests(entry.data as RequestsOfOne) };
-    if (kind === undefined) return mapEntryTexts(entry, filtered);
-    const data = mapObjectStrings(withoutStandIns(entry), isCustomKind(kind), {
+    const data = mapObject(entry, {
       value: (text, label) =>
         this.#isPassword(text, label) ? removed : (outside?.hide(filtered(text)) ?? filtered(text)),
       message: filtered,
       key: (text) => outside?.hideOdd(text) ?? text,
     });
-    return { ...entry, data: { ...data, ...standInsOf(entry) } };
+    return data ? { ...entry, data } : mapEntryTexts(entry, filtered);
   }
 
   #asChange(entry: SourceEntry): SourceEntry | undefined {
@@ -120,17 +122,15 @@ export class Censor {
   }
 
   #withoutValues(secret: Raw<V1Secret>): Raw<V1Secret> {
-    const decoded = Object.entries(secret.data ?? {}).map(
-      ([key, value]) => [key, Buffer.from(value, 'base64').toString()] as const,
-    );
-    for (const [key, value] of decoded) if (looksSecret(key) && serviceHost.test(value)) this.#passwords.add(value);
+    const values = Object.entries(secret.data ?? {});
+    for (const [key, encoded] of values) {
+      const value = Buffer.from(encoded, 'base64').toString();
+      if (looksSecret(key) && serviceHost.test(value)) this.#passwords.add(value);
+    }
     if (!this.incomplete) this.filter.hideAll(secretValuesOf(secret));
     if (this.filter.outside) this.#unlearnt.push(secret);
-    const data = Object.entries(secret.data ?? {}).map(([key, value]) => [
-      key,
-      btoa(this.#outside.standInFor(`Secret ${value}`)),
-    ]);
-    return { ...secret, data: secret.data && (Object.fromEntries(data) as Record<string, string>) };
+    const standIns = values.map(([key, value]) => [key, btoa(this.#outside.standInFor(`Secret ${value}`))] as const);
+    return { ...secret, data: secret.data && Object.fromEntries(standIns) };
   }
 
   #learnNames(entry: SourceEntry): void {
@@ -152,23 +152,16 @@ export class Censor {
   #learnValues(entry: SourceEntry): void {
     const outside = this.#outside;
     for (const secret of this.#unlearnt.splice(0)) learnSecretParts(secret, outside);
-    if (!('data' in entry)) return;
-    const kind = kindOfSource(entry.source);
     const learn = (text: string, label = '') => {
       if (looksSecret(label)) outside.learnPassword(text);
       outside.learn(text);
       return text;
     };
     const message = (text: string) => outside.hideRefused(text);
-    if (kind)
-      mapObjectStrings(withoutStandIns(entry), isCustomKind(kind), {
-        value: learn,
-        message,
-        key: (key) => (outside.learnOdd(key), key),
-      });
-    if (entry.source !== requests.name) return;
+    mapObject(entry, { value: learn, message, key: (key) => (outside.learnOdd(key), key) });
+    if (entry.source !== requests.name || !('data' in entry)) return;
     for (const { query = '', failure } of (entry.data as RequestsOfOne).requests) {
-      outside.learnOdd(unescape(query.replaceAll('+', ' ')));
+      outside.learnOdd(decoded(query));
       outside.learnOdd(failure?.message ?? '');
       message(failure?.message ?? '');
     }
@@ -197,14 +190,9 @@ export class Censor {
       by: { ...by, program: shown(by.program, false), agent: by.agent && shown(by.agent, false) },
       requests: requests.map(({ query, failure, ...request }) => {
         const message = isFlux && request.decision !== 'forbid' ? fixedPhrase(failure?.message) : failure?.message;
-        return {
-          ...request,
-          query: query
-            ?.split('&')
-            .map((parameter) => shownParameter(unescape(parameter.replaceAll('+', ' '))))
-            .join('&'),
-          failure: failure && { ...failure, message: message && shown(message, false) },
-        };
+        const parameters = query?.split('&').map(decoded).map(shownParameter);
+        failure &&= { ...failure, message: message && shown(message, false) };
+        return { ...request, query: parameters?.join('&'), failure };
       }),
     };
   }

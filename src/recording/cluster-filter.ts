@@ -47,11 +47,8 @@ export class ClusterFilter {
    * Filters every string of plain data that is no name, in one round trip, and never rejects. It first takes up to
    * `within` to learn of the newest Secrets; with 0, those that are known will do.
    */
-  async apply<T>(data: T, within: number, { map = mapTexts, ...sort }: Filtering<T> = {}): Promise<Filtered<T>> {
-    const texts = textsOf(data, map);
-    const { incomplete, ...answer } = await this.#filter(texts, Math.ceil(within), sort);
-    const filtered = new Map(texts.map((text, index) => [text, answer.texts[index]]));
-    return { data: map(data, (text) => filtered.get(text) ?? ''), incomplete };
+  apply<T>(data: T, within: number, { map = mapTexts, ...sort }: Filtering<T> = {}): Promise<Filtered<T>> {
+    return replaced(data, map, (texts) => this.#filter(texts, Math.ceil(within), sort));
   }
 
   async #filter(texts: string[], within: number, sort: TextSort): Promise<FilterAnswer> {
@@ -93,14 +90,18 @@ export async function withOnlyPublicWords<T>(
   data: T,
   { map, onlyPublic }: Required<Pick<Filtering<T>, 'map'> & Pick<FilterRequest, 'onlyPublic'>>,
 ): Promise<T> {
-  const texts = textsOf(data, map);
-  const asked = { texts, values: filterFor(env).values, within: 0, onlyPublic };
-  const answer = await askFilter(filterSocket(session), asked, signal).catch((error: unknown) => {
-    throw new Error('the recorder does not answer', { cause: error });
-  });
+  const asked = { values: filterFor(env).values, within: 0, onlyPublic };
+  const ask = (texts: string[]) => askFilter(filterSocket(session), { ...asked, texts }, signal);
+  const answer = await replaced(data, map, ask).catch(() => Promise.reject(new Error('the recorder does not answer')));
   if (answer.incomplete) throw new Error(answer.incomplete);
+  return answer.data;
+}
+
+async function replaced<T>(data: T, map: Required<Filtering<T>>['map'], ask: (all: string[]) => Promise<FilterAnswer>) {
+  const texts = textsOf(data, map);
+  const answer = await ask(texts);
   const shown = new Map(texts.map((text, index) => [text, answer.texts[index]]));
-  return map(data, (text) => shown.get(text) ?? '');
+  return { data: map(data, (text) => shown.get(text) ?? ''), incomplete: answer.incomplete };
 }
 
 const timeToReadObjects = 3000;

@@ -1,11 +1,8 @@
 import { mapObjectStrings } from '../credentials/object-strings.ts';
 import { mapTexts } from '../credentials/plain-data.ts';
-import { isBuiltInGroup } from '../kube/discovery.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import { kindOfSource, type Entry } from './entry.ts';
 import { discoveryName } from './recording.ts';
-
-export const isCustomKind = (kind: string): boolean =>
-  kind.includes('.') && !isBuiltInGroup(kind.slice(kind.indexOf('.') + 1));
 
 /** A copy of the entry, in which each string that is no name has been changed. */
 export function mapEntryTexts<T extends Entry>(entry: T, change: (text: string) => string): T {

@@ -35,17 +35,16 @@ export class JournalWriter {
   }
 
   add(entries: SourceEntry[]): void {
-    this.#write(
-      entries.flatMap((entry): SourceEntry | [] => {
-        const { at, source } = entry;
-        const limit = isJudged(source) ? this.#budget.all : Math.min(this.#budget.causes, this.#budget.all);
-        if (this.#size < limit) return entry;
-        if (this.#cutOff.has(source)) return [];
-        // What a source has noted until now still counts.
-        this.#cutOff.add(source);
-        return { at, source, type: 'unreadable', reason: pastLimit(limit), denied: true };
-      }),
-    );
+    const kept = entries.flatMap((entry): SourceEntry | [] => {
+      const { at, source } = entry;
+      const limit = isJudged(source) ? this.#budget.all : Math.min(this.#budget.causes, this.#budget.all);
+      if (this.#size < limit) return entry;
+      if (this.#cutOff.has(source)) return [];
+      // What a source has noted until now still counts.
+      this.#cutOff.add(source);
+      return { at, source, type: 'unreadable', reason: pastLimit(limit), denied: true };
+    });
+    this.#write(kept);
   }
 
   caughtUp(requests: string[]): void {
@@ -60,7 +59,7 @@ export class JournalWriter {
     const file = openSync(draft, 'w', 0o600);
     const sums = { read: 0, written: 0 };
     try {
-      const thinning = await thinner(this.#path, { bytes: this.#size - newest, share: ample / 8 });
+      const thinning = await thinner(this.#path, this.#size - newest, ample / 8);
       for await (const text of rewrittenJournal(this.#path, thinning, sums)) appendFileSync(file, text);
       renameSync(draft, this.#path);
     } catch (error) {

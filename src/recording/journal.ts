@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { open, stat, type FileHandle } from 'node:fs/promises';
+import { open, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { crc32 } from 'node:zlib';
@@ -31,31 +31,23 @@ export interface Reading {
 export async function readJournal(path: string, reading: Reading = {}): Promise<Recording> {
   if (!existsSync(path)) await reading.answering;
   if (!existsSync(path)) return { ...emptyRecording(Date.now()), flaw: 'the journal is missing' };
-  const file = await open(path);
-  try {
-    const { recording, version, isWhole } = await readEntries(file, reading);
-    if (version > journalVersion)
-      throw new Error(`${path} has format ${version}, from a newer kindguard. Use that release on it.`);
-    const [read, present] = await Promise.all([file.stat(), stat(path).catch(() => undefined)]);
-    // The recorder has thinned it meanwhile, and answered in the new file.
-    if (!isWhole && present && present.ino !== read.ino) return await readJournal(path, reading);
-    if (!isWhole) recording.flaw = read.size > journalLimit ? pastLimit(journalLimit) : 'the journal ends early';
-    return version === journalVersion ? recording : (await import('./migration/migrate.ts')).migrated(recording);
-  } finally {
-    await file.close();
-  }
+  const read = await stat(path);
+  const { recording, version, isWhole } = await readEntries(path, reading);
+  if (version > journalVersion)
+    throw new Error(`${path} has format ${version}, from a newer kindguard. Use that release on it.`);
+  const present = await stat(path).catch(() => read);
+  // The recorder has thinned it meanwhile, and answered in the new file.
+  if (!isWhole && present.ino !== read.ino) return readJournal(path, reading);
+  if (!isWhole) recording.flaw = present.size > journalLimit ? pastLimit(journalLimit) : 'the journal ends early';
+  return version === journalVersion ? recording : (await import('./migration/migrate.ts')).migrated(recording);
 }
 
-async function readEntries(file: FileHandle, { request, answering, without = [] }: Reading) {
+async function readEntries(path: string, { request, answering, without = [] }: Reading) {
   const recording = emptyRecording(0);
   const add = entryAdder(recording);
   let [checksum, isWhole, isOld] = [0, false, false];
   let version: number | undefined;
-  const result = () => {
-    recording.startedAt ||= recording.endedAt ||= Date.now();
-    return { recording, isWhole, version: version ?? (isOld ? 2 : journalVersion) };
-  };
-  for await (const lines of linesOf(file, answering)) {
+  reading: for await (const lines of linesOf(path, answering)) {
     for (const line of lines) {
       const entry = without.includes(sourceOfLine(line) ?? '') ? undefined : parseEntry(line);
       recording.startedAt ||= entry?.at ?? 0;
@@ -63,7 +55,7 @@ async function readEntries(file: FileHandle, { request, answering, without = [] 
         recording.endedAt = Math.max(recording.endedAt, entry.at);
         recording.flaw = entry.checksum === checksum ? undefined : 'the journal is damaged: lines were lost or changed';
         isWhole = request === undefined || entry.requests.includes(request);
-        if (isWhole && request !== undefined) return result();
+        if (isWhole && request !== undefined) break reading;
       } else if (entry?.type === 'started') version = entry.version ?? 2;
       else if (entry?.type === 'broken-off') [recording.flaw, isWhole] = [entry.reason, true];
       else if (entry) {
@@ -71,30 +63,38 @@ async function readEntries(file: FileHandle, { request, answering, without = [] 
         // For a journal that has lost its first line.
         isOld ||= entry.source === 'pods';
       }
-      checksum = crc32('\n', crc32(line, checksum));
+      checksum = withLine(checksum, line);
     }
   }
-  return result();
+  recording.startedAt ||= recording.endedAt ||= Date.now();
+  return { recording, isWhole, version: version ?? (isOld ? 2 : journalVersion) };
 }
 
-export const sourceOfLine = (line: string): string | undefined => /^\{"at":\d+,"source":"([^"]+)"/.exec(line)?.[1];
+const withLine = (checksum: number, line: string): number => crc32('\n', crc32(line, checksum));
+
+const sourceOfLine = (line: string): string | undefined => /^\{"at":\d+,"source":"([^"]+)"/.exec(line)?.[1];
 
 /** The whole lines of the file as it is now, and then those that have been added by the time of the answer. */
-export async function* linesOf(file: FileHandle, answering?: Promise<unknown>): AsyncGenerator<string[]> {
+export async function* linesOf(path: string, answering?: Promise<unknown>): AsyncGenerator<string[]> {
+  const file = await open(path);
   const decoder = new StringDecoder();
   const piece = Buffer.alloc(mebibyte / 4);
   let [position, unfinished] = [0, ''];
-  for (const turn of [undefined, answering]) {
-    await turn;
-    for (let size; position <= journalLimit && (size = (await file.read(piece, { position })).bytesRead) > 0;) {
-      position += size;
-      const [first = '', ...lines] = decoder.write(piece.subarray(0, size)).split('\n');
-      if (unfinished.length < lineLimit) unfinished += first;
-      if (lines.length === 0) continue;
-      lines.unshift(unfinished);
-      unfinished = lines.pop() ?? '';
-      yield lines;
+  try {
+    for (const turn of [undefined, answering]) {
+      await turn;
+      for (let size; position <= journalLimit && (size = (await file.read(piece, { position })).bytesRead) > 0;) {
+        position += size;
+        const [first = '', ...lines] = decoder.write(piece.subarray(0, size)).split('\n');
+        if (unfinished.length < lineLimit) unfinished += first;
+        if (lines.length === 0) continue;
+        lines.unshift(unfinished);
+        unfinished = lines.pop() ?? '';
+        yield lines;
+      }
     }
+  } finally {
+    await file.close();
   }
 }
 
@@ -112,12 +112,6 @@ export function parseEntry(line: string): Entry | undefined {
   }
 }
 
-/** The checksums of all lines that have been read, and of all that have been given in their place. */
-export interface Checksums {
-  read: number;
-  written: number;
-}
-
 export interface Rewriting {
   change: (entries: Entry[]) => Promise<Entry[][]> | Entry[][];
   /** Such a line is copied unread. */
@@ -126,35 +120,30 @@ export interface Rewriting {
 
 /**
  * The journal in pieces, with each entry replaced by any number of others. A damaged line is dropped. The checksums are
- * made to fit the new lines, and one that did not fit before still does not.
+ * made to fit the new lines, and one that did not fit before still does not. `sums` gets those of both files.
  */
 export async function* rewrittenJournal(
   path: string,
   { change, stays }: Rewriting,
-  sums: Checksums = { read: 0, written: 0 },
+  sums = { read: 0, written: 0 },
 ): AsyncGenerator<string> {
-  const file = await open(path);
-  try {
-    for await (const lines of linesOf(file)) {
-      const staying = lines.map((line) => stays?.(line));
-      const entries = lines.map((line, index) => (staying[index] ? undefined : parseEntry(line)));
-      const changed = (await change(entries.filter((each) => each !== undefined))).values();
-      let text = '';
-      const write = (line: string) => {
-        sums.written = crc32('\n', crc32(line, sums.written));
-        text += `${line}\n`;
-      };
-      for (const [index, line] of lines.entries()) {
-        if (staying[index]) write(line);
-        for (const entry of (entries[index] && changed.next().value) ?? []) {
-          if (entry.type === 'caught-up') entry.checksum = entry.checksum === sums.read ? sums.written : -1;
-          write(JSON.stringify(entry));
-        }
-        sums.read = crc32('\n', crc32(line, sums.read));
+  for await (const lines of linesOf(path)) {
+    const staying = lines.map((line) => stays?.(line));
+    const entries = lines.map((line, index) => (staying[index] ? undefined : parseEntry(line)));
+    const changed = (await change(entries.filter((each) => each !== undefined))).values();
+    let text = '';
+    const write = (line: string) => {
+      sums.written = withLine(sums.written, line);
+      text += `${line}\n`;
+    };
+    for (const [index, line] of lines.entries()) {
+      if (staying[index]) write(line);
+      for (const entry of (entries[index] && changed.next().value) ?? []) {
+        if (entry.type === 'caught-up') entry.checksum = entry.checksum === sums.read ? sums.written : -1;
+        write(JSON.stringify(entry));
       }
-      yield text;
+      sums.read = withLine(sums.read, line);
     }
-  } finally {
-    await file.close();
+    yield text;
   }
 }

@@ -5,8 +5,7 @@ import type { Session } from '../session/session.ts';
 import { Censor } from './censor.ts';
 import type { SourceEntry } from './entry.ts';
 import { openReaders } from './readers.ts';
-import { objects } from './sources/objects.ts';
-import { secrets } from './sources/secrets.ts';
+import { objects, secrets } from './sources/objects.ts';
 
 const censors = new WeakMap<CredentialFilter, Censor>();
 

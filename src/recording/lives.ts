@@ -26,14 +26,9 @@ export interface Life<State> {
   gone?: { at: number; gap?: Gap };
 }
 
-const known = perRecording(() => new Map<string, Life<unknown>[]>());
-
 /** What a source noted, by key, in the order in which the keys appeared. */
-export function livesOf<State>(recording: Recording, source: Stream<State>): Life<State>[] {
-  const lives = known(recording).get(source.name) ?? gather(recording, source);
-  known(recording).set(source.name, lives);
-  return lives as Life<State>[];
-}
+export const livesOf = <State>(recording: Recording, { name }: Stream<State>) =>
+  lives(recording, name) as Life<State>[];
 
 export const stateAt = <State>({ sightings, gone }: Life<State>, at: number): State | undefined =>
   gone && gone.at <= at ? undefined : sightings.findLast((each) => each.at <= at)?.state;
@@ -43,12 +38,12 @@ export const gapsOf = (recording: Recording, source: Stream<unknown>): Gap[] =>
     entry.type === 'gap' ? { since: entry.since, until: entry.at, reason: entry.reason } : [],
   );
 
-function gather<State>(recording: Recording, source: Stream<State>): Life<State>[] {
-  const lives = new Map<string, Life<State>>();
+const lives = perRecording((recording, name) => {
+  const lives = new Map<string, Life<unknown>>();
   const { readDirectlyAt = Infinity } = recording;
   let latestGap: Gap | undefined;
   let wasReadDirectly = false;
-  for (const entry of entriesOf(recording, source)) {
+  for (const entry of entriesOf(recording, { name })) {
     if (entry.type === 'gap') latestGap = { since: entry.since, until: entry.at, reason: entry.reason };
     if (entry.type === 'readable' && entry.at >= readDirectlyAt) wasReadDirectly = true;
     if (entry.type !== 'seen' && entry.type !== 'gone') continue;
@@ -67,4 +62,4 @@ function gather<State>(recording: Recording, source: Stream<State>): Life<State>
   for (const life of wasReadDirectly ? lives.values() : [])
     if (life.last.at < readDirectlyAt) life.gone ??= { at: readDirectlyAt };
   return [...lives.values()];
-}
+});

@@ -7,10 +7,10 @@ import { CredentialFilter } from '../credentials/filter.ts';
 import { serveFilter, type FilterAnswer, type FilterRequest } from '../credentials/socket.ts';
 import { sessionTarget } from '../kube/target.ts';
 import { openSession, type Session } from '../session/session.ts';
-import { closeRequest, openRequests, purposeOf, requestSignal } from './catch-up-requests.ts';
+import { closeRequest, openRequests, purposeOf, requestSignal } from './recorder-process.ts';
 import { Censor } from './censor.ts';
 import { filterSocket } from './cluster-filter.ts';
-import { Intake } from './intake.ts';
+import { openIntake, type Intake } from './intake.ts';
 import { JournalWriter } from './journal-writer.ts';
 import { journalPath } from './journal.ts';
 import { sourcesFor } from './sources/sources.ts';
@@ -20,7 +20,7 @@ export async function record(env: Environment, session: Session): Promise<void> 
   const { folder } = session;
   const over = new AbortController();
   const censor = new Censor(env, session);
-  const intake = new Intake(sessionTarget(session).api, {
+  const intake = openIntake(sessionTarget(session).api, {
     env,
     session,
     censor,

@@ -1,4 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { NotYet, poll } from '../base/poll.ts';
 import { entryPoint } from '../base/process.ts';
@@ -7,7 +9,6 @@ import { backgroundLog, isBackgroundRunning, signalBackground, startBackground }
 import type { Session } from '../session/session.ts';
 import { journalPath } from './journal.ts';
 import { catchUpDeadline } from './readers.ts';
-import { addRequest, closeRequest, openRequests, requestSignal } from './catch-up-requests.ts';
 import type { Purpose } from './source.ts';
 
 export const recorderName = 'recorder';
@@ -24,9 +25,24 @@ export async function startRecorder(world: World, session: Session): Promise<voi
   await waitForRecorder(world, folder, 60_000, () => existsSync(journalPath(folder)));
 }
 
+/** Tells the recorder to look for requests. Unlike SIGUSR2, it does not end a process that is not listening yet. */
+export const requestSignal = 'SIGURG';
+
+/** A request to catch up is a file, which the recorder removes once the journal holds the answer. */
+const requestsIn = (folder: string): string => join(folder, 'recorder-requests');
+
+export const openRequests = (folder: string): string[] =>
+  existsSync(requestsIn(folder)) ? readdirSync(requestsIn(folder)) : [];
+
+export const purposeOf = (request: string): Purpose => (request.startsWith('causes-') ? 'causes' : 'guards');
+
+export const closeRequest = (folder: string, name: string) => rmSync(join(requestsIn(folder), name), { force: true });
+
 /** Has the recorder read up to now. `answering` ends with the reason why the journal will hold no answer, if any. */
 export function askRecorder(world: World, { folder }: Session, purpose: Purpose = 'guards') {
-  const request = addRequest(folder, purpose);
+  const request = `${purpose}-${randomUUID()}`;
+  mkdirSync(requestsIn(folder), { recursive: true });
+  writeFileSync(join(requestsIn(folder), request), '');
   signalBackground(folder, recorderName, requestSignal);
   // It may have to finish a catch-up for somebody else first.
   const within = 2 * catchUpDeadline + 2000;

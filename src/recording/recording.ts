@@ -48,21 +48,40 @@ export function entryAdder(recording: Recording): (entry: SourceEntry) => void {
 export const entriesOf = <Data>(recording: Recording, { name }: Stream<Data>): SourceEntry<Data>[] =>
   (recording.entries.get(name) ?? []) as SourceEntry<Data>[];
 
+/** Of a stream, such as a log. */
+export const addedTo = <Data>(recording: Recording, stream: Stream<Data>) =>
+  entriesOf(recording, stream).filter((entry) => entry.type === 'added');
+
+/** Each time that the source came to be able to read, or unable to. */
+export const accessesOf = (recording: Recording, source: Stream<unknown>) =>
+  entriesOf(recording, source).filter(({ type }) => type === 'readable' || type === 'unreadable');
+
 /** Why a guard may not pass on what this source recorded, if there is a reason. */
 export function blindSpot(recording: Recording, source: Stream<unknown>): string | undefined {
   if (recording.flaw) return recording.flaw;
-  const accesses = entriesOf(recording, source).filter(({ type }) => type === 'readable' || type === 'unreadable');
   const lostWithCluster = (entry: SourceEntry) =>
     recording.clusterDeleted && entry.type === 'unreadable' && !entry.denied;
-  const last = accesses.findLast((entry) => !lostWithCluster(entry));
+  const last = accessesOf(recording, source).findLast((entry) => !lostWithCluster(entry));
   if (last?.type === 'unreadable') return last.reason;
   if (last ?? recording.clusterDeleted) return undefined;
   // A kind that the server never served has no objects.
   return kindOfSource(source.name) ? blindSpot(recording, { name: discoveryName }) : 'not recorded';
 }
 
-/** For an index that many analysers ask for: it is built once for each recording. */
-export function perRecording<T>(build: (recording: Recording) => T): (recording: Recording) => T {
-  const built = new WeakMap<Recording, T>();
-  return (recording) => built.get(recording) ?? (built.set(recording, build(recording)).get(recording) as T);
+/** For an index that many analysers ask for: it is built once for each recording, and for each name. */
+export function perRecording<T>(build: (recording: Recording, name: string) => T) {
+  const built = new WeakMap<Recording, Map<string, T>>();
+  return (recording: Recording, name = ''): T => {
+    const known = built.get(recording) ?? new Map<string, T>();
+    if (!known.has(name)) built.set(recording, known.set(name, build(recording, name)));
+    return known.get(name) as T;
+  };
+}
+
+type Key = (string | undefined)[];
+
+/** Gives a function that finds all that have a key. The index is built once for each recording. */
+export function indexed<T>(all: (recording: Recording) => Iterable<T>, keyOf: (each: T, recording: Recording) => Key) {
+  const index = perRecording((recording) => Map.groupBy(all(recording), (each) => keyOf(each, recording).join(' ')));
+  return (recording: Recording, ...key: Key): T[] => index(recording).get(key.join(' ')) ?? [];
 }

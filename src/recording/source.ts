@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
+import { pause } from '../base/poll.ts';
 import type { Environment } from '../base/world.ts';
 import { ApiError, type Api } from '../kube/api.ts';
 import type { Session } from '../session/session.ts';
@@ -8,20 +9,15 @@ import type { Stream } from './recording.ts';
 
 /** One thing that the recorder follows. It notes what it reads as it is, and the censor decides what may be kept. */
 export interface Source<Data> extends Stream<Data> {
-  /** No guard judges it. So the guards do not wait for it, and it begins once the cluster's start is over. */
-  onlyExplains?: true;
-  /** No cause comes from it, so explaining does not wait for it. */
-  onlyForGuards?: true;
-  /** It is caught up after these, and may listen to them. */
-  needs?: Source<unknown>[];
+  /** A read for the other purpose does not wait for it. One for causes begins once the cluster's start is over. */
+  onlyFor?: Purpose;
+  /** It is caught up after this one, which comes earlier in the list, and may listen to it. */
+  after?: Source<unknown>;
   open(api: Api, notes: Notes<Data>, scope: Scope): Reader;
 }
 
 /** What a recording is read for. */
 export type Purpose = 'guards' | 'causes';
-
-export const serves = ({ onlyExplains, onlyForGuards }: Source<unknown>, purpose: Purpose): boolean =>
-  !(purpose === 'causes' ? onlyForGuards : onlyExplains);
 
 /** What a source may use beside the API. */
 export interface Scope {
@@ -29,7 +25,7 @@ export interface Scope {
   /** Absent for one read of a cluster that is not recorded. */
   session?: Session;
   /** Resolves once the cluster's start, which has no processor to spare, is over. */
-  started: Promise<unknown>;
+  started?: Promise<unknown>;
   /**
    * Resolves once every Secret that there is by now has been read: await it between reading logs and noting them.
    * Calls share their requests. It rejects with the reason where the values cannot be had, and then no log may be kept.
@@ -62,20 +58,18 @@ export const refusingReader = (notes: Notes<never>, reason: string): Reader => (
   catchUp: () => Promise.reject(new Error(reason)),
 });
 
-/** For a source that cannot be watched, and so is read again and again. */
-export async function followByReading(
-  notes: Notes<never>,
-  { every, signal }: { every: number; signal: AbortSignal },
-  read: () => Promise<void>,
-): Promise<void> {
-  while (!signal.aborted) {
-    await read().then(
-      () => notes.readable(),
-      (error: unknown) => notes.unreadable(error),
-    );
-    await sleep(every, undefined, { signal }).catch(() => undefined);
+/** For a source that cannot be watched. Its reads take turns, so that a slow one is not noted after a newer one. */
+export function pollingReader(notes: Notes<never>, every: number, read: Reader['catchUp'], isDue?: Due): Reader {
+  const inTurn = pLimit(1);
+  const catchUp = (signal: AbortSignal) => inTurn(read, signal);
+  const round = async (signal: AbortSignal) => (!isDue || (await isDue(signal))) && catchUp(signal);
+  async function follow(signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await pause(every, signal)) await round(signal).then(notes.readable, notes.unreadable);
   }
+  return { catchUp, follow };
 }
+
+type Due = (signal: AbortSignal) => Promise<boolean>;
 
 /** A source's part of the journal. What changes nothing is not written. */
 export interface Notes<Data> {
@@ -85,8 +79,8 @@ export interface Notes<Data> {
   all(things: Map<string, Data>, by?: Listing): void;
   added(key: string, data: Data): void;
   gap(since: number, reason: string): void;
-  readable(): void;
-  unreadable(error: unknown): void;
+  readable: () => void;
+  unreadable: (error: unknown) => void;
 }
 
 const versionOf = (data: unknown): string =>

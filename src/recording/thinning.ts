@@ -1,4 +1,3 @@
-import { open } from 'node:fs/promises';
 import { withChanges } from '../base/fields.ts';
 import { kindOfSource, objectKey, sourceOfKind, type Entry, type SourceEntry } from './entry.ts';
 import { linesOf, type Rewriting } from './journal.ts';
@@ -8,13 +7,6 @@ import { logs } from './sources/logs/logs.ts';
 import type { LogPiece } from './sources/logs/runs.ts';
 import { requests } from './sources/requests.ts';
 import { webhookFailures } from './sources/webhook-failures.ts';
-
-export interface Thinning {
-  /** Only the entries within the first so many bytes are thinned. */
-  bytes: number;
-  /** In bytes: what is left of each of the starts of logs, their errors, the versions of objects, and requests. */
-  share: number;
-}
 
 const judged = new Set([
   ...['pods', 'helmreleases.helm.toolkit.fluxcd.io', 'events'].map(sourceOfKind),
@@ -36,8 +28,11 @@ interface Tally {
   version?: unknown;
 }
 
-/** Takes the journal's entries in order, and gives what is kept of each. Most lines need not be parsed for that. */
-export async function thinner(path: string, { bytes, share }: Thinning): Promise<Rewriting> {
+/**
+ * Thins the entries within the journal's first `bytes`, and parses few others. `share` is how many bytes are left of each of
+ * the starts of logs, their errors, the versions of objects, and requests.
+ */
+export async function thinner(path: string, bytes: number, share: number): Promise<Rewriting> {
   const tallies = await tallyOldEntries(path, bytes);
   const countOf = (isWanted: (key: string) => unknown) =>
     tallies.entries().reduce((count, [key, { entries }]) => count + Number(entries > 2 && isWanted(key)), 1);
@@ -70,13 +65,8 @@ export async function thinner(path: string, { bytes, share }: Thinning): Promise
     return [kept ?? [], notes.map((source): Entry => ({ at: entry.at, source, type: 'thinned' }))].flat();
   }
 
-  return {
-    change: (entries) => entries.map(thin),
-    stays(line) {
-      const key = headOf(line);
-      return key !== undefined && !tallies.has(objectKey(key));
-    },
-  };
+  const stays = (line: string) => [headOf(line)].some((head) => head && !tallies.has(objectKey(head)));
+  return { change: (entries) => entries.map(thin), stays };
 }
 
 type WithData = Extract<SourceEntry, { data: unknown }>;
@@ -97,23 +87,18 @@ const withData = (entry: WithData, data: unknown): SourceEntry | undefined =>
 async function tallyOldEntries(path: string, bytes: number): Promise<Map<string, Tally>> {
   const tallies = new Map<string, Tally>();
   let position = 0;
-  const file = await open(path);
-  try {
-    for await (const lines of linesOf(file)) {
-      for (const line of lines) {
-        if ((position += Buffer.byteLength(line) + 1) > bytes) return tallies;
-        const head = headOf(line);
-        if (!head || !mayBeThinned(head.source)) continue;
-        const tally = tallies.get(objectKey(head));
-        if (tally) tally.entries++;
-        // A slice of the line would keep all of it in memory.
-        else tallies.set(structuredClone(objectKey(head)), { entries: 1, passed: 0, kept: { start: 0, errors: 0 } });
-      }
+  for await (const lines of linesOf(path)) {
+    for (const line of lines) {
+      if ((position += Buffer.byteLength(line) + 1) > bytes) return tallies;
+      const head = headOf(line);
+      if (!head || !mayBeThinned(head.source)) continue;
+      const tally = tallies.get(objectKey(head));
+      if (tally) tally.entries++;
+      // A slice of the line would keep all of it in memory.
+      else tallies.set(structuredClone(objectKey(head)), { entries: 1, passed: 0, kept: { start: 0, errors: 0 } });
     }
-    return tallies;
-  } finally {
-    await file.close();
   }
+  return tallies;
 }
 
 /** The start, the end, and the errors between. */

@@ -8,13 +8,6 @@ interface Manager {
   fieldsV1?: Fields;
 }
 
-export interface Version {
-  /** The whole object, or a merge patch of its last version. */
-  data: Fields;
-  isWhole: boolean;
-  writer?: string;
-}
-
 /** Turns the versions of objects into what has changed. It holds the last of each, as text, which is smaller. */
 export class Versions {
   readonly #last = new Map<string, string>();
@@ -24,8 +17,8 @@ export class Versions {
     this.#mayQuote = mayQuote;
   }
 
-  /** Undefined if nothing that is kept has changed. */
-  next(uid: string, object: KubeObject): Version | undefined {
+  /** The whole object, or a merge patch of its last version. Undefined if nothing that is kept has changed. */
+  next(uid: string, object: KubeObject): { data: Fields; isWhole: boolean; writer?: string } | undefined {
     const text = JSON.stringify(object, this.#trimmer(object));
     const [before, after] = [this.#last.get(uid), JSON.parse(text) as Fields];
     this.#last.set(uid, text);

@@ -1,26 +1,23 @@
 import { EventEmitter, once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
+import { pause } from '../base/poll.ts';
 import { ApiError, metadataOnly, metadataOnlyChanges, type Api } from '../kube/api.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Notes, Reader, Source } from './source.ts';
 
-export interface Watching<Watched extends KubeObject, Data> extends Pick<Source<Data>, 'name' | 'onlyExplains'> {
+interface Watching<Data> extends Pick<Source<Data>, 'name' | 'onlyFor'> {
   /** The collection's. */
   path: string;
   fieldSelector?: string;
   labelSelector?: string;
   /** The server is asked for nothing but each object's metadata. */
   isMetadataOnly?: true;
-  /**
-   * For objects that come by the thousand and only back up other evidence: a catch-up waits for one page of them,
-   * and for no deletion.
-   */
+  /** Its objects come by the thousand, and only back up other evidence: a catch-up waits for one page, and no deletion. */
   isPlentiful?: true;
   /** While the server refuses it, it is asked less and less often. */
   backsOff?: boolean;
   /** Gives an object as it is noted. */
-  complete: (object: Watched) => Data;
+  complete: (object: KubeObject) => Data;
 }
 
 // The server holds back the first object of a new CRD for 2 s, so at this pace the watch is there before it.
@@ -33,75 +30,61 @@ const longestPause = 30_000;
 const silenceLimit = 2000;
 
 /** A source that sees every change of a kind's objects. Their keys are their uids. */
-export function watchedSource<Watched extends KubeObject, Data>(watching: Watching<Watched, Data>): Source<Data> {
-  const { name, onlyExplains } = watching;
-  return { name, onlyExplains, open: (api, notes) => new Watch(watching, api, notes) };
-}
+export const watchedSource = <Data>(watching: Watching<Data>): Source<Data> => ({
+  ...watching,
+  open: (api, notes) => openWatch(watching, api, notes),
+});
 
 const uidOf = ({ metadata }: KubeObject): string => metadata.uid ?? metadata.name;
 const versionOf = ({ metadata }: KubeObject): bigint => BigInt(metadata.resourceVersion ?? 0);
 
-class Watch<Watched extends KubeObject, Data> implements Reader {
-  readonly #watching: Watching<Watched, Data>;
-  readonly #api: Api;
-  readonly #notes: Notes<Data>;
+function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>): Reader {
+  const { path, fieldSelector, labelSelector, isMetadataOnly, isPlentiful, backsOff, complete } = watching;
+  const query = { fieldSelector, labelSelector };
   /** `progress` when the watch opens or moves on, `error` when a round fails. */
-  readonly #events = new EventEmitter().on('error', () => undefined);
+  const events = new EventEmitter().on('error', () => undefined);
   /** The version of each object that exists. */
-  #objects = new Map<string, bigint>();
-  /** Where the watch resumes. Without it, the next round lists. */
-  #position: { version: bigint } | undefined;
-  #gap: { since: number; reason: string } | undefined;
-  #heardAt = Date.now();
-  #isOpen = false;
+  let objects = new Map<string, bigint>();
+  /** The version at which the watch resumes. Without it, the next round lists. */
+  let position: bigint | undefined;
+  let gap: { since: number; reason: string } | undefined;
   /** Aborting it starts the next round at once. Only `follow` sets it. */
-  #round: AbortController | undefined;
+  let round: AbortController | undefined;
+  let [heardAt, isOpen] = [Date.now(), false];
 
-  constructor(watching: Watching<Watched, Data>, api: Api, notes: Notes<Data>) {
-    this.#watching = watching;
-    this.#api = api;
-    this.#notes = notes;
-  }
-
-  async follow(signal: AbortSignal): Promise<void> {
-    const endRound = () => this.#round?.abort();
-    signal.addEventListener('abort', endRound, { once: true });
-    let refusals = 0;
-    while (!signal.aborted) {
-      const round = (this.#round = new AbortController()).signal;
-      const pause = sleep(Math.min(retryPause * 2 ** refusals, longestPause), undefined, { signal: round }).catch(
-        () => undefined,
-      );
-      const resumes = this.#position !== undefined;
+  async function follow(signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => round?.abort(), { once: true });
+    for (let refusals = 0; !signal.aborted;) {
+      const end = (round = new AbortController()).signal;
+      const [paused, resumes] = [
+        pause(Math.min(retryPause * 2 ** refusals, longestPause), end),
+        position !== undefined,
+      ];
       try {
-        await this.#watch(this.#position ?? (await this.#list(round)), round);
+        if (!resumes) await list(end);
+        await watch(end);
         refusals = 0;
       } catch (error) {
-        if (this.#watching.backsOff && error instanceof ApiError && error.code !== 410) refusals++;
-        if (!round.aborted) this.#fail(error);
+        if (backsOff && error instanceof ApiError && error.code !== 410) refusals++;
+        if (!end.aborted) fail(error);
       }
-      this.#isOpen = false;
+      isOpen = false;
       // A gap that has just opened is closed at once.
-      if (!resumes || this.#position) await pause;
+      if (!resumes || position !== undefined) await paused;
     }
   }
 
-  async catchUp(signal: AbortSignal): Promise<void> {
-    if (!this.#round) {
-      await this.#list(signal);
-      return;
-    }
-    const hasReached = await this.#markPresent(signal);
+  async function catchUp(signal: AbortSignal): Promise<void> {
+    if (!round) return list(signal);
+    const hasReached = await markPresent(signal);
     if (hasReached()) return;
-
-    if (!this.#isOpen) this.#round.abort();
-    const reopen = setTimeout(() => this.#isOpen && this.#round?.abort(), silenceLimit);
+    if (!isOpen) round.abort();
+    const reopen = setTimeout(() => isOpen && round?.abort(), silenceLimit);
     try {
-      while (!hasReached()) await once(this.#events, 'progress', { signal });
+      while (!hasReached()) await once(events, 'progress', { signal });
     } catch (error) {
-      throw signal.aborted
-        ? new Error(`the watch of ${this.#watching.path.replace(/.*\//, '')} fell behind`, { cause: signal.reason })
-        : error;
+      if (!signal.aborted) throw error;
+      throw new Error(`the watch of ${path.replace(/.*\//, '')} fell behind`, { cause: error });
     } finally {
       clearTimeout(reopen);
     }
@@ -111,71 +94,54 @@ class Watch<Watched extends KubeObject, Data> implements Reader {
    * A quiet watch never reaches a list's own version, which is the whole cluster's. It has caught up once it has
    * delivered the newest of the listed objects, and the deletion of those that the list lacks.
    */
-  async #markPresent(signal: AbortSignal): Promise<() => boolean> {
-    const { path, isPlentiful } = this.#watching;
-    const request = { ...this.#request(signal), headers: metadataOnly };
-    const { items, resourceVersion } = await this.#api.list(path, { ...request, firstPageOnly: isPlentiful });
-    const newest = items.map(versionOf).reduce((a, b) => (a > b ? a : b), 0n);
-    const listed = new Set(items.map(uidOf));
-    const isAccountedFor = ([uid, version]: [string, bigint]) => listed.has(uid) || version > BigInt(resourceVersion);
-    return () =>
-      this.#isOpen &&
-      (this.#position?.version ?? -1n) >= newest &&
-      (isPlentiful ?? this.#objects.entries().every(isAccountedFor));
+  async function markPresent(signal: AbortSignal): Promise<() => boolean> {
+    const present = await api.list(path, { signal, query, headers: metadataOnly, firstPageOnly: isPlentiful });
+    const newest = present.items.map(versionOf).reduce((a, b) => (a > b ? a : b), 0n);
+    const [listed, listedAt] = [new Set(present.items.map(uidOf)), BigInt(present.resourceVersion)];
+    const isAccountedFor = ([uid, version]: [string, bigint]) => listed.has(uid) || version > listedAt;
+    return () => isOpen && (position ?? -1n) >= newest && (isPlentiful ?? objects.entries().every(isAccountedFor));
   }
 
-  async #list(signal: AbortSignal): Promise<{ version: bigint }> {
-    const { path, complete } = this.#watching;
-    const { items, resourceVersion } = await this.#api.list<Watched>(path, this.#request(signal));
-    if (this.#gap) this.#notes.gap(this.#gap.since, this.#gap.reason);
-    this.#notes.all(new Map(items.map((item) => [uidOf(item), complete(item)])), this.#gap ? 'relist' : 'list');
-    this.#objects = new Map(items.map((item) => [uidOf(item), versionOf(item)]));
-    this.#position = { version: BigInt(resourceVersion) };
-    this.#gap = undefined;
-    this.#moveOn();
-    return this.#position;
+  async function list(signal: AbortSignal): Promise<void> {
+    const { items, resourceVersion } = await api.list(path, { signal, query, headers: isMetadataOnly && metadataOnly });
+    if (gap) notes.gap(gap.since, gap.reason);
+    notes.all(new Map(items.map((item) => [uidOf(item), complete(item)])), gap ? 'relist' : 'list');
+    objects = new Map(items.map((item) => [uidOf(item), versionOf(item)]));
+    gap = undefined;
+    moveTo(BigInt(resourceVersion));
   }
 
-  async #watch(position: { version: bigint }, signal: AbortSignal): Promise<void> {
-    const query = { ...this.#request(signal).query, resourceVersion: String(position.version) };
-    const headers = this.#watching.isMetadataOnly && metadataOnlyChanges;
-    const changes = await this.#api.watch<Watched>(this.#watching.path, { signal, query, headers });
-    this.#isOpen = true;
-    this.#notes.readable();
-    this.#events.emit('progress');
+  async function watch(signal: AbortSignal): Promise<void> {
+    const [resumed, headers] = [{ ...query, resourceVersion: String(position) }, isMetadataOnly && metadataOnlyChanges];
+    const changes = await api.watch<KubeObject>(path, { signal, query: resumed, headers });
+    isOpen = true;
+    notes.readable();
+    events.emit('progress');
     for await (const { type, object } of changes) {
       const uid = uidOf(object);
-      position.version = versionOf(object);
       if (type !== 'BOOKMARK') {
-        this.#notes.seen(uid, this.#watching.complete(object));
-        this.#objects.set(uid, position.version);
+        notes.seen(uid, complete(object));
+        objects.set(uid, versionOf(object));
       }
-      if (type === 'DELETED') {
-        this.#notes.gone(uid);
-        this.#objects.delete(uid);
-      }
-      this.#moveOn();
+      if (type === 'DELETED' && objects.delete(uid)) notes.gone(uid);
+      moveTo(versionOf(object));
     }
   }
 
-  #fail(error: unknown): void {
+  function fail(error: unknown): void {
     // 410: the version has expired. 404: the CRD, or this version of it, is no longer served.
-    if (this.#position && error instanceof ApiError && (error.code === 410 || error.code === 404)) {
-      this.#gap = { since: this.#heardAt, reason: messageOf(error) };
-      this.#position = undefined;
-    } else {
-      this.#notes.unreadable(error);
-      this.#events.emit('error', error);
+    if (position !== undefined && error instanceof ApiError && (error.code === 410 || error.code === 404))
+      [gap, position] = [{ since: heardAt, reason: messageOf(error) }, undefined];
+    else {
+      notes.unreadable(error);
+      events.emit('error', error);
     }
   }
 
-  #moveOn(): void {
-    this.#heardAt = Date.now();
-    this.#events.emit('progress');
+  function moveTo(version: bigint): void {
+    [position, heardAt] = [version, Date.now()];
+    events.emit('progress');
   }
 
-  #request(signal: AbortSignal) {
-    const { fieldSelector, labelSelector, isMetadataOnly } = this.#watching;
-    return { signal, query: { fieldSelector, labelSelector }, headers: isMetadataOnly && metadataOnly };
-  }
+  return { follow, catchUp };
 }

@@ -1,9 +1,10 @@
 import { shortSubject } from '../base/subject.ts';
 import { isChange, isDeletion } from '../failures/job-requests.ts';
 import type { Tracked } from '../history/objects.ts';
-import { isKubernetes, requestsAbout, senderOf, watchLead, type Sent } from '../history/requests/requests.ts';
+import { isKubernetes, requestsAbout, senderOf, watchLead } from '../history/requests/requests.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
+import type { Sent } from '../recording/sources/audit-event.ts';
 
 export interface Written {
   at: number;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, expect, test } from '@jest/globals';
 import * as fc from 'fast-check';
-import { helmReleasesGuard } from '../../../src/analysers/flux/guard.ts';
+import { helmReleasesGuard } from '../../../src/analysers/flux/flux.ts';
 import { guardSettings } from '../../../src/analysers/flux/rules.ts';
 import { failsStep } from '../../../src/base/finding.ts';
 import { judgeRecording } from '../../../src/guards/judge.ts';

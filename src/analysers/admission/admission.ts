@@ -1,9 +1,8 @@
 import type { V1ValidatingWebhook } from '@kubernetes/client-node';
-import { indexed } from '../../history/indexed.ts';
+import { hostOf } from '../../history/logs/hosts.ts';
 import { objectsOf } from '../../history/objects.ts';
-import { hostOf } from '../../history/services.ts';
 import type { Json, KubeObject } from '../../kube/objects.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { indexed, type Recording } from '../../recording/recording.ts';
 import { callErrorsIn } from '../../webhooks/configurations.ts';
 import type { Analyser } from '../analyser.ts';
 import type { Link, Problem } from '../problem.ts';

@@ -4,17 +4,13 @@ import { counted } from '../../base/text.ts';
 import { blindSpot, entriesOf, type Recording } from '../../recording/recording.ts';
 import { webhookFailures, type ServerFailures } from '../../recording/sources/webhook-failures.ts';
 import { nameIn } from '../../webhooks/configurations.ts';
-import { failureKinds, ownOrdinals, type FailureKind, type OwnFailures } from '../../webhooks/own-calls.ts';
-import type { Guard } from '../analyser.ts';
+import { failureKinds, ownOrdinals, type FailureKind } from '../../webhooks/own-calls.ts';
+import type { Guard, GuardContext } from '../analyser.ts';
 
 const check = 'webhooks';
 
-/** Failed calls that are not the job's doing. */
-export interface Excused {
-  own: OwnFailures[];
-  /** The cluster was there before the recording, so what it had counted by then is somebody else's. */
-  earlier: boolean;
-}
+/** The failed calls of kindguard's own probes are not the job's doing, nor are those from before it came to a cluster. */
+export type Excused = Pick<GuardContext, 'ownFailures' | 'isBorrowed'>;
 
 interface Rise {
   at: number;
@@ -24,11 +20,7 @@ interface Rise {
   lastError?: string;
 }
 
-export const webhooksGuard: Guard = {
-  name: check,
-  judge: (recording, { ownFailures = [], isBorrowed = false }) =>
-    judgeWebhooks(recording, { own: ownFailures, earlier: isBorrowed }),
-};
+export const webhooksGuard: Guard = { name: check, judge: judgeWebhooks };
 
 export function judgeWebhooks(recording: Recording, excused: Excused): Finding[] {
   const byName = Map.groupBy(risesIn(recording, excused), ({ name }) => name);
@@ -39,16 +31,16 @@ export function judgeWebhooks(recording: Recording, excused: Excused): Finding[]
   return findings.length > 0 ? findings : [{ ...all, outcome: 'pass', message: 'none failed, and none was skipped' }];
 }
 
-function* risesIn(recording: Recording, { own, earlier }: Excused): Generator<Rise> {
+function* risesIn(recording: Recording, { ownFailures = [], isBorrowed }: Excused): Generator<Rise> {
   const counterOf = (server: number, webhook: string, kind: FailureKind) => `${server} ${webhook} ${kind}`;
-  const ownRises = Map.groupBy(own, ({ server, webhook, kind }) => counterOf(server, webhook, kind));
+  const ownRises = Map.groupBy(ownFailures, ({ server, webhook, kind }) => counterOf(server, webhook, kind));
   const ours = new Map([...ownRises].map(([counter, rises]) => [counter, ownOrdinals(rises)]));
   const previous = new Map<number, ServerFailures['webhooks']>();
 
   for (const entry of entriesOf(recording, webhookFailures)) {
     if (entry.type !== 'seen') continue;
     const { server, webhooks } = entry.data;
-    const before = previous.get(server) ?? (earlier && server < recording.startedAt ? webhooks : {});
+    const before = previous.get(server) ?? (isBorrowed && server < recording.startedAt ? webhooks : {});
     previous.set(server, webhooks);
     for (const [key, { lastError, ...counts }] of Object.entries(webhooks)) {
       for (const kind of failureKinds) {
@@ -87,14 +79,10 @@ function findingOf(name: string, rises: Rise[]): Finding {
   };
 }
 
-const momentOf = ({ at, kind, count }: Rise): Moment => ({
-  at,
-  what:
-    kind === 'errored'
-      ? conditionErrors(count)
-      : `${requests(count)} ${kind === 'skipped' ? 'went through unchecked' : 'failed'}`,
-  bad: true,
-});
+function momentOf({ at, kind, count }: Rise): Moment {
+  const fate = kind === 'skipped' ? 'went through unchecked' : 'failed';
+  return { at, what: kind === 'errored' ? conditionErrors(count) : `${requests(count)} ${fate}`, bad: true };
+}
 
 const requests = (count: number): string => counted(count, 'request');
 

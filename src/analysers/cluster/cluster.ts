@@ -1,26 +1,21 @@
 import type { V1APIService, V1Node } from '@kubernetes/client-node';
 import { formatDuration } from '../../base/time.ts';
-import { eventEvidence, seenEvents } from '../../history/events.ts';
-import { absent, episodesOf, objectsOf } from '../../history/objects.ts';
+import { seenEvents } from '../../history/events.ts';
+import { hostOf } from '../../history/logs/hosts.ts';
+import { absent, objectsOf } from '../../history/objects.ts';
 import { podsIn } from '../../history/pods.ts';
 import { requestsOf } from '../../history/requests/requests.ts';
-import { hostOf } from '../../history/services.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { entriesOf, type Recording } from '../../recording/recording.ts';
+import { accessesOf, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, wordsOf, type Link, type Problem } from '../problem.ts';
+import { linksTo, problemsIn, statusEvidence, wordsOf, type Link, type Problem } from '../problem.ts';
 
 /** The cluster itself: its nodes, its API server and its aggregated APIs. */
 export const cluster: Analyser = {
   name: 'the nodes and the API server',
-  problems: (recording) => [
-    ...nodeProblems(recording),
-    ...outages(recording),
-    ...stalls(recording),
-    ...apiServiceProblems(recording),
-  ],
+  problems: (recording) => [nodeProblems, outages, stalls, apiServiceProblems].flatMap((find) => find(recording)),
   links,
 };
 
@@ -34,44 +29,29 @@ const badConditionsOf = ({ status }: Raw<V1Node>) =>
       : status === 'True' && /^(Memory|Disk|PID)Pressure$|^NetworkUnavailable$/.test(type),
   );
 
-function nodeProblems(recording: Recording): Problem[] {
-  return objectsOf<Raw<V1Node>>(recording, 'nodes')
-    .flatMap((node) =>
-      episodesOf(
-        node,
-        (version) => badConditionsOf(version).find(({ type }) => type === 'Ready') ?? badConditionsOf(version)[0],
-      ),
-    )
-    .map(({ object, version, fault, since, until, isFirst }) => ({
-      object: object.ref,
+const nodeProblems = (recording: Recording): Problem[] =>
+  problemsIn(
+    objectsOf<Raw<V1Node>>(recording, 'nodes'),
+    (version) => badConditionsOf(version).find(({ type }) => type === 'Ready') ?? badConditionsOf(version)[0],
+    ({ version, fault, since, until, isFirst }) => ({
       reason: fault.type !== 'Ready' ? 'node-pressure' : isFirst ? 'node-not-ready:at-start' : 'node-not-ready',
       message: `${until === Infinity ? 'has' : 'had'} ${conditionText(fault)}`,
       // A node that has gone silent is given this long before anything shows.
       since: fault.status === 'Unknown' ? since - 50_000 : since,
-      until,
-      evidence: badConditionsOf(version).map((each) => ({ source: 'status', at: since, text: conditionText(each) })),
-    }));
-}
+      seen: badConditionsOf(version).map(conditionText),
+    }),
+  );
 
 /** The times in which the recorder itself could not reach the API server. */
 function outages(recording: Recording): Problem[] {
-  const accesses = entriesOf(recording, { name: sourceOfKind('pods') }).filter(
-    ({ type }) => type === 'readable' || type === 'unreadable',
-  );
-  return accesses.flatMap((entry, index): Problem | [] => {
-    if (entry.type !== 'unreadable' || entry.denied || accesses[index - 1]?.type !== 'readable') return [];
-    const until = accesses.slice(index).find(({ type }) => type === 'readable')?.at ?? Infinity;
-    if (until - entry.at < 3000 || (until === Infinity && recording.clusterDeleted)) return [];
-    const lasting =
-      until === Infinity ? 'has stopped answering' : `did not answer for ${formatDuration(until - entry.at)}`;
-    return {
-      object: apiServer,
-      reason: 'api-server-down',
-      message: `${lasting}: ${entry.reason.replace(/^the API server did not answer \S+ \S+ /, '')}`,
-      since: entry.at,
-      until,
-      evidence: [{ source: 'status', at: entry.at, text: entry.reason }],
-    };
+  return accessesOf(recording, { name: sourceOfKind('pods') }).flatMap((entry, index, all): Problem | [] => {
+    if (entry.type !== 'unreadable' || entry.denied || all[index - 1]?.type !== 'readable') return [];
+    const [since, until] = [entry.at, all.slice(index).find(({ type }) => type === 'readable')?.at ?? Infinity];
+    if (until - since < 3000 || (until === Infinity && recording.clusterDeleted)) return [];
+    const lasting = until < Infinity ? `did not answer for ${formatDuration(until - since)}` : 'has stopped answering';
+    const message = `${lasting}: ${entry.reason.replace(/^the API server did not answer \S+ \S+ /, '')}`;
+    const evidence = [statusEvidence(entry.reason, since)];
+    return { object: apiServer, reason: 'api-server-down', message, since, until, evidence };
   });
 }
 
@@ -82,29 +62,19 @@ function stalls(recording: Recording): Problem[] {
     const text = said ?? `a ${verb} of ${resource} waited ${formatDuration(inEtcd)} for etcd`;
     return said || inEtcd >= 5000 ? { since: at - inEtcd, until: at, source: 'audit' as const, text } : [];
   });
-  // Its probes fail at each start too, which is before anything is recorded.
-  const probed = seenEvents(recording)
-    .filter(
-      ({ object, reason }) =>
-        reason === 'Unhealthy' && /^kube-system\/pod\/(etcd|kube-apiserver)-/.test(object.subject),
-    )
-    .filter(({ count, until }) => count >= 3 && until > recording.startedAt + 15_000)
-    .map((event) => ({
-      ...eventEvidence(event),
-      since: Math.max(event.since, event.until - 15_000),
-      until: event.until,
-      text: `${event.object.subject.includes('/etcd-') ? 'etcd' : 'it'} failed its probes: ${event.message}`,
-    }));
+  const probed = seenEvents(recording).flatMap(({ object, reason, message, count, since, until }) => {
+    const part = reason === 'Unhealthy' && /^kube-system\/pod\/(etcd|kube-apiserver)-/.exec(object.subject)?.[1];
+    // Its probes fail at each start too, which is before anything is recorded.
+    if (!part || count < 3 || until <= recording.startedAt + 15_000) return [];
+    const text = `${part === 'etcd' ? part : 'it'} failed its probes: ${message}`;
+    return { since: Math.max(since, until - 15_000), until, source: 'event' as const, text };
+  });
   return [...slow, ...probed]
     .sort((a, b) => a.since - b.since)
-    .map(({ since, until, source, text }) => ({
-      object: apiServer,
-      reason: 'api-server-stalled',
-      message: `stalled: ${text}`,
-      since,
-      until,
-      evidence: [{ source, at: until, text }],
-    }));
+    .map(({ source, text, ...span }) => {
+      const evidence = [{ source, at: span.until, text }];
+      return { ...span, object: apiServer, reason: 'api-server-stalled', message: `stalled: ${text}`, evidence };
+    });
 }
 
 /** Those that a pod serves. */
@@ -113,19 +83,17 @@ const apiServices = (recording: Recording) =>
     ({ last }) => last.state.spec?.service,
   );
 
-function apiServiceProblems(recording: Recording): Problem[] {
-  return apiServices(recording)
-    .flatMap((each) => episodesOf(each, ({ status }) => status?.conditions?.find(({ status }) => status !== 'True')))
-    .map(({ object, version, fault, since, until }) => ({
-      object: object.ref,
+const apiServiceProblems = (recording: Recording): Problem[] =>
+  problemsIn(
+    apiServices(recording),
+    ({ status }) => status?.conditions?.find(({ status }) => status !== 'True'),
+    ({ version, fault }) => ({
       reason: 'api-service-unavailable',
       message: `is not available: ${fault.message ?? fault.reason}`,
-      since,
-      until,
-      evidence: [{ source: 'status', at: since, text: conditionText(fault) }],
+      seen: [conditionText(fault)],
       clues: [{ text: '', hosts: [hostOf({ ...version.spec?.service, port: undefined })], isCertain: true }],
-    }));
-}
+    }),
+  );
 
 function links(recording: Recording, problem: Problem): Link[] {
   const [{ object }, text] = [problem, wordsOf(problem)];

@@ -1,42 +1,31 @@
 import { beginningsOf, partsOf } from '../../base/subject.ts';
-import { indexed } from '../../history/indexed.ts';
-import { episodesOf } from '../../history/objects.ts';
-import { hostOf } from '../../history/services.ts';
+import { hostOf } from '../../history/logs/hosts.ts';
 import { conditionText } from '../../readiness/verdict.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { indexed, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { isLack, linksTo, type Link, type Problem } from '../problem.ts';
+import { isLack, linksTo, problemsIn, type Link, type Problem } from '../problem.ts';
 import { customResourcesOf, definitionsOf, resourceProblems } from './resource-problems.ts';
 
 /** CRDs, and the objects of each. */
 export const customResources: Analyser = {
   name: 'custom resources',
   problems: (recording) => [...resourceProblems(recording), ...definitionProblems(recording)],
-  links: (recording, problem) => [
-    ...namedResources(recording, problem),
-    ...failedConversions(recording, problem),
-    ...makers(recording, problem),
-  ],
+  links: (recording, problem) => [namedResources, failedConversions, makers].flatMap((of) => of(recording, problem)),
 };
 
-function definitionProblems(recording: Recording): Problem[] {
-  return definitionsOf(recording)
-    .flatMap((each) =>
-      episodesOf(each, ({ status }) =>
-        status?.conditions?.find(({ type, status }) => type === 'NamesAccepted' && status === 'False'),
-      ),
-    )
-    .map(({ object, fault, since, until }) => ({
-      object: object.ref,
+const definitionProblems = (recording: Recording): Problem[] =>
+  problemsIn(
+    definitionsOf(recording),
+    ({ status }) => status?.conditions?.find(({ type, status }) => type === 'NamesAccepted' && status === 'False'),
+    ({ fault }) => ({
       reason: 'crd-not-established',
       message: `is not served: ${conditionText(fault)}`,
-      since,
-      until,
-      evidence: [{ source: 'status', at: since, text: conditionText(fault) }],
-    }));
-}
+      seen: [conditionText(fault)],
+    }),
+  );
 
 const byName = indexed(customResourcesOf, ({ name }) => [name]);
+const definitionsFor = indexed(definitionsOf, ({ last }) => [last.state.spec.group, last.state.spec.names.kind]);
 const byPath = indexed(customResourcesOf, ({ namespace, name }) => [namespace, name]);
 
 /** An error that a controller logs about an object is told with that object. One that waits for another names it too. */
@@ -56,21 +45,14 @@ function namedResources(recording: Recording, { object, reason, clues = [] }: Pr
 
 function makers(recording: Recording, problem: Problem): Link[] {
   const { namespace, name } = partsOf(problem.object.subject);
-  const names = isLack(problem) ? beginningsOf(name) : [];
-  return linksTo(
-    'makes',
-    names.flatMap((each) => byPath(recording, namespace, each)),
-  );
+  const namesakes = beginningsOf(name).flatMap((each) => byPath(recording, namespace, each));
+  return linksTo('makes', isLack(problem) ? namesakes : []);
 }
 
 function failedConversions(recording: Recording, { clues = [], evidence }: Problem): Link[] {
   return clues.flatMap(({ text }): Link | [] => {
     const [, group, kind, why = ''] = /conversion webhook for ([\w.-]+)\/\w+, Kind=(\w+) (.*)/.exec(text) ?? [];
-    const definition =
-      group &&
-      definitionsOf(recording).findLast(
-        ({ last: { state } }) => state.spec.group === group && state.spec.names.kind === kind,
-      );
+    const definition = definitionsFor(recording, group, kind).at(-1);
     if (!definition) return [];
     const converter = definition.last.state.spec.conversion?.webhook?.clientConfig?.service;
     return {

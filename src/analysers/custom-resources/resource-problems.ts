@@ -2,24 +2,24 @@ import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import { shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
-import { controllersOf, errorsAbout, linesAbout } from '../../history/controllers.ts';
-import { eventEvidence, eventsAbout } from '../../history/events.ts';
-import { indexed } from '../../history/indexed.ts';
+import { controllerLogs, controllersOf, errorsAbout, linesAbout } from '../../history/controllers.ts';
+import { eventsAbout } from '../../history/events.ts';
 import { ownerReferenceOf } from '../../history/lineage.ts';
 import { hostsIn } from '../../history/logs/hosts.ts';
-import { logEvidence, quoted } from '../../history/logs/logs.ts';
+import { quoted } from '../../history/logs/logs.ts';
 import { allObjects, episodesOf, objectsOf, type Episode, type Tracked } from '../../history/objects.ts';
 import { requestsAbout } from '../../history/requests/requests.ts';
+import { isCustomKind } from '../../kube/discovery.ts';
 import type { KubeObject, Raw } from '../../kube/objects.ts';
 import { explainsFault } from '../../readiness/conditions.ts';
 import { expectationOf, statusOf, storedVersionOf } from '../../readiness/expectation.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
-import { isCustomKind } from '../../recording/entry-texts.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
-import { linksTo, type Problem } from '../problem.ts';
+import { indexed, perRecording, type Recording } from '../../recording/recording.ts';
+import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
 
 type Fault = Exclude<Readiness, { is: 'ready' }>;
+type Unready = Episode<KubeObject, Fault>;
 
 export const customResourcesOf = perRecording((recording) =>
   allObjects(recording).filter(({ resource }) => isCustomKind(resource)),
@@ -36,11 +36,11 @@ export function resourceProblems(recording: Recording): Problem[] {
     const versions = objects.map(({ last }) => last.state);
     const expected = expectationOf(definition, versions);
     const stored = definition && storedVersionOf(definition);
-    const mayGetStatus =
-      Boolean(expected.status) ||
-      Boolean(stored?.subresources?.status ?? stored?.schema?.openAPIV3Schema?.properties?.status);
+    const declared = stored?.subresources?.status ?? stored?.schema?.openAPIV3Schema?.properties?.status;
     const faultIn = (version: KubeObject): Fault | undefined => {
-      const readiness = readinessOf(version, { expected: { ...expected, status: mayGetStatus } });
+      const readiness = readinessOf(version, {
+        expected: { ...expected, status: Boolean(expected.status || declared) },
+      });
       return readiness.is === 'ready' || readiness.is === 'unknown' ? undefined : readiness;
     };
     return objects
@@ -63,11 +63,7 @@ const wasReconciled = (recording: Recording, object: Tracked): boolean =>
   linesAbout(recording, object, object).length > 0 ||
   eventsAbout(recording, object, object).length > 0;
 
-function problemOf(
-  recording: Recording,
-  episode: Episode<KubeObject, Fault>,
-  expectsStatus: boolean,
-): Problem | undefined {
+function problemOf(recording: Recording, episode: Unready, expectsStatus: boolean): Problem | undefined {
   const { object, version, fault, since, until } = episode;
   const { workloads, elsewhere } = controllersOf(recording, object);
   // A controller's last error about an object is often just that it has gone.
@@ -83,15 +79,11 @@ function problemOf(
   const namespaces = [...new Set(elsewhere.flatMap(({ namespace }) => namespace ?? []))];
   const watcher = elsewhere[0] && shortSubject(elsewhere[0].workload.subject);
   const { message: said } = statusOf(version);
+  const isNews = (text: unknown): text is string =>
+    typeof text === 'string' && !isExplained && !fault.why.includes(text);
   const more = [
-    typeof said === 'string' &&
-      said &&
-      !isExplained &&
-      !fault.why.includes(said) &&
-      `. Its status says ${quoted(said)}`,
-    logged &&
-      !repeats(logged.line.text) &&
-      `. Its controller ${shortSubject(logged.workload.subject)} logs ${quoted(logged.line.text)}`,
+    isNews(said) && `. Its status says ${quoted(said)}`,
+    logged && !repeats(logged.line.text) && controllerLogs(logged),
     warning &&
       !isExplained &&
       !repeats(warning.message) &&
@@ -118,9 +110,8 @@ function problemOf(
     since,
     until,
     evidence: [
-      ...conditions.slice(0, 4).map((each) => ({ source: 'status' as const, at: since, text: conditionText(each) })),
-      ...(warning ? [eventEvidence(warning)] : []),
-      ...(logged ? [logEvidence(logged.line)] : []),
+      ...conditions.slice(0, 4).map((each) => statusEvidence(conditionText(each), since)),
+      ...evidenceOf(warning, logged?.line),
     ],
     links: [
       ...linksTo('controller', [...workloads, logged?.workload]),
@@ -130,7 +121,7 @@ function problemOf(
     clues: [
       ...[...conditions.slice(0, 2), warning ?? []]
         .flat()
-        .map(({ message = '' }) => ({ text: message, hosts: hostsIn(message) })),
+        .map(({ message: text = '' }) => ({ text, hosts: hostsIn(text) })),
       ...(logged ? [{ text: logged.line.text, hosts: logged.line.hosts }] : []),
     ],
   };

@@ -1,18 +1,18 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
-import { controllersOf, errorsAbout } from '../../history/controllers.ts';
-import { eventEvidence, eventsAbout } from '../../history/events.ts';
-import { logEvidence, quoted } from '../../history/logs/logs.ts';
+import { controllerLogs, controllersOf, errorsAbout } from '../../history/controllers.ts';
+import { eventsAbout } from '../../history/events.ts';
+import { quoted } from '../../history/logs/logs.ts';
 import { allObjects, namesakes, objectsOf, type Ref, type Tracked } from '../../history/objects.ts';
 import { claimsOf, distinct, podsIn, podsOfWorkload, seenPods } from '../../history/pods.ts';
-import { overlap } from '../../history/spans.ts';
+import { overlap, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { containerStatuses } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, type Problem } from '../problem.ts';
+import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
 
 /** Deletions that are stuck. */
 export const deletions: Analyser = {
@@ -23,30 +23,27 @@ export const deletions: Analyser = {
   },
 };
 
+const warningsSince = (recording: Recording, object: Tracked, span: Span) =>
+  eventsAbout(recording, object, span).filter(({ isWarning, until }) => isWarning && until >= span.since);
+
 function heldProblem(recording: Recording, object: Tracked): Problem | undefined {
   const { ref, resource, namespace, name, deletedAt, until, sightings } = object;
-  const held =
-    deletedAt &&
-    sightings.findLast(({ state }) => state.metadata.deletionTimestamp && state.metadata.finalizers?.length);
-  if (!held) return undefined;
+  const held = sightings.findLast(({ state }) => state.metadata.deletionTimestamp && state.metadata.finalizers?.length);
+  if (!held || !deletedAt) return undefined;
   const { finalizers = [], deletionTimestamp = '' } = held.state.metadata;
   // A pod has until then to stop.
   const span = { since: Math.max(deletedAt, Date.parse(deletionTimestamp) || 0), until };
   if (span.since > Math.min(until, recording.endedAt)) return undefined;
   const { workloads } = controllersOf(recording, object);
   const logged = errorsAbout(recording, object, span).at(-1);
-  const warning = eventsAbout(recording, object, span).findLast(
-    ({ isWarning, until }) => isWarning && until >= span.since,
-  );
+  const warning = warningsSince(recording, object, span).at(-1);
   const hasLeft = (workload: Ref) =>
     podsOfWorkload(recording, workload).every(({ deletedAt = Infinity }) => deletedAt < until);
-  const users =
-    resource === 'persistentvolumeclaims'
-      ? podsIn(recording, namespace).filter(({ gone, last }) => !gone && claimsOf(last.state).includes(name))
-      : [];
+  const pods = resource === 'persistentvolumeclaims' ? podsIn(recording, namespace) : [];
+  const users = pods.filter(({ gone, last }) => !gone && claimsOf(last.state).includes(name));
   const names = (refs: Ref[]) => listed(distinct(refs).map(({ subject }) => shortSubject(subject)));
   const why = [
-    logged && `. Its controller ${names([logged.workload])} logs ${quoted(logged.line.text)}`,
+    logged && controllerLogs(logged),
     workloads.length > 0 && workloads.every(hasLeft) && `. Its controller ${names(workloads)} was removed first`,
     users.length > 0 && `. It is still used by ${names(users.map(({ workload }) => workload))}`,
     warning && `. An Event says ${quoted(warning.message)}`,
@@ -62,9 +59,8 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
     brief,
     field: { key: 'finalizers' },
     evidence: [
-      { source: 'status', at: span.since, text: `deleted, with the finalizers ${finalizers.join(', ')}` },
-      ...(logged ? [logEvidence(logged.line)] : []),
-      ...(warning ? [eventEvidence(warning)] : []),
+      statusEvidence(`deleted, with the finalizers ${finalizers.join(', ')}`, span.since),
+      ...evidenceOf(logged?.line, warning),
     ],
     links: [
       ...linksTo('controller', workloads),
@@ -88,25 +84,21 @@ function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
     if (known.has(pod.uid) || !hasLingered(recording, pod)) return [];
     const { deletedAt: since = 0, until } = pod;
     const node = pod.last.state.spec?.nodeName;
-    const warning = eventsAbout(recording, pod, { since, until }).findLast(
-      (event) => event.isWarning && event.reason !== 'Unhealthy' && event.until >= since,
-    );
+    const warning = warningsSince(recording, pod, { since, until }).findLast(({ reason }) => reason !== 'Unhealthy');
     // The last moments of one that went in the end say nothing of what held it up.
     const { state } = pod.sightings.findLast(({ at }) => at < until - 5000) ?? pod.last;
     const running = containerStatuses(state).flatMap(({ name, state }) => (state?.running ? name : []));
-    const why =
-      warning?.message ??
-      (running.length > 0
-        ? `container ${listed(running)} has not stopped, perhaps because its termination grace period is long`
-        : `${node} has not removed it`);
+    const slow = `container ${listed(running)} has not stopped, perhaps because its termination grace period is long`;
+    const message = `is stuck terminating: ${warning?.message ?? (running.length > 0 ? slow : `${node} has not removed it`)}`;
+    const links = linksTo('node', namesakes(recording, 'nodes', undefined, node));
     return {
       object: pod.ref,
       reason: 'stuck-terminating',
-      message: `is stuck terminating: ${why}`,
+      message,
       since,
       until,
-      evidence: warning ? [eventEvidence(warning)] : [],
-      links: linksTo('node', namesakes(recording, 'nodes', undefined, node)),
+      evidence: evidenceOf(warning),
+      links,
     };
   });
 }
@@ -118,9 +110,7 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
   return objectsOf<Raw<V1Namespace>>(recording, 'namespaces').flatMap((namespace): Problem | [] => {
     const { ref, name, deletedAt: since, until, sightings } = namespace;
     const conditions = sightings.map(({ state }) => holding(state)).findLast(({ length }) => length > 0) ?? [];
-    const failure = conditions.find(
-      ({ type }) => type.endsWith('Failure') && type !== 'NamespaceDeletionContentFailure',
-    );
+    const failure = conditions.find(({ type }) => /(?<!DeletionContent)Failure$/.test(type));
     const objects = (heldIn.get(name) ?? []).flatMap((each) => (overlap(each, namespace) ? each.object : []));
     // Its pods may rightly take their time to stop.
     if (since === undefined || (!failure && objects.length === 0 && !hasLingered(recording, namespace))) return [];
@@ -132,7 +122,7 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
       message: `is stuck in deletion${telling ? `: ${telling.message}` : ''}`,
       since,
       until,
-      evidence: conditions.map((each) => ({ source: 'status', at: since, text: conditionText(each) })),
+      evidence: conditions.map((each) => statusEvidence(conditionText(each), since)),
       links: linksTo('deletion', [...objects, ...lingering]),
       clues: conditions.map(({ message = '' }) => ({ text: message })),
     };

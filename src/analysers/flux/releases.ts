@@ -13,17 +13,7 @@ export const helmReleases: Stream<KubeObject> = { name: sourceOfKind('helmreleas
 export type Life = LifeOf<ReleaseState>;
 
 /** An Event about a HelmRelease, when it last happened. */
-export interface TimedEvent {
-  at: number;
-  /** The release's `namespace/name`. */
-  name: string;
-  uid?: string;
-  reason: string;
-  count: number;
-  /** Only the message tells an uninstall that remedies a failure from any other. */
-  remediation?: boolean;
-  cause?: string;
-}
+export type TimedEvent = ReturnType<typeof eventsOf>[number];
 
 /** All objects that have had one name. */
 export interface Release {
@@ -61,7 +51,7 @@ function withStates({ uid, sightings, first, gone }: LifeOf<KubeObject>): Life {
   return { uid, gone, sightings: changes, first: judged(first), last: changes.at(-1) ?? judged(first) };
 }
 
-const eventsOf = (recording: Recording): TimedEvent[] =>
+const eventsOf = (recording: Recording) =>
   objectsOf<Event>(recording, 'events').flatMap(({ sightings, last }) => {
     const { involvedObject, reason = '', message } = last.state;
     if (involvedObject.kind !== 'HelmRelease') return [];
@@ -73,6 +63,7 @@ const eventsOf = (recording: Recording): TimedEvent[] =>
       uid: involvedObject.uid,
       reason,
       count: countOf(last.state),
+      /** Only the message tells an uninstall that remedies a failure from any other. */
       remediation: message?.includes('uninstall remediation') || undefined,
       cause: causeIn(reason, message),
     };

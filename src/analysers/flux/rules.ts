@@ -1,4 +1,5 @@
 import type { Location } from '../../base/finding.ts';
+import { fitsGlob } from '../../base/glob.ts';
 import type { KeyPath } from '../../base/yaml-source.ts';
 import type { GuardsSection } from './rules-schema.ts';
 
@@ -32,3 +33,12 @@ export function guardSettings(section: GuardsSection, locate: (path: KeyPath) =>
 export const mergeSettings = (...all: GuardSettings[]): GuardSettings => ({
   helmreleases: all.flatMap((settings) => settings.helmreleases),
 });
+
+/** Whether `[namespace/]name`, with `*`, fits a release's `namespace/name`. No namespace means any. */
+export function fitsPattern(pattern: string, release: string): boolean {
+  const parts = release.split('/').toReversed();
+  return pattern
+    .split('/')
+    .toReversed()
+    .every((glob, index) => fitsGlob(glob, parts[index] ?? ''));
+}

@@ -1,4 +1,4 @@
-import type { ReleaseState } from './release-state.ts';
+import type { ReleaseState, Snapshot } from './release-state.ts';
 import { conditionOf, isReady, predatesRecording, type Life, type Release, type TimedEvent } from './releases.ts';
 
 export type UninstallCause = 'remediation' | 'target' | 'recreated' | 'outside' | 'unexplained';
@@ -24,6 +24,10 @@ const uninstallReasons = new Set(['UninstallSucceeded', 'UninstallFailed']);
 const neverRemovesItself = ({ installStrategy, upgradeStrategy, upgradeRemediation }: ReleaseState): boolean =>
   installStrategy === 'RetryOnFailure' && (upgradeStrategy === 'RetryOnFailure' || upgradeRemediation !== 'uninstall');
 
+function uninstall(at: number, cause: UninstallCause, state: ReleaseState, evidence: string): Uninstall {
+  return { at, cause, neverRemovesItself: neverRemovesItself(state), evidence: [evidence] };
+}
+
 /** Each time that the release was removed, in order. A deletion that nothing followed is not one of them. */
 export function uninstallsOf({ lives, events }: Release): Uninstall[] {
   const eventsByUid = Map.groupBy(events, ({ uid }) => uid);
@@ -32,25 +36,19 @@ export function uninstallsOf({ lives, events }: Release): Uninstall[] {
 }
 
 function recreations(lives: Life[], events: TimedEvent[]): Uninstall[] {
-  const recreated = (at: number, { last }: Life, evidence: string): Uninstall => ({
-    at,
-    cause: 'recreated',
-    neverRemovesItself: neverRemovesItself(last.state),
-    evidence: [evidence],
-  });
   return lives.flatMap((life, index) => {
     const earlier = lives[index - 1];
-    if (earlier) {
-      return recreated(
-        earlier.gone?.at ?? life.first.at,
-        earlier,
-        `its uid changed from ${earlier.uid} to ${life.uid}`,
-      );
-    }
+    const change = `its uid changed from ${earlier?.uid} to ${life.uid}`;
+    if (earlier) return uninstall(earlier.gone?.at ?? life.first.at, 'recreated', earlier.last.state, change);
     const known = new Set(lives.map(({ uid }) => uid));
     const event = events.findLast(({ uid, reason }) => uid && !known.has(uid) && uninstallReasons.has(reason));
     if (!event || !predatesRecording(life)) return [];
-    return recreated(event.at, life, `an Event ${event.reason} for an earlier object of this name`);
+    return uninstall(
+      event.at,
+      'recreated',
+      life.last.state,
+      `an Event ${event.reason} for an earlier object of this name`,
+    );
   });
 }
 
@@ -58,7 +56,7 @@ function recreations(lives: Life[], events: TimedEvent[]): Uninstall[] {
 function watchedUninstalls({ sightings }: Life): Uninstall[] {
   const uninstalls = new Map<string | undefined, Uninstall>();
   let previous: ReleaseState | undefined;
-  let installed: ReleaseState['history'][number] | undefined;
+  let installed: Snapshot | undefined;
   for (const { at, state } of sightings) {
     if (state.malformed) continue;
     const current = installed ?? state.history[0];
@@ -67,17 +65,11 @@ function watchedUninstalls({ sightings }: Life): Uninstall[] {
       ...reinstallSigns(state, previous, installed),
     ];
     for (const { cause, evidence, installation = current?.firstDeployed } of signs) {
-      const uninstall = uninstalls.get(installation);
-      if (!uninstall) {
-        uninstalls.set(installation, {
-          at,
-          cause,
-          neverRemovesItself: neverRemovesItself(state),
-          evidence: [evidence],
-        });
-      } else if (!uninstall.evidence.includes(evidence)) {
-        uninstall.evidence.push(evidence);
-        if (cause === 'remediation' || cause === 'target') uninstall.cause = cause;
+      const known = uninstalls.get(installation);
+      if (!known) uninstalls.set(installation, uninstall(at, cause, state, evidence));
+      else if (!known.evidence.includes(evidence)) {
+        known.evidence.push(evidence);
+        if (cause === 'remediation' || cause === 'target') known.cause = cause;
       }
     }
     previous = state;
@@ -87,35 +79,22 @@ function watchedUninstalls({ sightings }: Life): Uninstall[] {
 }
 
 function* removalSigns(state: ReleaseState, previous: ReleaseState | undefined): Generator<Sign> {
-  for (const [type, cause] of [
-    ['Remediated', 'remediation'],
-    ['Released', 'target'],
-  ] as const) {
+  for (const [type, cause] of Object.entries({ Remediated: 'remediation', Released: 'target' } as const)) {
     const [now, before] = [conditionOf(state, type), conditionOf(previous, type)];
     if (
       now?.reason &&
       uninstallReasons.has(now.reason) &&
       (now.reason !== before?.reason || now.since !== before.since)
-    ) {
+    )
       yield { cause, evidence: `the condition ${type}=${now.status} (${now.reason})` };
-    }
   }
-  for (const { status, release, version, firstDeployed } of state.history) {
-    if (status !== 'uninstalling' && status !== 'uninstalled') continue;
-    yield {
-      cause: 'unexplained',
-      evidence: `the snapshot ${release}.v${version} is ${status}`,
-      installation: firstDeployed,
-    };
-  }
+  for (const { status, release, version, firstDeployed: installation } of state.history)
+    if (status === 'uninstalling' || status === 'uninstalled')
+      yield { cause: 'unexplained', evidence: `the snapshot ${release}.v${version} is ${status}`, installation };
 }
 
 /** `helm uninstall` leaves no mark of its own: the controller finds the release missing, and installs it again. */
-function* reinstallSigns(
-  state: ReleaseState,
-  previous: ReleaseState | undefined,
-  installed: ReleaseState['history'][number] | undefined,
-): Generator<Sign> {
+function* reinstallSigns(state: ReleaseState, previous?: ReleaseState, installed?: Snapshot): Generator<Sign> {
   const [latest] = state.history;
   if (!installed || !latest) return;
   if (latest.release !== installed.release) {
@@ -136,24 +115,16 @@ const wasRemediated = (state: ReleaseState): boolean =>
 function withHindsight(life: Life, watched: Uninstall[], events: TimedEvent[]): Uninstall[] {
   const wasDeleted = life.gone !== undefined || life.last.state.deleting;
   const event = events.find(({ reason, remediation }) => uninstallReasons.has(reason) && (remediation ?? !wasDeleted));
-  const [first] = watched;
-  if (first) {
-    if (event) first.evidence.push(`an Event ${event.reason}`);
-    return watched;
-  }
-  const inferred = (at: number, cause: UninstallCause, evidence: string): Uninstall[] => [
-    { at, cause, neverRemovesItself: neverRemovesItself(life.first.state), evidence: [evidence] },
-  ];
+  if (event) watched[0]?.evidence.push(`an Event ${event.reason}`);
+  if (watched.length > 0) return watched;
+  const { at, state } = life.first;
   if (event) {
-    const times = event.count > 1 ? `, ${event.count} times` : '';
-    return inferred(event.at, event.remediation ? 'remediation' : 'target', `an Event ${event.reason}${times}`);
+    const evidence = `an Event ${event.reason}${event.count > 1 ? `, ${event.count} times` : ''}`;
+    return [uninstall(event.at, event.remediation ? 'remediation' : 'target', state, evidence)];
   }
   const installs = events.filter(({ reason }) => reason === 'InstallSucceeded');
-  const installCount = installs.reduce((sum, { count }) => sum + count, 0);
-  const latest = installs.at(-1);
-  if (latest && installCount > 1) return inferred(latest.at, 'outside', `${installCount} Events InstallSucceeded`);
-  if (wasRemediated(life.first.state)) {
-    return inferred(life.first.at, 'remediation', 'its counters show an install that succeeded after a failure');
-  }
-  return [];
+  const [latest, count] = [installs.at(-1), installs.reduce((sum, { count }) => sum + count, 0)];
+  if (latest && count > 1) return [uninstall(latest.at, 'outside', state, `${count} Events InstallSucceeded`)];
+  const evidence = 'its counters show an install that succeeded after a failure';
+  return wasRemediated(state) ? [uninstall(at, 'remediation', state, evidence)] : [];
 }

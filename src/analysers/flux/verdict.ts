@@ -21,7 +21,7 @@ const listedEvidence = 5;
 
 /** The outcome for a selected release: that of the first row that fits. */
 export function verdictOn(story: Story, circumstances: Circumstances): Verdict {
-  const rows: Row[] = [
+  const rows = [
     lacksStrategy,
     unexplainedUninstall,
     unreadable,
@@ -30,11 +30,7 @@ export function verdictOn(story: Story, circumstances: Circumstances): Verdict {
     setback,
     idle,
   ];
-  for (const row of rows) {
-    const verdict = row(story, circumstances);
-    if (verdict) return verdict;
-  }
-  return undisturbed(story);
+  return rows.map((row) => row(story, circumstances)).find(Boolean) ?? undisturbed(story);
 }
 
 /** Since when the release has been Ready with no history, if it is so now. */
@@ -64,11 +60,8 @@ const unreadable: Row = ({ last, gaps: [gap], uninstalls: [uninstall] }, { blind
   const seen = uninstall ? [`It was ${uninstallWords[uninstall.cause]} at ${clockTime(uninstall.at)}.`] : [];
   if (problem) return { outcome: 'unknown', ...wording(`could not be read: ${problem}`, ...seen) };
   if (!gap) return undefined;
-  const headline = `changed during a gap in the watch, from ${clockTime(gap.since)} to ${clockTime(gap.until)}`;
-  return {
-    outcome: 'unknown',
-    ...wording(`${headline}, which could hide a teardown`, `The cause: ${gap.reason}`, ...seen),
-  };
+  const headline = `changed during a gap in the watch, from ${clockTime(gap.since)} to ${clockTime(gap.until)}, which could hide a teardown`;
+  return { outcome: 'unknown', ...wording(headline, `The cause: ${gap.reason}`, ...seen) };
 };
 
 // The controller writes conditions before history, so a healthy release is Ready without any for a moment.
@@ -79,20 +72,15 @@ const readyWithoutHistory: Row = (story, { now }) => {
   return { outcome: 'fail', ...wording('is Ready with no history, on a second read too', evidence) };
 };
 
-const explainedUninstall: Row = (story) => {
-  const [uninstall] = story.uninstalls;
-  return uninstall && { outcome: 'warn', ...wording(...uninstallLines(story, uninstall)) };
-};
+const explainedUninstall: Row = (story) =>
+  story.uninstalls[0] && { outcome: 'warn', ...wording(...uninstallLines(story, story.uninstalls[0])) };
 
 const setback: Row = (story) => {
   const [first, ...later] = story.actions.filter(({ bad }) => bad);
   if (!first) return undefined;
-  const lines = [
-    `${first.what} at ${clockTime(first.at)}; ${presentState(story)}`,
-    `Evidence: ${first.evidence}.`,
-    ...later.slice(0, listedEvidence).map(({ what, at }) => `Then ${what} at ${clockTime(at)}.`),
-  ];
-  return { outcome: 'warn', ...wording(...lines) };
+  const headline = `${first.what} at ${clockTime(first.at)}; ${presentState(story)}`;
+  const sequels = later.slice(0, listedEvidence).map(({ what, at }) => `Then ${what} at ${clockTime(at)}.`);
+  return { outcome: 'warn', ...wording(headline, `Evidence: ${first.evidence}.`, ...sequels) };
 };
 
 const idle: Row = (story) => {

@@ -1,4 +1,3 @@
-import { indexed } from '../../history/indexed.ts';
 import { hookOf, releaseOf } from '../../history/lineage.ts';
 import type { Tracked } from '../../history/objects.ts';
 import { seenPods } from '../../history/pods.ts';
@@ -6,17 +5,14 @@ import { helmReleasesOf, reached, revisionOf, type Release } from '../../history
 import { refusalsOf } from '../../history/requests/refusals.ts';
 import { targetOf } from '../../history/requests/requests.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { indexed, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, type Problem } from '../problem.ts';
+import { linksTo, statusEvidence, type Problem } from '../problem.ts';
 
 /** Helm's releases. One that failed points at what it was waiting for. */
 export const helm: Analyser = {
   name: "Helm's releases",
-  problems: (recording) => [
-    ...lastAttempts(recording).flatMap((attempt) => problemOf(recording, attempt) ?? []),
-    ...failedTests(recording),
-  ],
+  problems: (recording) => [...failedAttempts(recording), ...failedTests(recording)],
 };
 
 /** `helm test` leaves the release as it was. Only the last run of a test counts. */
@@ -28,16 +24,9 @@ function failedTests(recording: Recording): Problem[] {
     );
     const release = releaseOf(recording, pod.controller ?? pod);
     if (!failure || !release || (pod.controller && readinessOf(pod.controller.last.state).is === 'ready')) return [];
-    const message = `failed its test ${pod.name}`;
-    return {
-      object: release.ref,
-      reason: 'helm-release-failed',
-      message,
-      since: pod.since,
-      until: failure.at,
-      evidence: [],
-      links: linksTo('owns', [pod.workload]),
-    };
+    const [message, links] = [`failed its test ${pod.name}`, linksTo('owns', [pod.workload])];
+    const span = { since: pod.since, until: failure.at };
+    return { ...span, object: release.ref, reason: 'helm-release-failed', message, evidence: [], links };
   });
 }
 
@@ -47,18 +36,15 @@ const refusalsByProgram = indexed(refusalsOf, ({ by, namespace }) => [
 ]);
 
 /** Of all that have had a name, only the last counts. A rollback undoes an attempt, and mends nothing. */
-const lastAttempts = (recording: Recording) =>
+const failedAttempts = (recording: Recording): Problem[] =>
   [...new Map(helmReleasesOf(recording).map((each) => [each.ref.subject, each])).values()].flatMap((release) => {
     const last = release.records.findLastIndex((each) => !reached(each, /^pending-rollback/));
     return release.records
       .filter((_, index, all) => index === last || index === all.length - 1)
-      .map((record) => ({ ...release, record }));
+      .flatMap((record) => problemOf(recording, release, record) ?? []);
   });
 
-function problemOf(
-  recording: Recording,
-  { ref, namespace, record }: Release & { record: Tracked },
-): Problem | undefined {
+function problemOf(recording: Recording, { ref, namespace }: Release, record: Tracked): Problem | undefined {
   const [pending, failure] = [/^pending/, /^failed/].map((status) => reached(record, status));
   if (!failure && (!pending || reached(record, /^(deployed|superseded)/))) return undefined;
   const action = pending?.status.slice('pending-'.length) ?? (revisionOf(record) > 1 ? 'upgrade' : 'install');
@@ -77,7 +63,7 @@ function problemOf(
     brief,
     since,
     until,
-    evidence: [{ source: 'status', at: gaveUp?.at ?? since, text: `revision ${revisionOf(record)} is ${status}` }],
+    evidence: [statusEvidence(`revision ${revisionOf(record)} is ${status}`, gaveUp?.at ?? since)],
     links: [...linksTo('request', refused), ...linksTo('owns', [ref], true), ...linksTo('suspects', [ref], true)],
   };
 }

@@ -68,16 +68,11 @@ function judgeContainers(
 function findingFor(subject: string, judged: Judged[], { rebuild, unread }: NameHistory): Finding[] {
   const byVerdict = Object.groupBy(judged, ({ verdict }) => verdict);
   const { 'other image': other, rebuilt, 'perhaps rebuilt': undated, 'not known': unknown } = byVerdict;
-  const finding = (outcome: Finding['outcome'], wrong: Judged[], what: string, remedy: string): Finding[] => [
-    {
-      check,
-      subject,
-      outcome,
-      message: `${counted(wrong.length, 'container')} ${what}`,
-      evidence: wrong.slice(0, mostQuoted).map((each) => ({ text: describe(each) })),
-      advice: [`${remedy} ${seeManual('a-container-ran-another-image')}`],
-    },
-  ];
+  function finding(outcome: Finding['outcome'], wrong: Judged[], what: string, remedy: string): Finding[] {
+    const evidence = wrong.slice(0, mostQuoted).map((each) => ({ text: describe(each) }));
+    const advice = [`${remedy} ${seeManual('a-container-ran-another-image')}`];
+    return [{ check, subject, outcome, message: `${counted(wrong.length, 'container')} ${what}`, evidence, advice }];
+  }
   if (other) {
     const remedy = other.some(({ latest }) => latest.by === 'another client')
       ? 'A node keeps the image that it has under a tag. Push with "kindguard push", or set "imagePullPolicy: Always".'
@@ -100,13 +95,6 @@ function findingFor(subject: string, judged: Judged[], { rebuild, unread }: Name
 
 const short = (digest: string): string => digest.replace(/(sha256:\w{12})\w+$/, '$1');
 
-const verbs: Record<Transfer['by'], string> = {
-  load: 'loaded',
-  load_images: 'loaded',
-  push: 'pushed',
-  'another client': 'pushed',
-};
-
 const describe = ({ pod, container, startedAt, config, imageID, latest }: Judged): string =>
   `${pod} (${container}) started at ${clockTime(startedAt)} with ${short(config ?? imageID)}; ` +
-  `${short(latest.config)} was ${verbs[latest.by]} at ${clockTime(latest.until)}`;
+  `${short(latest.config)} was ${latest.by.startsWith('load') ? 'loaded' : 'pushed'} at ${clockTime(latest.until)}`;

@@ -3,8 +3,7 @@ import { isRoutine, logEvidence, quoted, runLogs } from '../../history/logs/logs
 import type { LoggedError } from '../../history/logs/run-log.ts';
 import { isClusterOwn, seenPods, type SeenPod } from '../../history/pods.ts';
 import { overdueAt } from '../../history/spans.ts';
-import { containerState } from '../../kube/pod-health.ts';
-import { containerStatuses } from '../../kube/pods.ts';
+import { containersOf } from '../../kube/pod-health.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import type { Problem } from '../problem.ts';
@@ -19,12 +18,7 @@ const isAboutClient =
 /** How the container last ended before its pod was deleted. */
 function exitOf({ sightings }: SeenPod, container: string) {
   const pod = sightings.findLast(({ state }) => !state.metadata.deletionTimestamp)?.state;
-  return (
-    pod &&
-    containerStatuses(pod)
-      .map(containerState)
-      .find(({ name }) => name === container)?.exit
-  );
+  return pod && containersOf(pod).find(({ name }) => name === container)?.exit;
 }
 
 function loggedErrors(recording: Recording): Problem[] {

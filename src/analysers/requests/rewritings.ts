@@ -2,10 +2,10 @@ import { shortSubject } from '../../base/subject.ts';
 import { listed, times } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import { allObjects, type Tracked } from '../../history/objects.ts';
-import { isKubernetes, requestsAbout, senderOf, type Sent } from '../../history/requests/requests.ts';
+import { isKubernetes, requestsAbout, senderOf } from '../../history/requests/requests.ts';
 import { overdueAt, recur, skew, type Recurrence } from '../../history/spans.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { isControlPlane } from '../../recording/sources/audit-event.ts';
+import { isControlPlane, type Sent } from '../../recording/sources/audit-event.ts';
 import type { Problem } from '../problem.ts';
 
 /** An object is rewritten without end once it has had so many writes, at least one in 5 s, of which so many changed it. */

@@ -1,7 +1,7 @@
 import { counted, gigabytes, megabytes } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import { absent } from '../../history/objects.ts';
-import { entriesOf, perRecording } from '../../recording/recording.ts';
+import { addedTo, perRecording } from '../../recording/recording.ts';
 import type { RunnerSample } from '../../recording/sources/runner.ts';
 import type { Analyser } from '../analyser.ts';
 import { wordsOf, type Link, type Problem } from '../problem.ts';
@@ -60,9 +60,7 @@ const shortages: Shortage[] = [
 const margin = 5000;
 
 const starvations = perRecording((recording) => {
-  const samples = entriesOf<RunnerSample>(recording, { name: 'runner' }).flatMap((each) =>
-    each.type === 'added' ? each : [],
-  );
+  const samples = addedTo<RunnerSample>(recording, { name: 'runner' });
   return shortages.flatMap(({ of, shown, lasts, symptom, remedy }) => {
     let since: number | undefined;
     return samples.flatMap(({ at, data }, index) => {

@@ -1,21 +1,20 @@
 import type { V1Deployment, V1EndpointSlice, V1Service } from '@kubernetes/client-node';
 import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
-import { indexed } from '../../history/indexed.ts';
 import { objectsOf, versionAt, type Ref, type Tracked } from '../../history/objects.ts';
-import { containerSpecsOf, distinct, seenControllers, seenPods, workloadOf } from '../../history/pods.ts';
+import { containerSpecsOf, distinct, seenControllers, seenPods, workloadOf, type SeenPod } from '../../history/pods.ts';
 import { during, overlap, skew, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { isWorkloadKind, progressOf, type Workload } from '../../kube/rollout.ts';
 import { stateAt } from '../../recording/lives.ts';
-import { perRecording, type Recording } from '../../recording/recording.ts';
+import { indexed, perRecording, type Recording } from '../../recording/recording.ts';
 import { linksTo, type Implied } from '../problem.ts';
 
 export type Service = Tracked<Raw<V1Service>>;
 
 export const servicesOf = (recording: Recording): Service[] => objectsOf(recording, 'services');
 
-type Fault = Pick<Implied, 'reason' | 'message' | 'links' | 'field' | 'since' | 'until'>;
+type Fault = Omit<Implied, 'object' | 'evidence'> | undefined;
 
 /** A pod, or what makes pods. */
 interface Backend extends Span {
@@ -29,6 +28,8 @@ interface Backend extends Span {
 
 const lifeOf = ({ namespace, since, deletedAt = Infinity }: Tracked) => ({ namespace, since, until: deletedAt });
 
+export const portsOf = ({ last }: SeenPod) => containerSpecsOf(last.state).flatMap(({ ports = [] }) => ports);
+
 const backends = perRecording((recording): Backend[] => [
   ...seenPods(recording)
     .values()
@@ -36,7 +37,7 @@ const backends = perRecording((recording): Backend[] => [
       ...lifeOf(pod),
       workload: pod.workload,
       labels: pod.last.state.metadata.labels,
-      ports: containerSpecsOf(pod.last.state).flatMap(({ ports = [] }) => ports),
+      ports: portsOf(pod),
     })),
   ...seenControllers(recording).map((each) => ({
     ...lifeOf(each),
@@ -97,13 +98,7 @@ export const portUsed = ({ spec: { ports = [] } = {} }: Raw<V1Service>, port?: n
   ports.find((each) => each.port === port) ?? (port === undefined && ports.length === 1 ? ports[0] : undefined);
 
 /** What about the Service can keep a client from getting through to that port in that time. */
-export function serviceFault(
-  recording: Recording,
-  service: Service,
-  port: number | undefined,
-  span: Span,
-  lag = 5000,
-): Fault | undefined {
+export function serviceFault(recording: Recording, service: Service, span: Span, port?: number, lag = 5000): Fault {
   const version = stateAt(service, span.until) ?? service.last.state;
   const { selector, ports = [], clusterIP } = version.spec ?? {};
   const isHeadless = clusterIP === 'None';
@@ -122,17 +117,12 @@ export function serviceFault(
       ? selected.some(({ ports }) => ports) && !declared.some(({ name }) => name === target)
       : declared.length > 0 && !declared.some(({ containerPort }) => containerPort === target);
   if (used && !isHeadless && isStray && !(empty && empty.until >= span.until)) {
-    const ports = declared.map(({ name, containerPort }) =>
-      name ? `${name} (${containerPort})` : String(containerPort),
-    );
+    const ports = declared.map(({ name, containerPort: port }) => (name ? `${name} (${port})` : String(port)));
     const theirs = listed([...new Set(ports)]);
     // A chart's test pod has the labels of the workload that it tests.
     const servers = selected.filter(({ ports }) => declared.length === 0 || ports?.length);
-    return {
-      reason: 'wrong-target-port',
-      message: `sends port ${used.port} to the targetPort ${target}, but ${names(servers)} declares ${theirs ? `only ${theirs}` : 'no port'}`,
-      field: { key: 'targetPort', value: String(target) },
-    };
+    const message = `sends port ${used.port} to the targetPort ${target}, but ${names(servers)} declares ${theirs ? `only ${theirs}` : 'no port'}`;
+    return { reason: 'wrong-target-port', message, field: { key: 'targetPort', value: String(target) } };
   }
   if (!empty) return undefined;
   if (selector && selected.length === 0) {

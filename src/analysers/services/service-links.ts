@@ -3,10 +3,10 @@ import { partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { quoted } from '../../history/logs/logs.ts';
 import { absent, latestBy, namesakes, type Ref } from '../../history/objects.ts';
-import { containerSpecsOf, podsOfWorkload } from '../../history/pods.ts';
+import { podsOfWorkload } from '../../history/pods.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import { linksTo, type Clue, type Implied, type Link, type Problem } from '../problem.ts';
-import { portUsed, serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
+import { portsOf, portUsed, serviceFault, servicesOf, workloadsBehind, type Service } from './service-faults.ts';
 
 const byAddress = perRecording(
   (recording) => new Map(servicesOf(recording).map((each) => [each.last.state.spec?.clusterIP, each])),
@@ -50,12 +50,9 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     // Two labels are as likely to be a domain as a Service with its namespace.
     const isInCluster = !host.includes('.') || /\.svc(\.|$)/.test(host);
     if (!name || !isInCluster || host === 'localhost' || !(unresolved.test(clue.text) || clue.isCertain)) return [];
-    return implied({
-      object: absent(subjectOf(namespace, 'Service', name)),
-      reason: 'missing-service',
-      message: `does not exist, so ${host} does not resolve, and ${needer}${nearMisses(recording, namespace, name)}`,
-      brief: 'does not exist',
-    });
+    const [object, brief] = [absent(subjectOf(namespace, 'Service', name)), 'does not exist'];
+    const message = `${brief}, so ${host} does not resolve, and ${needer}${nearMisses(recording, namespace, name)}`;
+    return implied({ object, reason: 'missing-service', message, brief });
   }
   const { ref: object, last } = service;
   const { externalName, clusterIP } = last.state.spec ?? {};
@@ -65,7 +62,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
   }
   const asked = port && port !== '53' ? Number(port) : undefined;
   // A pod's failure shows some time after its call. The API server's is exact, and kube-proxy is behind by a second or so.
-  const fault = serviceFault(recording, service, asked, problem, clue.isCertain ? 2000 : undefined);
+  const fault = serviceFault(recording, service, problem, asked, clue.isCertain ? 2000 : undefined);
   const behind = workloadsBehind(recording, service, problem);
   const wasAnswered = answered.test(clue.text);
   // A pod may listen on a port that it does not declare, so the client has to say that nobody did.
@@ -81,10 +78,8 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
   }
   const isOwn = fault.reason === 'no-endpoints' && behind.some(({ uid }) => uid === problem.object.uid);
   if (isOwn && clusterIP !== 'None' && problem.reason !== 'pods-refused') return [];
-  const why =
-    isOwn && clusterIP === 'None'
-      ? ': it is headless and does not publish not-ready addresses (publishNotReadyAddresses)'
-      : '';
+  const unpublished = ': it is headless and does not publish not-ready addresses (publishNotReadyAddresses)';
+  const why = isOwn && clusterIP === 'None' ? unpublished : '';
   const brief = fault.reason === 'no-endpoints' ? 'has no endpoints' : undefined;
   return implied({ ...fault, object, message: `${fault.message}${why}. ${needer}`, brief });
 }
@@ -93,9 +88,7 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
 function closedPort(recording: Recording, service: Service, port: number | undefined, behind: Ref[], needer: string) {
   const [object, used] = [only(behind), portUsed(service.last.state, port)];
   if (!object || !used) return undefined;
-  const declared = podsOfWorkload(recording, object)
-    .flatMap(({ last }) => containerSpecsOf(last.state))
-    .flatMap(({ ports = [] }) => ports);
+  const declared = podsOfWorkload(recording, object).flatMap(portsOf);
   const target = declared.findLast(({ name }) => name && name === used.targetPort)?.containerPort ?? used.targetPort;
   const brief = `was ready, but refused connections on port ${target ?? used.port}`;
   const message = `${brief}, to which ${shortSubject(service.ref.subject)} sends them. ${needer}`;

@@ -1,14 +1,13 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from '@kubernetes/client-node';
 import { listed } from '../../base/text.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
-import { indexed } from '../../history/indexed.ts';
 import { episodesOf, namesakes, objectsOf, versionAt, type Episode } from '../../history/objects.ts';
 import { distinct, podsIn, selectedNode } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { blindSpot, perRecording, type Recording } from '../../recording/recording.ts';
+import { blindSpot, indexed, perRecording, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, type Link, type Problem } from '../problem.ts';
+import { linksTo, statusEvidence, type Link, type Problem } from '../problem.ts';
 
 type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true>;
 
@@ -68,13 +67,8 @@ const isHopeless = (recording: Recording, claim: Unbound): boolean =>
 function linksToLocalPath(recording: Recording, claim: Unbound): Link[] {
   const pods = isLocalPath(recording, claim) ? podsIn(recording, 'local-path-storage') : [];
   const { helpers = [], others = [] } = Object.groupBy(pods, ({ controller }) => (controller ? 'others' : 'helpers'));
-  return [
-    ...linksTo(
-      'owns',
-      helpers.filter(({ name }) => name.endsWith(claim.object.uid)),
-    ),
-    ...linksTo('controller', distinct(others.map(({ workload }) => workload))),
-  ];
+  const own = helpers.filter(({ name }) => name.endsWith(claim.object.uid));
+  return [...linksTo('owns', own), ...linksTo('controller', distinct(others.map(({ workload }) => workload)))];
 }
 
 function problemOf(recording: Recording, claim: Unbound): Problem {
@@ -89,9 +83,7 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
     message: `cannot be bound: ${why}`,
     since,
     until,
-    evidence: event
-      ? [eventEvidence(event)]
-      : [{ source: 'status', at: since, text: `its phase is ${status?.phase ?? 'Pending'}` }],
+    evidence: [event ? eventEvidence(event) : statusEvidence(`its phase is ${status?.phase ?? 'Pending'}`, since)],
     clues: event && [{ text: event.message }],
   });
   const storageClass = classOf(recording, claim);
@@ -103,11 +95,9 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
       remedy: 'use ReadWriteOnce here, which the pods of one node can share.',
       field: { key: 'accessModes' },
     };
+  const links = linksToLocalPath(recording, claim);
   if (!isStatic || event?.reason === 'VolumeMismatch')
-    return {
-      ...said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`),
-      links: linksToLocalPath(recording, claim),
-    };
+    return { ...said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`), links };
   const volumes = volumesFor(recording, claim);
   const isBlind = blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) });
   if (name && !storageClass && volumes.length === 0 && !isBlind) {

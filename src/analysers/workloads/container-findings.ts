@@ -1,9 +1,10 @@
 import type { Finding, Moment } from '../../base/finding.ts';
 import { clockTime } from '../../base/time.ts';
 import { isExpected } from '../../history/lineage.ts';
-import { containerFault } from '../../kube/pod-health.ts';
+import { containerFault, containersOf } from '../../kube/pod-health.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { containersOf, hasOutlasted, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
+import { statusEvidence } from '../problem.ts';
+import { hasOutlasted, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 
 const faultWords = { pull: 'could not pull its image', memory: 'was OOM-killed', crash: 'crashed repeatedly' };
 
@@ -36,7 +37,7 @@ function findingOf(faults: ReturnType<typeof faultsIn>): Omit<Finding, 'check'> 
   const lasting = faults.find(({ recoveredAt }) => recoveredAt === Infinity);
   const fault = lasting ?? faults[0];
   if (!fault) return undefined;
-  const { container, kind, at, evidence, pod } = fault;
+  const { container, kind, at, evidence: seen, pod } = fault;
   const { workload, namespace, name, deletedAt } = pod;
   const what = `container ${container} ${faultWords[kind]}`;
   const timeline: Moment[] = [{ at, what, bad: true }];
@@ -44,13 +45,7 @@ function findingOf(faults: ReturnType<typeof faultsIn>): Omit<Finding, 'check'> 
   else if (deletedAt) timeline.push({ at: deletedAt, what: 'deleted' });
   const end = !lasting ? 'recovered' : deletedAt ? 'was deleted before it recovered' : 'has not recovered';
   const pods = new Set(faults.map((each) => each.pod)).size;
-  return {
-    subject: workload.subject,
-    outcome: lasting ? 'warn' : 'pass',
-    message: `${what} at ${clockTime(at)}, and ${end}`,
-    evidence: [
-      { source: 'status', at, text: `Pod ${namespace}/${name}${pods > 1 ? ` (one of ${pods})` : ''}: ${evidence}` },
-    ],
-    timeline,
-  };
+  const evidence = [statusEvidence(`Pod ${namespace}/${name}${pods > 1 ? ` (one of ${pods})` : ''}: ${seen}`, at)];
+  const message = `${what} at ${clockTime(at)}, and ${end}`;
+  return { subject: workload.subject, outcome: lasting ? 'warn' : 'pass', message, evidence, timeline };
 }

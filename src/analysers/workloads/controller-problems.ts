@@ -1,5 +1,4 @@
 import { eventEvidence, eventsAbout, seenEvents } from '../../history/events.ts';
-import { indexed } from '../../history/indexed.ts';
 import { deletionOf, objectWith } from '../../history/lineage.ts';
 import { episodesOf, type Episode } from '../../history/objects.ts';
 import { podsOfWorkload, seenControllers, workloadOf } from '../../history/pods.ts';
@@ -7,9 +6,8 @@ import { overlap, skew } from '../../history/spans.ts';
 import type { KubeObject } from '../../kube/objects.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
-import type { Recording } from '../../recording/recording.ts';
-import { linksTo, type Problem } from '../problem.ts';
-import type { Diagnosis } from './diagnosis.ts';
+import { indexed, type Recording } from '../../recording/recording.ts';
+import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
 
 type Lack = Episode<KubeObject, Exclude<Readiness, { is: 'ready' }>>;
 
@@ -38,26 +36,18 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
     const failure = fault.is === 'failed' ? fault.conditions?.[0] : undefined;
     // That a Job ran out of time is news, since its pods only looked unfinished.
     if (lasting.length > 0 && failure?.reason !== 'DeadlineExceeded') return [];
-    const hasRunSince = () =>
-      podsOfWorkload(recording, workload).some(
-        ({ last }) => last.at > since && last.state.status?.phase === 'Succeeded',
-      );
-    if (workload.uid !== object.uid && hasRunSince()) return [];
+    const runs = workload.uid === object.uid ? [] : podsOfWorkload(recording, workload);
+    if (runs.some(({ last }) => last.at > since && last.state.status?.phase === 'Succeeded')) return [];
     const warning = eventsAbout(recording, object, lack).findLast(({ isWarning }) => isWarning);
+    const common = { object: workload, since, until };
+    if (failure) {
+      const message = `has failed with ${failure.reason}: ${failure.message}`;
+      return { ...common, reason: 'job-failed', message, evidence: [statusEvidence(conditionText(failure), since)] };
+    }
     const unfinished = object.kind === 'Job' ? 'unfinished' : 'incomplete-rollout';
-    const told: Diagnosis = failure
-      ? {
-          reason: 'job-failed',
-          message: `has failed with ${failure.reason}: ${failure.message}`,
-          evidence: [{ source: 'status', at: since, text: conditionText(failure) }],
-        }
-      : {
-          reason: fault.why === 'is suspended' ? 'unfinished:suspended' : unfinished,
-          message: `${fault.why}${warning ? `: ${warning.message}` : ''}`,
-          evidence: warning ? [eventEvidence(warning)] : [],
-          links: linksTo('suspects', [workload]),
-        };
-    return { ...told, object: workload, since, until };
+    const reason = fault.why === 'is suspended' ? 'unfinished:suspended' : unfinished;
+    const message = `${fault.why}${warning ? `: ${warning.message}` : ''}`;
+    return { ...common, reason, message, evidence: evidenceOf(warning), links: linksTo('suspects', [workload]) };
   });
   return [...ofPods, ...own];
 }
@@ -66,9 +56,8 @@ function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
   const { object, fault, since, until } = lack;
   const workload = workloadOf(recording, object);
   const event = eventsOfWorkload(recording, 'FailedCreate', workload.uid).findLast((each) => overlap(each, lack, skew));
-  const wasLetIn =
-    event &&
-    podsOfWorkload(recording, workload).some(({ first }) => first.at > event.until + 1000 && first.at <= until);
+  const pods = podsOfWorkload(recording, workload);
+  const wasLetIn = event && pods.some(({ first }) => first.at > event.until + 1000 && first.at <= until);
   const refusal =
     fault.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message ?? (wasLetIn ? undefined : event?.message);
   if (!refusal) return undefined;
@@ -79,7 +68,7 @@ function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
     reason: 'pods-refused',
     message: `cannot create its pods: ${reasonIn(refusal)}`,
     brief: 'cannot create its pods',
-    evidence: event ? [eventEvidence(event)] : [{ source: 'status', at: since, text: refusal }],
+    evidence: [event ? eventEvidence(event) : statusEvidence(refusal, since)],
     clues: [{ text: refusal }],
   };
 }

@@ -6,7 +6,7 @@ import { allObjects, objectsOf, servedKinds } from '../../history/objects.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { entriesOf, type Recording } from '../../recording/recording.ts';
+import { accessesOf, type Recording } from '../../recording/recording.ts';
 
 // A volume's claim, or an owner, rightly waits out the 30 s that its pods have to stop.
 const stuckAfter = 60_000;
@@ -28,9 +28,7 @@ export function finalizerFindings(recording: Recording): Omit<Finding, 'check'>[
     };
   });
   const unlisted = [...servedKinds(recording).keys()].flatMap((kind) => {
-    const access = entriesOf(recording, { name: sourceOfKind(kind) }).findLast(
-      ({ type }) => type === 'readable' || type === 'unreadable',
-    );
+    const access = accessesOf(recording, { name: sourceOfKind(kind) }).at(-1);
     // Events have no finalizers.
     return access?.type === 'unreadable' && kind !== 'events' ? `${kind}: ${access.reason}` : [];
   });
@@ -45,21 +43,20 @@ const failingFor = 10_000;
 /** A namespace's own finalizer is in its spec. It stays while any API cannot be asked what it has there. */
 export function namespaceFindings(recording: Recording): Omit<Finding, 'check'>[] {
   if (recording.clusterDeleted) return [];
-  return objectsOf<Raw<V1Namespace>>(recording, 'namespaces').flatMap(
-    ({ ref, last, gone, deletedAt: at = Infinity }) => {
-      const failure = last.state.status?.conditions?.find(
-        ({ type, status, message }) =>
-          status === 'True' && (type === 'NamespaceDeletionDiscoveryFailure' || message?.includes('webhook')),
-      );
-      if (!failure || gone || recording.endedAt - at < failingFor || isExpected(recording, ref, at)) return [];
-      return {
-        subject: ref.subject,
-        outcome: 'warn' as const,
-        message: 'cannot be deleted, because an API does not answer',
-        evidence: [{ source: 'status' as const, text: conditionText(failure) }],
-        advice: ['Remove the APIService or the webhook that it names, or bring back what serves it.'],
-        timeline: stays(at),
-      };
-    },
-  );
+  const namespaces = objectsOf<Raw<V1Namespace>>(recording, 'namespaces');
+  return namespaces.flatMap(({ ref, last, gone, deletedAt: at = Infinity }) => {
+    const failure = last.state.status?.conditions?.find(
+      ({ type, status, message }) =>
+        status === 'True' && (type === 'NamespaceDeletionDiscoveryFailure' || message?.includes('webhook')),
+    );
+    if (!failure || gone || recording.endedAt - at < failingFor || isExpected(recording, ref, at)) return [];
+    return {
+      subject: ref.subject,
+      outcome: 'warn' as const,
+      message: 'cannot be deleted, because an API does not answer',
+      evidence: [{ source: 'status' as const, text: conditionText(failure) }],
+      advice: ['Remove the APIService or the webhook that it names, or bring back what serves it.'],
+      timeline: stays(at),
+    };
+  });
 }

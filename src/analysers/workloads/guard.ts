@@ -20,12 +20,8 @@ export const workloadsGuard: Guard = {
       .flatMap((judge) => judge(recording))
       .map((each) => ({ check, ...each }));
     const blind = blindSpot(recording, pods) ?? blindSpot(recording, { name: discoveryName });
-    if (blind) {
-      return [
-        ...found.filter((each) => needsAttention(each) && each.subject !== 'finalizers'),
-        { check, subject, outcome: 'warn', message: `could not be read: ${blind}` },
-      ];
-    }
+    const seen = found.filter((each) => needsAttention(each) && each.subject !== 'finalizers');
+    if (blind) return [...seen, { check, subject, outcome: 'warn', message: `could not be read: ${blind}` }];
     if (found.some(needsAttention)) return found;
     const message = recording.clusterDeleted
       ? 'no lasting crash loop, OOM kill or failed pull, until the job deleted the cluster'

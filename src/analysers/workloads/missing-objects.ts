@@ -1,10 +1,9 @@
 import { beginningsOf, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
-import { indexed } from '../../history/indexed.ts';
 import { absent, namesakes, objectsOf } from '../../history/objects.ts';
 import { distinct, workloadOf } from '../../history/pods.ts';
 import { requestsAbout, senderOf } from '../../history/requests/requests.ts';
 import { skew } from '../../history/spans.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { indexed, type Recording } from '../../recording/recording.ts';
 import { isLack, linksTo, type Implied, type Link, type Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
 

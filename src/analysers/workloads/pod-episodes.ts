@@ -2,8 +2,8 @@ import { partsOf } from '../../base/subject.ts';
 import { seenPods, type SeenPod } from '../../history/pods.ts';
 import { ownerReferenceOf } from '../../history/lineage.ts';
 import { skew, type Span } from '../../history/spans.ts';
-import { containerState, type ContainerState } from '../../kube/pod-health.ts';
-import { containerStatuses, isPodReady, type Pod } from '../../kube/pods.ts';
+import { containersOf, type ContainerState } from '../../kube/pod-health.ts';
+import { isPodReady, type Pod } from '../../kube/pods.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import type { Sighting } from '../../recording/lives.ts';
 import { perRecording } from '../../recording/recording.ts';
@@ -34,8 +34,6 @@ export interface WorkloadEpisode extends PodEpisode {
   /** When its workload was well again. Infinity if it never was. */
   resolvedAt: number;
 }
-
-export const containersOf = (pod: Pod): ContainerState[] => containerStatuses(pod).map(containerState);
 
 export const runsToCompletion = ({ workload }: SeenPod): boolean => /^(cron)?job$/.test(partsOf(workload.subject).kind);
 
@@ -135,10 +133,7 @@ function crashesIn(pod: SeenPod, { at, by, state }: Sighting<Pod>): Crash[] {
     if (exit.code === 0 && (specOf(pod, name)?.isInit || state.spec?.restartPolicy !== 'Always')) return [];
     // A sidecar is stopped when its pod's work is done.
     if (state.status?.phase === 'Succeeded' && restarts === 0) return [];
-    return {
-      at: (by && exit.at) || at,
-      container: { ...container, exit },
-      run: runningSince ? restarts - 1 : restarts,
-    };
+    const run = runningSince ? restarts - 1 : restarts;
+    return { at: (by && exit.at) || at, container: { ...container, exit }, run };
   });
 }

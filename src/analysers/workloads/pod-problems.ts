@@ -1,12 +1,13 @@
 import { eventsAbout } from '../../history/events.ts';
 import { isClusterOwn, podsOfWorkload } from '../../history/pods.ts';
 import { overdueAt, skew } from '../../history/spans.ts';
+import { containersOf } from '../../kube/pod-health.ts';
 import { isPodReady } from '../../kube/pods.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
 import type { Diagnosis } from './diagnosis.ts';
-import { containersOf, runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
+import { runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
 import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
 
@@ -19,10 +20,7 @@ export const podProblems = (recording: Recording): Problem[] =>
   });
 
 /** What the cluster goes through before it is up is no news. */
-function isPartOfClustersStart(
-  recording: Recording,
-  { pod, resolvedAt, crashes, sightings }: WorkloadEpisode,
-): boolean {
+function isPartOfClustersStart(recording: Recording, { pod, resolvedAt, crashes, sightings }: WorkloadEpisode) {
   if (!isClusterOwn(recording, pod)) return false;
   const readyTimes = podsOfWorkload(recording, pod.workload).map(
     (each) => each.sightings.find(({ state }) => isPodReady(state))?.at ?? Infinity,
@@ -33,11 +31,8 @@ function isPartOfClustersStart(
 export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
   const { pod, sightings, crashes } = episode;
   // One that got well is told by what held it up, and not by the last moment of its start.
-  const held =
-    episode.end === 'recovered'
-      ? sightings.findLast(({ state }) => containersOf(state).some(({ pull }) => pull))
-      : undefined;
-  const { state: version } = held ?? sightings.at(-1) ?? pod.last;
+  const held = sightings.findLast(({ state }) => containersOf(state).some(({ pull }) => pull));
+  const { state: version } = (episode.end === 'recovered' ? held : undefined) ?? sightings.at(-1) ?? pod.last;
   const events = eventsAbout(recording, pod, episode);
   const stateOf = (container?: string) => containersOf(version).find(({ name }) => name === container);
   const crash = crashes.findLast(({ container }) => stateOf(container.name)?.healthy === false) ?? crashes.at(-1);
@@ -90,6 +85,6 @@ function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | unde
     until: Math.max(telling.resolvedAt, recurs),
     wasGivenUp:
       telling.end === 'deleted' && !traitsOf(diagnosis).isTransitional && telling.until - first.since > 15_000,
-    evidence: diagnosis.evidence.map((each) => ({ at: telling.since, ...each })),
+    evidence: diagnosis.evidence.map((each) => ({ ...each, at: each.at ?? telling.since })),
   };
 }

@@ -1,13 +1,13 @@
 import type { V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
 import { times } from '../../base/text.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
-import { episodesOf, objectsOf } from '../../history/objects.ts';
+import { objectsOf } from '../../history/objects.ts';
 import { isClusterOwn, seenPods } from '../../history/pods.ts';
 import { overdueAt } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
-import type { Problem } from '../problem.ts';
+import { problemsIn, type Problem } from '../problem.ts';
 import { inContainer, specOf } from './diagnosis.ts';
 import { asks, probeAnswer } from './run-faults.ts';
 
@@ -34,18 +34,14 @@ export const failingLivenessProbes = (recording: Recording): Problem[] =>
   });
 
 export const idleAutoscalers = (recording: Recording): Problem[] =>
-  objectsOf<Raw<V2HorizontalPodAutoscaler>>(recording, 'horizontalpodautoscalers.autoscaling')
-    .flatMap((each) =>
-      episodesOf(each, ({ status }) =>
-        status?.conditions?.find(({ status, reason }) => status === 'False' && reason?.startsWith('Failed')),
-      ),
-    )
-    .map(({ object, fault, since, until }) => ({
-      object: object.ref,
+  problemsIn(
+    objectsOf<Raw<V2HorizontalPodAutoscaler>>(recording, 'horizontalpodautoscalers.autoscaling'),
+    ({ status }) =>
+      status?.conditions?.find(({ status, reason }) => status === 'False' && reason?.startsWith('Failed')),
+    ({ fault }) => ({
       reason: 'cannot-autoscale',
       message: `cannot scale: ${fault.message?.replace(/^the HPA (controller )?was /, '')}`,
       remedy: fault.message?.includes('pods.metrics.k8s.io') ? 'install metrics-server, which kind lacks.' : undefined,
-      since,
-      until,
-      evidence: [{ source: 'status', at: since, text: conditionText(fault) }],
-    }));
+      seen: [conditionText(fault)],
+    }),
+  );

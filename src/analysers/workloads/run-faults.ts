@@ -3,12 +3,13 @@ import { eventEvidence, type SeenEvent } from '../../history/events.ts';
 import { logEvidence, logsOf, quoted, standingError } from '../../history/logs/logs.ts';
 import type { LogLine, RunLog } from '../../history/logs/run-log.ts';
 import type { SeenPod } from '../../history/pods.ts';
+import { containersOf } from '../../kube/pod-health.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
-import type { Clue } from '../problem.ts';
+import { evidenceOf, statusEvidence, type Clue } from '../problem.ts';
 import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
-import { containersOf, runsToCompletion, type Crash, type PodEpisode } from './pod-episodes.ts';
+import { runsToCompletion, type Crash, type PodEpisode } from './pod-episodes.ts';
 import { hostsOf } from './spec-hosts.ts';
 
 // Why a pod whose containers got to run is not well.
@@ -20,7 +21,7 @@ export function evictionFault(recording: Recording, pod: SeenPod, { status }: Po
   return {
     reason: reason === 'Evicted' ? 'evicted' : 'pod-failed',
     message: reason === 'Evicted' ? `had a pod evicted: ${message}` : `had a pod fail with ${reason}: ${message}`,
-    evidence: [{ source: 'status', text: `${reason}: ${message}` }],
+    evidence: [statusEvidence(`${reason}: ${message}`)],
     links: /node/i.test(message) ? linkToNode(recording, pod) : [],
   };
 }
@@ -35,15 +36,11 @@ export function crashFault(
 ): Diagnosis {
   const { name, exit } = crash.container;
   const exitMessage = exit.message && oneLine(exit.message, 1000);
-  const spec = specOf(pod, name);
-  const where = inContainer(pod, name);
+  const [spec, where] = [specOf(pod, name), inContainer(pod, name)];
   const logs = logsOf(recording, pod.uid, name).filter(({ run }) => run <= crash.run);
   const log = logs.findLast(({ tail }) => tail.length > 0);
-  const status = {
-    source: 'status',
-    at: crash.at,
-    text: `${name} exited with ${exit.code} (${exit.reason ?? 'no reason'})${exitMessage ? `: ${exitMessage}` : ''}`,
-  } as const;
+  const ending = `${name} exited with ${exit.code} (${exit.reason ?? 'no reason'})`;
+  const status = statusEvidence(exitMessage ? `${ending}: ${exitMessage}` : ending, crash.at);
 
   const limit = spec?.resources?.limits?.memory;
   if (exit.reason === 'OOMKilled') {
@@ -59,6 +56,7 @@ export function crashFault(
     return { reason: 'container-start', message: `cannot start${where}: ${why}`, evidence: [status] };
   }
 
+  const error = log && standingError([log], Infinity);
   const own = events.filter(({ container }) => container === name);
   // The kubelet sends at most 25 Events about a pod in a while, so later kills show only in how the runs end.
   const wasSignalled = exit.code === 137 || exit.code === 143;
@@ -69,14 +67,13 @@ export function crashFault(
   const probe = (['liveness', 'startup'] as const).find((each) => kill?.message.includes(`${each} probe`));
   if (probe) {
     const failure = own.findLast(({ message }) => message.toLowerCase().startsWith(`${probe} probe`));
-    const error = log && standingError([log], Infinity);
     // What it says once it is told to stop is only that it stops.
     const line = error ?? log?.tail.findLast(({ at }) => at < crash.at - (exit.code === 137 ? 0 : 3000));
     return {
       reason: `${probe}-probe`,
       message: `was killed ${times(count)}${where} by its ${probe} probe${asks(spec, probe)}${probeAnswer(failure)}${logSays(error ?? (line && mayHoldUp(line) ? line : undefined))}`,
       field: { key: `${probe}Probe` },
-      evidence: [...(failure ? [eventEvidence(failure)] : []), status, ...(error ? [logEvidence(error)] : [])],
+      evidence: [...evidenceOf(failure), status, ...evidenceOf(error)],
       clues: cluesIn(pod, error),
     };
   }
@@ -98,10 +95,9 @@ export function crashFault(
     exit.code === 0
       ? `exited ${times(count)}${where} with code 0, though it should keep running`
       : `${ended} ${times(count)}${where} with exit code ${exit.code}${likelyWhy}`;
-  const earlier = log && standingError([log], Infinity);
   // What ends a program is often only that it has given up on what it kept trying.
   const before =
-    earlier && earlier.count > 1 && earlier.text !== said?.text && crash.at - earlier.at < 30_000 ? earlier : undefined;
+    error && error.count > 1 && error.text !== said?.text && crash.at - error.at < 30_000 ? error : undefined;
   const tail = log?.tail.slice(-5) ?? [];
   const context = said && !said.hosts?.length && soundsLikeNetwork(said) ? tail : [];
   const shown = new Map([before ?? [], said ?? [], tail.slice(-4)].flat().map((line) => [line.text, line]));
@@ -121,13 +117,10 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
   const container = init ?? running.find(({ healthy }) => !healthy);
   const logs = latestRuns(logsOf(recording, pod.uid, container?.name));
   const error = standingError(logs, episode.until);
-  const lastLine =
-    logs
-      .flatMap(({ tail }) => tail.filter(({ at }) => at <= episode.until).slice(-1))
-      .sort((a, b) => a.at - b.at)
-      .at(-1) ?? logs[0]?.tail.at(-1);
+  const lines = logs.flatMap(({ tail }) => tail.findLast(({ at }) => at <= episode.until) ?? []);
+  const lastLine = lines.sort((a, b) => a.at - b.at).at(-1) ?? logs[0]?.tail.at(-1);
   const line = error && (error.count > 1 || error.isDeclared) ? error : (lastLine ?? error);
-  const common = { evidence: line ? [logEvidence(line)] : [], clues: cluesIn(pod, line) };
+  const common = { evidence: evidenceOf(line), clues: cluesIn(pod, line) };
   const links = linkToNode(recording, pod);
 
   const says = logSays(line);
@@ -141,12 +134,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
     return { ...common, reason: 'unfinished', message: `has not completed${stillRunning(version)}${says}` };
   if (!container) {
     const message = gate ? `is not ready: ${gate.message ?? gate.reason}` : `is not ready on ${nodeNameOf(pod)}`;
-    return {
-      reason: 'not-ready',
-      message,
-      evidence: gate ? [{ source: 'status', text: conditionText(gate) }] : [],
-      links,
-    };
+    return { reason: 'not-ready', message, evidence: gate ? [statusEvidence(conditionText(gate))] : [], links };
   }
   const failure = events.findLast(
     (event) => event.container === container.name && /^(Readiness|Startup) probe/.test(event.message),
@@ -162,7 +150,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
     reason: 'readiness-probe',
     message: `is not ready${where}: ${why}${error || (line && mayHoldUp(line)) ? says : ''}`,
     field: error ? undefined : { key: `${probe}Probe` },
-    evidence: [...(failure ? [eventEvidence(failure)] : []), ...common.evidence],
+    evidence: evidenceOf(failure, line),
   };
 }
 

@@ -1,16 +1,16 @@
 import type { V1Node } from '@kubernetes/client-node';
-import type { Evidence } from '../../base/finding.ts';
 import { abridged } from '../../base/text.ts';
 import { eventEvidence, type SeenEvent } from '../../history/events.ts';
 import { namesakes, objectsOf } from '../../history/objects.ts';
 import { claimsOf, containerSpecsOf, selectedNode, type SeenPod } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
+import { containersOf } from '../../kube/pod-health.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
-import { linksTo } from '../problem.ts';
+import { linksTo, statusEvidence } from '../problem.ts';
 import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
-import { containersOf, type PodEpisode } from './pod-episodes.ts';
+import type { PodEpisode } from './pod-episodes.ts';
 
 // Why a pod's containers do not get to run.
 
@@ -52,7 +52,7 @@ export function schedulingFault(recording: Recording, pod: SeenPod, version: Pod
     message: `cannot be scheduled: ${why}${detail.filter(Boolean).join('')}`,
     brief: 'cannot be scheduled',
     field: scarce && asked[0] ? { key: scarce, value: asked[0] } : selector[0] && { key: 'nodeSelector' },
-    evidence: [{ source: 'status', text: conditionText(condition) }],
+    evidence: [statusEvidence(conditionText(condition))],
     links: [...linksTo('mounts', /volume/i.test(why) ? claims : []), ...linksTo('node', unfit)],
     clues: [{ text: why }],
   };
@@ -64,12 +64,9 @@ function obstaclesIn(message: string): string {
     .replace(/^0\/\d+ nodes are available: /, '')
     .replace(/\.? (no new claims to deallocate, )?preemption: .*|\. not found$|\.$/, '')
     .split(/, (?=\d+ )/);
-  const others = all.filter(
-    (each) =>
-      !/untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)|satisfy plugin\(s\) \[NodeAffinity/.test(
-        each,
-      ),
-  );
+  const usual =
+    /untolerated taint( \{node-role\.kubernetes\.io\/control-plane|\(s\)$)|satisfy plugin\(s\) \[NodeAffinity/;
+  const others = all.filter((each) => !usual.test(each));
   return (others.length > 0 ? others : all).join(', ');
 }
 
@@ -82,28 +79,23 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
     containersOf(state).flatMap(({ name, pull }) => (name === container.name && pull ? pull.error : [])),
   );
   const error = errors.findLast((each) => !each.startsWith('Back-off')) ?? container.pull.error;
-  const evidence: Evidence[] = [{ source: 'status', text: error }];
-  const said = { reason: 'image-pull', evidence, field: { key: 'image', value: image } } as const;
+  const said = { evidence: [statusEvidence(error)], field: { key: 'image', value: image } };
   const onNode = namesakes<Raw<V1Node>>(recording, 'nodes', undefined, nodeNameOf(pod))
     .flatMap(({ last }) => last.state.status?.images ?? [])
     .flatMap(({ names }) => names ?? []);
   const named = /[:@][^/]*$/.test(image) ? image : `${image}:latest`;
-  if (
-    imagePullPolicy === 'Always' &&
-    onNode.some((each) => each === named || each.replace(/^docker\.io\/(library\/)?/, '') === named)
-  ) {
-    return {
-      ...said,
-      message: `cannot pull ${image}. The node has that image, but the pull policy is Always${named.endsWith(':latest') ? ', the default for "latest"' : ''}`,
-      remedy: 'set imagePullPolicy: IfNotPresent.',
-    };
+  const isOnNode = onNode.some((each) => each === named || each.replace(/^docker\.io\/(library\/)?/, '') === named);
+  if (imagePullPolicy === 'Always' && isOnNode) {
+    const message = `cannot pull ${image}. The node has that image, but the pull policy is Always${named.endsWith(':latest') ? ', the default for "latest"' : ''}`;
+    return { ...said, reason: 'image-pull', message, remedy: 'set imagePullPolicy: IfNotPresent.' };
   }
   // Each layer of the runtime repeats the image's name before the one that knows why.
   const why = error.replace(
     /^(?:.*?(?:ErrImagePull|rpc error.*? desc =|failed to (?:pull and unpack image|resolve (?:reference|image))(?: "[^"]*")?|failed to do request):? )+/,
     '',
   );
-  return { ...said, message: `cannot pull ${image}: ${abridged(why.replace(`${image}: `, ''), 300)}` };
+  const message = `cannot pull ${image}: ${abridged(why.replace(`${image}: `, ''), 300)}`;
+  return { ...said, reason: 'image-pull', message };
 }
 
 export function creationFault(
@@ -116,31 +108,25 @@ export function creationFault(
   const refused = containers.find(({ waiting = '' }) => /Error$/.test(waiting) && waiting !== 'RunContainerError');
   if (refused) {
     const text = refused.waitingMessage ?? refused.waiting ?? '';
-    return {
-      reason: 'container-config',
-      message: `cannot start${inContainer(pod, refused.name)}: ${text.replace(/ \(pod: .*/, '')}`,
-      evidence: [{ source: 'status', text: `${refused.waiting}: ${text}` }],
-      clues: [{ text }],
-    };
+    const message = `cannot start${inContainer(pod, refused.name)}: ${text.replace(/ \(pod: .*/, '')}`;
+    const evidence = [statusEvidence(`${refused.waiting}: ${text}`)];
+    return { reason: 'container-config', message, evidence, clues: [{ text }] };
   }
   if (containers.some(({ runningSince, exit }) => runningSince ?? exit)) return undefined;
   // The kubelet's summary of all volumes says less than its word on the one that fails.
   const warnings = events.filter(({ isWarning, reason }) => isWarning && reason !== 'FailedScheduling');
   const event = warnings.findLast(({ message }) => !/timed out waiting/.test(message)) ?? warnings.at(-1);
-  const pulling = events
-    .filter(({ reason }) => reason === 'Pulling' || reason === 'Pulled')
-    .slice(-1)
-    .find(({ reason }) => reason === 'Pulling');
-  return {
-    reason: event ? 'pod-setup' : 'slow-start',
-    message: event
-      ? `cannot start: ${event.message}`
-      : pulling
-        ? `is still ${pulling.message.replace('Pulling', 'pulling the')}`
-        : `is still starting on ${nodeNameOf(pod)}`,
-    brief: event && 'cannot start',
-    evidence: warnings.slice(-3).map(eventEvidence),
-    clues: event && [{ text: event.message }],
-    links: event ? [] : linkToNode(recording, pod),
-  };
+  const [brief, evidence] = ['cannot start', warnings.slice(-3).map(eventEvidence)];
+  if (event)
+    return {
+      reason: 'pod-setup',
+      message: `${brief}: ${event.message}`,
+      brief,
+      evidence,
+      clues: [{ text: event.message }],
+    };
+  const pull = events.findLast(({ reason }) => reason === 'Pulling' || reason === 'Pulled');
+  const doing =
+    pull?.reason === 'Pulling' ? pull.message.replace('Pulling', 'pulling the') : `starting on ${nodeNameOf(pod)}`;
+  return { reason: 'slow-start', message: `is still ${doing}`, evidence, links: linkToNode(recording, pod) };
 }

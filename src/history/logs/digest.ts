@@ -1,3 +1,4 @@
+import { ranked } from '../../base/choice.ts';
 import { abridged } from '../../base/text.ts';
 import { causeIn } from '../../kube/flux-phrases.ts';
 import { hostsIn } from './hosts.ts';
@@ -6,11 +7,6 @@ import type { LoggedError, LogLine, RunLog } from './run-log.ts';
 import { Statements, type Statement } from './statements.ts';
 
 export const digestLimits = { tail: 8, errors: 200, text: 600 };
-
-interface Repeats extends Pick<LoggedError, 'count' | 'firstAt' | 'lastGap'> {
-  latest: Statement;
-  names: Set<string>;
-}
 
 const changing =
   /(\b\d{1,3}(?:\.\d{1,3}){3}\b)|\b[\da-f]{8}-[\da-f-]{27}\b|-[b-df-hj-np-tv-xz24-9]{5}\b|\b(?=[a-z]*\d)[a-z\d]{8,}\b|\d[\d.]*(?:[nµum]?s|[mh](?=\d))?/gi;
@@ -67,28 +63,25 @@ function tailOf(statements: Statement[]): Statement[] {
 }
 
 function folded(statements: Statement[]): LoggedError[] {
-  const errors = new Map<string, Repeats>();
-  for (const statement of statements) {
-    const { at, name, text } = statement;
-    const key = foldKey(text);
-    const repeats = errors.get(key) ?? { latest: statement, count: 0, firstAt: at, names: new Set<string>() };
-    // Lines of one burst would make the next seem overdue at once.
-    if (repeats.count > 0 && (at - repeats.latest.at > 100 || repeats.lastGap === undefined))
-      repeats.lastGap = at - repeats.latest.at;
-    if (name !== undefined) repeats.names.add(name);
-    errors.set(key, Object.assign(repeats, { latest: statement, count: repeats.count + 1 }));
-  }
-  const worth = ({ latest, count }: Repeats) => Number(isDeclared(latest)) + 2 * Number(count > 1);
-  return [...errors.values()]
-    .sort((a, b) => worth(b) - worth(a) || b.latest.at - a.latest.at)
+  const all = [...Map.groupBy(statements, ({ text }) => foldKey(text)).values()].flatMap((alike) => {
+    const [first, latest] = [alike[0], alike.at(-1)];
+    return first && latest ? { alike, first, latest } : [];
+  });
+  return ranked(all, ({ alike, latest }) => [alike.length > 1, isDeclared(latest), latest.at])
     .slice(0, digestLimits.errors)
-    .sort((a, b) => a.firstAt - b.firstAt)
-    .map(({ latest, names, ...repeats }) => ({
-      ...show(latest),
-      ...repeats,
-      isDeclared: isDeclared(latest),
-      names: names.size > 0 ? [...names] : undefined,
-    }));
+    .sort((a, b) => a.first.at - b.first.at)
+    .map(({ alike, first: { at: firstAt }, latest }) => {
+      const gaps = alike.slice(1).map(({ at }, index) => at - (alike[index]?.at ?? at));
+      // Lines of one burst would make the next seem overdue at once.
+      const repeats = { count: alike.length, firstAt, lastGap: gaps.findLast((gap) => gap > 100) ?? gaps[0] };
+      const names = [...new Set(alike.flatMap(({ name }) => name ?? []))];
+      return {
+        ...show(latest),
+        ...repeats,
+        isDeclared: isDeclared(latest),
+        names: names.length > 0 ? names : undefined,
+      };
+    });
 }
 
 const isDeclared = ({ level }: Statement): boolean => level === 'error' || level === 'fatal';

@@ -52,3 +52,7 @@ export function hostsIn(text: string): string[] {
   const all = [...found];
   return all.filter((host) => !all.some((other) => other.startsWith(`${host}:`))).slice(0, 6);
 }
+
+/** The name by which a clue refers to a Service. */
+export const hostOf = ({ namespace, name, port }: { namespace?: string; name?: string; port?: number }): string =>
+  `${name}.${namespace}.svc${port ? `:${port}` : ''}`;

@@ -1,62 +1,49 @@
 import type { Evidence } from '../../base/finding.ts';
 import { abridged } from '../../base/text.ts';
 import { isQuotingController } from '../../kube/flux-phrases.ts';
-import { containerStatuses } from '../../kube/pods.ts';
+import { containersOf } from '../../kube/pod-health.ts';
 import { livesOf } from '../../recording/lives.ts';
-import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
+import { addedTo, indexed, perRecording, type Recording } from '../../recording/recording.ts';
 import type { LogPiece } from '../../recording/sources/logs/runs.ts';
-import { indexed } from '../indexed.ts';
 import { seenPods, type SeenPod } from '../pods.ts';
 import { digestOf } from './digest.ts';
 import type { LoggedError, LogLine, RunLog } from './run-log.ts';
 
 /** All that one run of one container has logged. */
 export const wholeLogs = perRecording((recording): LogPiece[] => {
-  const pieces = entriesOf<LogPiece>(recording, { name: 'logs' }).flatMap((entry) =>
-    entry.type === 'added' ? entry : [],
+  return [...Map.groupBy(addedTo<LogPiece>(recording, { name: 'logs' }), ({ key }) => key).values()].flatMap(
+    (entries) => {
+      const all = entries.map(({ data }) => data);
+      const last = all.at(-1);
+      // A read of the cluster itself, after the recorder has died, brings the same lines again.
+      let readUntil = -Infinity;
+      const news = all.map(({ lines, times }) => {
+        const from = (times[0] ?? Infinity) < readUntil - 1000 ? times.findLastIndex((at) => at <= readUntil) + 1 : 0;
+        readUntil = Math.max(readUntil, times.at(-1) ?? readUntil);
+        return { lines: lines.slice(from), times: times.slice(from) };
+      });
+      return last
+        ? { ...last, lines: news.flatMap(({ lines }) => lines), times: news.flatMap(({ times }) => times) }
+        : [];
+    },
   );
-  return [...Map.groupBy(pieces, ({ key }) => key).values()].flatMap((entries) => {
-    const all = entries.map(({ data }) => data);
-    const last = all.at(-1);
-    // A read of the cluster itself, after the recorder has died, brings the same lines again.
-    let readUntil = -Infinity;
-    const news = all.map(({ lines, times }) => {
-      const from = (times[0] ?? Infinity) < readUntil - 1000 ? times.findLastIndex((at) => at <= readUntil) + 1 : 0;
-      readUntil = Math.max(readUntil, times.at(-1) ?? readUntil);
-      return { lines: lines.slice(from), times: times.slice(from) };
-    });
-    return last
-      ? { ...last, lines: news.flatMap(({ lines }) => lines), times: news.flatMap(({ times }) => times) }
-      : [];
-  });
 });
 
 export const runLogs = perRecording((recording): RunLog[] => [
   ...wholeLogs(recording).map(({ lines, times, ...run }) => {
     const pod = seenPods(recording).get(run.uid);
     const reading = { endedAt: pod && endOf(pod, run), quotesValues: isQuotingController(pod?.name ?? '') };
-    return {
-      ...run,
-      ...digestOf(
-        lines.entries().map(([index, line]) => [times[index] ?? 0, line]),
-        reading,
-      ),
-    };
+    const timed = lines.entries().map(([index, line]): [number, string] => [times[index] ?? 0, line]);
+    return { ...run, ...digestOf(timed, reading) };
   }),
   // A journal of format 2 has nothing but these.
   ...livesOf<RunLog>(recording, { name: 'log-digests' }).map(({ last }) => last.state),
 ]);
 
 function endOf({ sightings }: SeenPod, { container, run }: Pick<LogPiece, 'container' | 'run'>): number | undefined {
-  const ends = sightings.flatMap(({ state }) =>
-    containerStatuses(state).flatMap(({ name, restartCount, state, lastState }) => {
-      const ended = state?.terminated ?? lastState?.terminated;
-      return name === container && restartCount - Number(Boolean(state?.running)) === run
-        ? (ended?.finishedAt ?? [])
-        : [];
-    }),
-  );
-  return Date.parse(ends.at(-1) ?? '') || undefined;
+  const states = sightings.flatMap(({ state }) => containersOf(state)).filter(({ name }) => name === container);
+  return states.findLast(({ restarts, runningSince, exit }) => exit?.at && restarts - (runningSince ? 1 : 0) === run)
+    ?.exit?.at;
 }
 
 const byPod = indexed(runLogs, ({ uid }) => [uid]);

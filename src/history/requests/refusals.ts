@@ -1,9 +1,9 @@
 import { stemOf } from '../../base/subject.ts';
 import { shortened } from '../../base/text.ts';
 import { perRecording } from '../../recording/recording.ts';
-import type { Requester, RequestTarget } from '../../recording/sources/audit-event.ts';
+import type { Requester, RequestTarget, Sent } from '../../recording/sources/audit-event.ts';
 import { recur, type Recurrence } from '../spans.ts';
-import { requestsOf, resourceOf, type Sent } from './requests.ts';
+import { requestsOf, resourceOf } from './requests.ts';
 import { isAbsence, isRefusal } from './routine.ts';
 
 /** Requests of one requester that failed alike, for a reason that is not routine. */

@@ -1,19 +1,14 @@
 import { subjectOf } from '../../base/subject.ts';
-import { entriesOf, perRecording, type Recording } from '../../recording/recording.ts';
-import type { Request, Requester, RequestsOfOne, RequestTarget } from '../../recording/sources/audit-event.ts';
-import { indexed } from '../indexed.ts';
+import { addedTo, indexed, perRecording, type Recording } from '../../recording/recording.ts';
+import type { Requester, RequestsOfOne, RequestTarget, Sent } from '../../recording/sources/audit-event.ts';
 import { absent, latestBy, namesakes, servedKinds, type Ref, type Tracked } from '../objects.ts';
 import { seenPods } from '../pods.ts';
 import { during, skew } from '../spans.ts';
 
-export type Sent = Request & { by: Requester };
-
 /** In the order in which they began. */
 export const requestsOf = perRecording((recording): Sent[] =>
-  entriesOf<RequestsOfOne>(recording, { name: 'requests' })
-    .flatMap((entry) =>
-      entry.type === 'added' ? entry.data.requests.map((each) => ({ ...each, by: entry.data.by })) : [],
-    )
+  addedTo<RequestsOfOne>(recording, { name: 'requests' })
+    .flatMap(({ data: { by, requests } }) => requests.map((each) => ({ ...each, by })))
     .sort((a, b) => a.at - b.at),
 );
 

@@ -17,7 +17,7 @@ function accessSourceOf(source: string): string | undefined {
 /** A recording of format 1 or 2, which holds digests, as one of objects and requests. */
 export function migrated(old: Recording): Recording {
   const entries: SourceEntry[] = [];
-  const objects = new Objects(old, entries);
+  const objects = objectWriter(old, entries);
   const serve = (key: string, data: object) =>
     entries.push({ at: old.startedAt, source: discoveryName, type: 'seen', key, data });
   for (const [source, all] of old.entries) {
@@ -82,102 +82,85 @@ type Version = SourceEntry<KubeObject> & { type: 'seen' };
 type Place = Pick<Version, 'at' | 'by'> & { uid: string; resource: string };
 
 /** Writes the versions of objects. */
-class Objects {
-  readonly #entries: SourceEntry[];
-  readonly #specs: Map<string, Digests['pod-specs']>;
-  readonly #customs: Map<string, Digests['custom-resources']>;
-  readonly #releases: Set<string>;
-  readonly #kinds: Map<string, string>;
-  /** Digests name an owner by its subject. */
-  readonly #bySubject: Map<string | undefined, { uid: string; first: { at: number } }[]>;
-  readonly #versions = new Map<string, Version[]>();
-  readonly #endedAt: number;
+function objectWriter(old: Recording, entries: SourceEntry[]) {
+  const [specs, customs] = [lastOf(old, 'pod-specs'), lastOf(old, 'custom-resources')];
+  const releases = lastOf(old, 'helmreleases');
+  const custom = [...lastOf(old, 'crds').values()].map(({ kind }) => kind);
+  const kinds = new Map(['Deployment', 'CronJob', 'Job', 'HelmRelease', ...custom].map((it) => [it.toLowerCase(), it]));
+  const kindOf = (subject: string): string => kinds.get(partsOf(subject).kind) ?? partsOf(subject).kind;
+  // Digests name an owner by its subject.
+  const owners = Object.keys(successors).filter((source) => !/events$|^endpoints$/.test(source));
+  const lives = owners.flatMap((name) => livesOf<{ subject?: string }>(old, { name }));
+  const bySubject = Map.groupBy(lives, ({ first }) => first.state.subject);
+  const written = new Map<string, Version[]>();
 
-  constructor(old: Recording, entries: SourceEntry[]) {
-    this.#endedAt = old.endedAt;
-    this.#entries = entries;
-    this.#specs = lastOf(old, 'pod-specs');
-    this.#customs = lastOf(old, 'custom-resources');
-    this.#releases = new Set(lastOf(old, 'helmreleases').keys());
-    const custom = [...lastOf(old, 'crds').values()].map(({ kind }) => kind);
-    const kinds = ['Deployment', 'CronJob', 'Job', 'HelmRelease', ...custom];
-    this.#kinds = new Map(kinds.map((kind) => [kind.toLowerCase(), kind]));
-    const owners = Object.keys(successors).filter((source) => !/events$|^endpoints$/.test(source));
-    const lives = owners.flatMap((name) => livesOf<{ subject?: string }>(old, { name }));
-    this.#bySubject = Map.groupBy(lives, ({ first }) => first.state.subject);
-  }
-
-  add(entry: SourceEntry & { type: 'seen' | 'gone' }): void {
+  function add(entry: SourceEntry & { type: 'seen' | 'gone' }): void {
     const { source, key: uid, at, by } = entry;
     const [kind = '', resource = '', build] = successors[source] ?? [];
     // Two sources had each HelmRelease.
-    if (!build || (source === 'custom-resources' && this.#releases.has(uid))) return;
-    const earlier = this.#versions.get(uid)?.at(-1);
-    if (entry.type === 'gone' && earlier) this.#entries.push({ ...entry, source: earlier.source });
+    if (!build || (source === 'custom-resources' && releases.has(uid))) return;
+    const earlier = written.get(uid)?.at(-1);
+    if (entry.type === 'gone' && earlier) entries.push({ ...entry, source: earlier.source });
     if (entry.type === 'gone' || 'unreadable' in (entry.data as Fields)) return;
     const digest = entry.data as Digests['custom-resources'];
-    const beside = { at, spec: this.#specs.get(uid), facts: this.#customs.get(uid), kindOf: this.#kindOf };
-    const { facts, ...skeleton } = build(digest as never, beside);
+    const { facts, ...rest } = build(digest as never, { at, spec: specs.get(uid), facts: customs.get(uid), kindOf });
     const own = kind ? resource : `${digest.resource}.${digest.group}`;
-    this.#write({ uid, at, by, resource: own }, { ...digest, ...facts }, { kind, ...skeleton });
+    write({ uid, at, by, resource: own }, { ...digest, ...facts }, { kind, ...rest });
   }
 
   /** Any kind was listed for its finalizers, but only when somebody asked. */
-  hold(subject: string, { finalizers, due, group, resource, ...facts }: Digests['finalizers']): void {
-    const at = Math.min(Date.parse(due) + 999, this.#endedAt);
-    const target = { group, resource: resource ?? `${partsOf(subject).kind}s` };
-    const versions = this.#versionsOf({ ...facts, subject }, target, at);
+  function hold(subject: string, { finalizers, due, group, resource, ...facts }: Digests['finalizers']): void {
+    const at = Math.min(Date.parse(due) + 999, old.endedAt);
+    const versions = versionsOf(
+      { ...facts, subject },
+      { group, resource: resource ?? `${partsOf(subject).kind}s` },
+      at,
+    );
     const held = versions.filter(({ data }) => data.metadata.deletionTimestamp);
-    for (const { data } of held.length > 0 ? held : this.#repeat(versions, at))
+    for (const { data } of held.length > 0 ? held : repeat(versions, at))
       Object.assign(data.metadata, { finalizers, deletionTimestamp: due });
   }
 
   /** The digest stood for an object that was found to have changed at each look. */
-  rewrite(digest: Digests['requests']): void {
+  function rewrite(digest: Digests['requests']): void {
     const { resource, namespace, name = '', firstAt, lastAt } = digest;
-    const kind = [...this.#kinds.keys()].find((each) => resource.startsWith(each.slice(0, -1)));
-    const subject = subjectOf(namespace, kind ?? resource.replace(/s$/, ''), name);
-    const versions = this.#versionsOf({ subject }, digest, firstAt);
-    for (let index = 1; index <= 10; index++)
-      this.#repeat(versions, Math.round(firstAt + ((lastAt - firstAt) * index) / 10));
+    const kind = [...kinds.keys()].find((each) => resource.startsWith(each.slice(0, -1))) ?? resource.replace(/s$/, '');
+    const versions = versionsOf({ subject: subjectOf(namespace, kind, name) }, digest, firstAt);
+    for (let step = 1; step <= 10; step++) repeat(versions, Math.round(firstAt + ((lastAt - firstAt) * step) / 10));
   }
 
-  #versionsOf(facts: Facts, { group, resource }: { group?: string; resource: string }, at: number): Version[] {
-    const uid = this.#uidOf(facts.subject, at) ?? facts.subject;
+  function versionsOf(facts: Facts, { group, resource }: { group?: string; resource: string }, at: number): Version[] {
+    const uid = uidOf(facts.subject, at);
     const place = { uid, at: at - 1, by: 'list', resource: group ? `${resource}.${group}` : resource } as const;
-    if (!this.#versions.has(uid)) this.#write(place, { ...facts, deleting: false }, {});
-    return this.#versions.get(uid) ?? [];
+    if (!written.has(uid)) write(place, { ...facts, deleting: false }, {});
+    return written.get(uid) ?? [];
   }
 
-  #repeat(versions: Version[], at: number): Version[] {
+  function repeat(versions: Version[], at: number): Version[] {
     const before = versions.findLast((each) => each.at <= at) ?? versions[0];
     const copies = before ? [{ ...structuredClone(before), at: Math.max(at, before.at), by: undefined }] : [];
-    this.#entries.push(...copies);
+    entries.push(...copies);
     return copies;
   }
 
-  #write({ uid, at, by, resource }: Place, facts: Facts, skeleton: Skeleton & { kind?: string }): void {
-    const { owner, subject } = facts;
-    const ownerReferences = owner && [
-      { kind: this.#kindOf(owner), name: partsOf(owner).name, controller: true, uid: this.#uidOf(owner, at) ?? owner },
-    ];
-    const earlier = this.#versions.get(uid) ?? [];
+  function write({ uid, at, by, resource }: Place, facts: Facts, skeleton: Skeleton & { kind?: string }): void {
+    const [{ owner, subject }, earlier] = [facts, written.get(uid) ?? []];
+    const reference = owner && { kind: kindOf(owner), name: partsOf(owner).name, uid: uidOf(owner, at) };
+    const ownerReferences = reference && [{ ...reference, controller: true }];
     const deletedAt = Date.parse(earlier.at(-1)?.data.metadata.deletionTimestamp ?? '') || at;
     const metadata = { ...metadataOf(facts, skeleton.metadata, deletedAt), uid, ownerReferences };
     const apiVersion = `${resource}/v1`.replace(/^[^./]+[./]/, '');
-    const kind = skeleton.kind?.length ? skeleton.kind : this.#kindOf(subject);
-    const data = { ...skeleton, apiVersion, kind, metadata } as unknown as KubeObject;
+    const data = { ...skeleton, apiVersion, kind: skeleton.kind || kindOf(subject), metadata } as unknown as KubeObject;
     const version: Version = { at, source: sourceOfKind(resource), type: 'seen', key: uid, data, by };
-    this.#versions.set(uid, earlier);
-    earlier.push(version);
-    this.#entries.push(version);
+    written.set(uid, earlier);
+    for (const list of [earlier, entries]) list.push(version);
   }
 
   /** An owner was named in its dependent's namespace, whether or not its kind has one. */
-  #uidOf(subject: string, at: number): string | undefined {
-    const lives = this.#bySubject.get(subject) ?? this.#bySubject.get(shortSubject(subject)) ?? [];
-    return (lives.findLast(({ first }) => first.at <= at + 1000) ?? lives[0])?.uid;
+  function uidOf(subject: string, at: number): string {
+    const lives = bySubject.get(subject) ?? bySubject.get(shortSubject(subject)) ?? [];
+    return (lives.findLast(({ first }) => first.at <= at + 1000) ?? lives[0])?.uid ?? subject;
   }
 
-  readonly #kindOf = (subject: string): string => this.#kinds.get(partsOf(subject).kind) ?? partsOf(subject).kind;
+  return { add, hold, rewrite };
 }

@@ -198,33 +198,34 @@ function helmRecord({ subject, revision, status }: Digests['helm-releases']): Sk
 
 type Successor = [kind: string, resource: string, build: (digest: never, beside: Beside) => Skeleton];
 
-const regular = (kind: string, group: string, build: Successor[2]): Successor => [
-  kind,
-  `${kind.toLowerCase()}s${group && `.${group}`}`,
-  build,
-];
+const successor = (kind: string, group: string, build: Successor[2]): Successor => {
+  const plural = `${kind.toLowerCase()}${kind.endsWith('s') ? 'es' : 's'}`;
+  return [kind, group ? `${plural}.${group}` : plural, build];
+};
+
+const admission = 'admissionregistration.k8s.io';
 
 /** By the name of the old source. */
 export const successors: Record<string, Successor> = {
-  pods: regular('Pod', '', pod),
-  deployments: regular('Deployment', 'apps', workload),
-  daemonsets: regular('DaemonSet', 'apps', workload),
-  statefulsets: regular('StatefulSet', 'apps', workload),
-  jobs: regular('Job', 'batch', job),
-  claims: regular('PersistentVolumeClaim', '', storage),
-  volumes: regular('PersistentVolume', '', storage),
-  'storage-classes': ['StorageClass', 'storageclasses.storage.k8s.io', storageClass],
-  mutatingwebhookconfigurations: regular('MutatingWebhookConfiguration', 'admissionregistration.k8s.io', webhooks),
-  validatingwebhookconfigurations: regular('ValidatingWebhookConfiguration', 'admissionregistration.k8s.io', webhooks),
-  helmreleases: regular('HelmRelease', 'helm.toolkit.fluxcd.io', helmRelease),
-  events: regular('Event', '', event),
-  'helmrelease-events': regular('Event', '', releaseEvent),
-  nodes: regular('Node', '', node),
-  namespaces: regular('Namespace', '', ({ conditions }: Digests['namespaces']) => ({ status: { conditions } })),
-  apiservices: regular('APIService', 'apiregistration.k8s.io', apiService),
-  services: regular('Service', '', service),
-  endpoints: regular('EndpointSlice', 'discovery.k8s.io', endpointSlice),
-  crds: regular('CustomResourceDefinition', 'apiextensions.k8s.io', definition),
+  pods: successor('Pod', '', pod),
+  deployments: successor('Deployment', 'apps', workload),
+  daemonsets: successor('DaemonSet', 'apps', workload),
+  statefulsets: successor('StatefulSet', 'apps', workload),
+  jobs: successor('Job', 'batch', job),
+  claims: successor('PersistentVolumeClaim', '', storage),
+  volumes: successor('PersistentVolume', '', storage),
+  'storage-classes': successor('StorageClass', 'storage.k8s.io', storageClass),
+  mutatingwebhookconfigurations: successor('MutatingWebhookConfiguration', admission, webhooks),
+  validatingwebhookconfigurations: successor('ValidatingWebhookConfiguration', admission, webhooks),
+  helmreleases: successor('HelmRelease', 'helm.toolkit.fluxcd.io', helmRelease),
+  events: successor('Event', '', event),
+  'helmrelease-events': successor('Event', '', releaseEvent),
+  nodes: successor('Node', '', node),
+  namespaces: successor('Namespace', '', ({ conditions }: Digests['namespaces']) => ({ status: { conditions } })),
+  apiservices: successor('APIService', 'apiregistration.k8s.io', apiService),
+  services: successor('Service', '', service),
+  endpoints: successor('EndpointSlice', 'discovery.k8s.io', endpointSlice),
+  crds: successor('CustomResourceDefinition', 'apiextensions.k8s.io', definition),
   // Each digest names its own kind.
   'custom-resources': ['', 'custom resources', customResource],
   'helm-releases': ['Secret', 'helm-records', helmRecord],

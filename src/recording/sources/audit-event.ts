@@ -46,6 +46,8 @@ export interface Request extends RequestTarget {
   inEtcd?: number;
 }
 
+export type Sent = Request & { by: Requester };
+
 /** One entry of the journal. */
 export interface RequestsOfOne {
   by: Requester;
@@ -69,7 +71,7 @@ interface AuditEvent {
 }
 
 /** Undefined for a damaged line, for what is not about a resource, and for the second line of one request. */
-export function parseRequest(line: string): (Request & { by: Requester }) | undefined {
+export function parseRequest(line: string): Sent | undefined {
   try {
     const event = JSON.parse(line) as AuditEvent;
     const request = requestOf(event);
@@ -101,11 +103,7 @@ function requestOf(event: AuditEvent): Request | undefined {
   );
   const [, minutes = 0, seconds = 0] =
     /^(?:(\d+)m)?([\d.]+)s$/.exec(annotations['apiserver.latency.k8s.io/etcd'] ?? '') ?? [];
-  const failure = {
-    reason,
-    message: clipped(message, 8192),
-    details: details && { name: clipped(details.name), kind: details.kind },
-  };
+  const about = details && { name: clipped(details.name), kind: details.kind };
   return {
     at,
     verb,
@@ -120,7 +118,7 @@ function requestOf(event: AuditEvent): Request | undefined {
     query: clipped(/\?(.*)/.exec(event.requestURI)?.[1]?.replaceAll(paging, '').replace(/&$/, ''), 4096),
     code,
     decision: annotations['authorization.k8s.io/decision'],
-    failure: code >= 400 ? failure : undefined,
+    failure: code >= 400 ? { reason, message: clipped(message, 8192), details: about } : undefined,
     mutatedBy: mutatedBy.length > 0 ? mutatedBy : undefined,
     inEtcd: Math.round(60_000 * Number(minutes) + 1000 * Number(seconds)) || undefined,
   };

@@ -14,7 +14,7 @@ export const helmRecords = watchedSource({
   path: secretsPath,
   labelSelector: 'owner=helm',
   isMetadataOnly: true,
-  onlyExplains: true,
+  onlyFor: 'causes',
   backsOff: true,
   complete: ({ metadata }: KubeObject): KubeObject => ({ apiVersion: 'v1', kind: 'Secret', metadata }),
 });
@@ -28,8 +28,8 @@ export interface Templates {
 /** `ct install` and `--atomic` delete the record with the release, so it is read as soon as it is there. */
 export const templates: Source<Templates> = {
   name: 'helm-templates',
-  onlyExplains: true,
-  needs: [helmRecords],
+  onlyFor: 'causes',
+  after: helmRecords,
   open(api, notes, scope) {
     const inTurn = pLimit(1);
     const asked = new Set<string>();

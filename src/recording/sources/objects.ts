@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { ApiError, type Api } from '../../kube/api.ts';
 import { Discovery, isBuiltInGroup, qualifiedPlural, resourcePath, type Resource } from '../../kube/discovery.ts';
 import type { KubeObject, Raw } from '../../kube/objects.ts';
+import { secretsPath, withoutHelmRecords } from '../../kube/secrets.ts';
 import { storedVersionOf } from '../../readiness/expectation.ts';
 import { sourceOfKind } from '../entry.ts';
 import { catchUpAndNote } from '../readers.ts';
@@ -13,31 +14,36 @@ import { watchedSource } from '../watched-source.ts';
 type Definition = Raw<V1CustomResourceDefinition>;
 
 /** Watches every kind that the server serves, from the moment that it does. Its own entries are those kinds. */
-export const objects: Source<Resource> = {
-  name: discoveryName,
-  open: (api, notes, scope) => new Kinds(api, notes, scope),
-};
+export const objects: Source<Resource> = { name: discoveryName, open: openKinds };
 
-const builtIn = (group: string, kind: string, namespaced: boolean): Resource => {
-  const singular = kind.toLowerCase();
-  const apiVersion = group ? `${group}/v1` : 'v1';
-  return {
-    group,
-    version: 'v1',
-    apiVersion,
-    kind,
-    plural: `${singular}s`,
-    singular,
-    shortNames: [],
-    namespaced,
-    verbs: [],
-  };
-};
+/** The censor learns their values, and keeps only their keys and whether a value has changed. */
+export const secrets = watchedSource({
+  name: sourceOfKind('secrets'),
+  path: secretsPath,
+  fieldSelector: withoutHelmRecords,
+  complete: (secret) => ({ apiVersion: 'v1', kind: 'Secret', ...secret }),
+});
 
-const definitions = builtIn('apiextensions.k8s.io', 'CustomResourceDefinition', false);
+type Names = Pick<Resource, 'kind'> & Partial<Resource>;
+
+function resourceOf(group: string, version: string, names: Names, namespaced: boolean): Resource {
+  const { kind, singular = kind.toLowerCase(), plural = `${singular}s`, shortNames = [], categories } = names;
+  const apiVersion = group ? `${group}/${version}` : version;
+  const verbs = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
+  return { group, version, apiVersion, kind, plural, singular, shortNames, categories, namespaced, verbs };
+}
+
+/** Undefined until the kind is served. */
+function definedBy(definition: Definition): Resource | undefined {
+  const [{ spec, status }, version] = [definition, storedVersionOf(definition)?.name];
+  const isServed = status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True');
+  return isServed && version ? resourceOf(spec.group, version, spec.names, spec.scope === 'Namespaced') : undefined;
+}
+
+const definitions = resourceOf('apiextensions.k8s.io', 'v1', { kind: 'CustomResourceDefinition' }, false);
 
 /** Watched from the first moment, and whatever discovery says. */
-const essential = [builtIn('', 'Pod', true), builtIn('', 'Namespace', false), definitions];
+const essential = [...['Pod', 'Namespace'].map((kind) => resourceOf('', 'v1', { kind }, kind === 'Pod')), definitions];
 
 /** Leases only tick, these Events are the core group's again, and Secrets have sources of their own. */
 const leftOut = ['leases.coordination.k8s.io', 'events.events.k8s.io', 'secrets'];
@@ -52,152 +58,100 @@ interface KindWatch {
   stop: AbortController;
 }
 
-class Kinds implements Reader {
-  readonly #api: Api;
-  readonly #notes: Notes<Resource>;
-  readonly #scope: Scope;
-  readonly #watches = new Map<string, KindWatch>();
+function openKinds(api: Api, kinds: Notes<Resource>, scope: Scope): Reader {
+  const watches = new Map<string, KindWatch>();
   /** By the uid of their CRD, which tells of a kind sooner than discovery does. */
-  readonly #defined = new Map<string, Resource>();
-  readonly #inTurn = pLimit(1);
-  #following: AbortSignal | undefined;
+  const defined = new Map<string, Resource>();
+  const inTurn = pLimit(1);
+  let following: AbortSignal | undefined;
+  const start = ({ reader, stop }: KindWatch) => following && reader.follow(AbortSignal.any([following, stop.signal]));
 
-  constructor(api: Api, notes: Notes<Resource>, scope: Scope) {
-    this.#api = api;
-    this.#notes = notes;
-    this.#scope = scope;
-    for (const resource of essential) this.#watch(resource);
-    scope.listen<Definition>({ name: sourceOfKind(qualifiedPlural(definitions)) }, (entry) => {
-      if (entry.type === 'seen' || entry.type === 'gone')
-        this.#define(entry.key, 'data' in entry ? entry.data : undefined);
-    });
-    scope.listen<Raw<V1APIService>>({ name: sourceOfKind('apiservices.apiregistration.k8s.io') }, (entry) => {
-      // Discovery learns of an aggregated API's kinds a moment after it is available.
-      if (entry.type === 'seen' && entry.data.spec?.service) setTimeout(() => void this.#rediscover(), 1000).unref();
-    });
-  }
-
-  async follow(signal: AbortSignal): Promise<void> {
-    this.#following = signal;
-    for (const { reader, stop } of this.#watches.values()) void reader.follow(AbortSignal.any([signal, stop.signal]));
-    await this.#scope.started;
-    await this.#rediscover();
-  }
-
-  async catchUp(signal: AbortSignal): Promise<void> {
-    const catchUp = ({ resource, reader, notes }: KindWatch) => {
-      const deadline = isBuiltInGroup(resource.group) ? [] : [AbortSignal.timeout(kindDeadline)];
-      return catchUpAndNote(reader, notes, AbortSignal.any([signal, ...deadline]));
-    };
-    const first = essential.flatMap((each) => this.#watches.get(qualifiedPlural(each)) ?? []);
-    await Promise.all(first.map(catchUp));
-    try {
-      await this.#discover(signal);
-    } finally {
-      await pLimit(16).map(
-        [...this.#watches.values()].filter((each) => !first.includes(each)),
-        catchUp,
-      );
-    }
-  }
-
-  async #rediscover(): Promise<void> {
-    const signal = this.#following;
-    if (!signal || signal.aborted) return;
-    try {
-      await this.#discover(signal);
-      this.#notes.readable();
-    } catch (error) {
-      this.#notes.unreadable(error);
-      setTimeout(() => void this.#rediscover(), 5000).unref();
-    }
-  }
-
-  #discover(signal: AbortSignal): Promise<void> {
-    return this.#inTurn(async () => {
-      const { resources, stale } = await new Discovery(this.#api).refresh(signal);
-      // The server's preferred version comes first. A CRD's stored one needs no conversion.
-      const all = [...resources.toReversed(), ...this.#defined.values()];
-      const served = new Map(all.map((resource) => [qualifiedPlural(resource), resource]));
-      for (const [name, resource] of served) {
-        this.#notes.seen(name, resource);
-        // What cannot be watched is computed, not stored.
-        if (resource.verbs.includes('watch') && !leftOut.includes(name)) this.#watch(resource);
-      }
-      for (const [name, { resource }] of this.#watches)
-        if (!served.has(name) && !isBuiltInGroup(resource.group) && !stale.includes(resource.apiVersion))
-          this.#unwatch(name);
-    });
-  }
-
-  #define(uid: string, definition: Definition | undefined): void {
-    const [earlier, resource] = [this.#defined.get(uid), definition && resourceOf(definition)];
-    this.#defined.delete(uid);
+  essential.forEach(watch);
+  scope.listen<Definition>({ name: sourceOfKind(qualifiedPlural(definitions)) }, (entry) => {
+    if (entry.type !== 'seen' && entry.type !== 'gone') return;
+    const [earlier, resource] = [defined.get(entry.key), 'data' in entry && definedBy(entry.data)];
+    defined.delete(entry.key);
     if (resource) {
-      this.#defined.set(uid, resource);
-      this.#notes.seen(qualifiedPlural(resource), resource);
-      this.#watch(resource);
-    } else if (earlier) this.#unwatch(qualifiedPlural(earlier));
-  }
-
-  #watch(resource: Resource): void {
-    const name = qualifiedPlural(resource);
-    const earlier = this.#watches.get(name);
-    if (earlier?.resource.version === resource.version) return;
-    earlier?.stop.abort();
-    const source = kindSource(resource);
-    const own = this.#scope.notesOf(source);
-    // Its CRD has just gone, and its objects with that.
-    const isUnserved = (error: unknown) => error instanceof ApiError && error.code === 404;
-    const notes = {
-      ...own,
-      unreadable: (error: unknown) => (isUnserved(error) ? own.readable() : own.unreadable(error)),
-    };
-    const watch = { resource, notes, reader: source.open(this.#api, notes, this.#scope), stop: new AbortController() };
-    this.#watches.set(name, watch);
-    if (this.#following) void watch.reader.follow(AbortSignal.any([this.#following, watch.stop.signal]));
-  }
-
-  #unwatch(name: string): void {
-    const watch = this.#watches.get(name);
-    this.#watches.delete(name);
-    watch?.stop.abort();
-    watch?.notes.all(new Map());
-    watch?.notes.readable();
-    this.#notes.gone(name);
-  }
-}
-
-const kindSource = (resource: Resource): Source<KubeObject> =>
-  watchedSource({
-    name: sourceOfKind(qualifiedPlural(resource)),
-    path: resourcePath(resource),
-    isPlentiful: resource.kind === 'Event' || undefined,
-    backsOff: !essential.includes(resource),
-    // The items of a list lack these.
-    complete: (object: KubeObject) => ({ apiVersion: resource.apiVersion, kind: resource.kind, ...object }),
+      defined.set(entry.key, resource);
+      kinds.seen(qualifiedPlural(resource), resource);
+      watch(resource);
+    } else if (earlier) unwatch(qualifiedPlural(earlier));
+  });
+  scope.listen<Raw<V1APIService>>({ name: sourceOfKind('apiservices.apiregistration.k8s.io') }, (entry) => {
+    // Discovery learns of an aggregated API's kinds a moment after it is available.
+    if (entry.type === 'seen' && entry.data.spec?.service) setTimeout(() => void rediscover(), 1000).unref();
   });
 
-/** Undefined until the kind is served. */
-function resourceOf(definition: Definition): Resource | undefined {
-  const { group, names, scope } = definition.spec;
-  const isServed = definition.status?.conditions?.some(
-    ({ type, status }) => type === 'Established' && status === 'True',
-  );
-  const version = storedVersionOf(definition)?.name;
-  if (!isServed || !version) return undefined;
-  const { kind, plural, singular = kind.toLowerCase(), shortNames = [], categories } = names;
-  const verbs = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
+  async function rediscover(): Promise<void> {
+    if (!following || following.aborted) return;
+    await inTurn(discover, following).then(kinds.readable, (error: unknown) => {
+      kinds.unreadable(error);
+      setTimeout(() => void rediscover(), 5000).unref();
+    });
+  }
+
+  async function discover(signal: AbortSignal): Promise<void> {
+    const { resources, stale } = await new Discovery(api).refresh(signal);
+    // The server's preferred version comes first. A CRD's stored one needs no conversion.
+    const served = new Map(
+      [...resources.toReversed(), ...defined.values()].map((each) => [qualifiedPlural(each), each]),
+    );
+    for (const [name, resource] of served) {
+      kinds.seen(name, resource);
+      // What cannot be watched is computed, not stored.
+      if (resource.verbs.includes('watch') && !leftOut.includes(name)) watch(resource);
+    }
+    for (const [name, { resource }] of watches)
+      if (!served.has(name) && !isBuiltInGroup(resource.group) && !stale.includes(resource.apiVersion)) unwatch(name);
+  }
+
+  function watch(resource: Resource): void {
+    const [name, { apiVersion, kind }] = [qualifiedPlural(resource), resource];
+    if (watches.get(name)?.resource.version === resource.version) return;
+    watches.get(name)?.stop.abort();
+    const source = watchedSource({
+      name: sourceOfKind(name),
+      path: resourcePath(resource),
+      isPlentiful: kind === 'Event' || undefined,
+      backsOff: !essential.includes(resource),
+      // The items of a list lack these.
+      complete: (object) => ({ apiVersion, kind, ...object }),
+    });
+    const own = scope.notesOf<KubeObject>(source);
+    // Its CRD has just gone, and its objects with that.
+    const unreadable = (error: unknown) =>
+      error instanceof ApiError && error.code === 404 ? own.readable() : own.unreadable(error);
+    const notes = { ...own, unreadable };
+    const opened = { resource, notes, reader: source.open(api, notes, scope), stop: new AbortController() };
+    watches.set(name, opened);
+    void start(opened);
+  }
+
+  function unwatch(name: string): void {
+    const { stop, notes } = watches.get(name) ?? {};
+    watches.delete(name);
+    stop?.abort();
+    notes?.all(new Map());
+    notes?.readable();
+    kinds.gone(name);
+  }
+
   return {
-    group,
-    version,
-    apiVersion: `${group}/${version}`,
-    kind,
-    plural,
-    singular,
-    shortNames,
-    categories,
-    namespaced: scope === 'Namespaced',
-    verbs,
+    async follow(signal) {
+      following = signal;
+      for (const each of watches.values()) void start(each);
+      await scope.started;
+      await rediscover();
+    },
+    async catchUp(signal) {
+      const catchUp = ({ resource, reader, notes }: KindWatch) => {
+        const deadline = isBuiltInGroup(resource.group) ? [] : [AbortSignal.timeout(kindDeadline)];
+        return catchUpAndNote(reader, notes, AbortSignal.any([signal, ...deadline]));
+      };
+      const first = essential.flatMap((each) => watches.get(qualifiedPlural(each)) ?? []);
+      const others = () => [...watches.values()].filter((each) => !first.includes(each));
+      await Promise.all(first.map(catchUp));
+      await inTurn(discover, signal).finally(() => pLimit(16).map(others(), catchUp));
+    },
   };
 }

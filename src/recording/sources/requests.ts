@@ -1,19 +1,10 @@
-import pLimit from 'p-limit';
-import { silentLog, withDeadline } from '../../base/world.ts';
+import { silentLog, withDeadline, type World } from '../../base/world.ts';
 import { readAuditLog, startOfLog } from '../../kind/audit-log.ts';
 import { auditFolder } from '../../kind/audit.ts';
 import { registryNamespace } from '../../registry/layout.ts';
 import { openSession, type Session } from '../../session/session.ts';
-import type { Notes, Reader, Scope, Source } from '../source.ts';
-import { followByReading, refusingReader, whyNoQuotes } from '../source.ts';
-import {
-  isControlPlane,
-  isWrite,
-  parseRequest,
-  type Request,
-  type Requester,
-  type RequestsOfOne,
-} from './audit-event.ts';
+import { pollingReader, refusingReader, whyNoQuotes, type Notes, type Scope, type Source } from '../source.ts';
+import { isControlPlane, isWrite, parseRequest, type Request, type RequestsOfOne, type Sent } from './audit-event.ts';
 
 /** Each read is a `docker exec`. */
 const readEvery = 5000;
@@ -21,12 +12,12 @@ const readEvery = 5000;
 /** The requests of the job and of its pods, from the API server's audit log. */
 export const requests: Source<RequestsOfOne> = {
   name: 'requests',
-  onlyExplains: true,
+  onlyFor: 'causes',
   open(_, notes, scope) {
     const { session } = scope;
     const reason = whyNoQuotes(scope) ?? (session?.auditLog ? session.auditLog.leftOut : noAuditLog);
     return session && reason === undefined
-      ? auditReader(notes, scope, session)
+      ? pollingReader(notes, readEvery, auditReader(notes, scope, session))
       : refusingReader(notes, reason ?? noAuditLog);
   },
 };
@@ -59,7 +50,7 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
 }
 
 /** Whatever its answer, it says nothing about the job: it is kindguard's own, a dry run, or the cluster's housekeeping. */
-const isBesideTheJob = (request: Request & { by: Requester }): boolean =>
+const isBesideTheJob = (request: Sent): boolean =>
   ['kindguard', 'kubeadm'].includes(request.by.program) ||
   request.namespace === registryNamespace ||
   /(?:^|&)dryRun=[^&]/.test(request.query ?? '') ||
@@ -68,49 +59,38 @@ const isBesideTheJob = (request: Request & { by: Requester }): boolean =>
   (isControlPlane(request.by) &&
     (!isWrite(request) || (request.code < 400 && request.verb !== 'delete' && !request.mutatedBy && !request.inEtcd)));
 
-function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session): Reader {
+/** Reads every log to its end. One that cannot be read does not hold up the others, and is thrown afterwards. */
+function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session) {
   const controlPlanes = session.nodes.filter(({ role }) => role === 'control-plane');
   const logs = controlPlanes.map(({ name }) => ({ node: name, position: startOfLog, readAt: session.startedAt }));
-  const inTurn = pLimit(1);
   let { readyAt } = session;
 
-  /** Reads every log to its end. One that cannot be read does not hold up the others, and is thrown afterwards. */
-  async function read(signal: AbortSignal): Promise<void> {
+  async function portionOf(world: World, log: (typeof logs)[number]) {
+    const portion = await readAuditLog(world, log.node, auditFolder(session), log.position);
+    if (portion.isAfterLoss) notes.gap(log.readAt, `the log of ${log.node} grew faster than it was read`);
+    return { ...portion, log: Object.assign(log, { position: portion.next, readAt: Date.now() }) };
+  }
+
+  return async (signal: AbortSignal): Promise<void> => {
     // Until the start is over there is nothing of the job's to read.
     readyAt ??= openSession(session.folder).readyAt;
     if (readyAt === undefined) return;
     const world = { env: scope.env, log: silentLog, signal };
     const failures: unknown[] = [];
     for (let unfinished = logs; unfinished.length > 0;) {
-      const portions = await Promise.all(
-        unfinished.map(async (log) => {
-          try {
-            const portion = await readAuditLog(world, log.node, auditFolder(session), log.position);
-            if (portion.isAfterLoss) notes.gap(log.readAt, `the log of ${log.node} grew faster than it was read`);
-            Object.assign(log, { position: portion.next, readAt: Date.now() });
-            return portion;
-          } catch (error) {
-            return void failures.push(error);
-          }
-        }),
-      );
-      const sent = requestsOfTheJob(
-        portions.flatMap((portion) => portion?.lines ?? []),
-        readyAt,
-      );
+      const reads = unfinished.map((log) => portionOf(world, log).catch((error: unknown) => void failures.push(error)));
+      const portions = (await Promise.all(reads)).filter((each) => each !== undefined);
+      const lines = portions.flatMap(({ lines }) => lines);
+      const sent = requestsOfTheJob(lines, readyAt);
       const failed = sent.flatMap(({ requests }) => requests.flatMap(({ failure }) => failure ?? []));
       // A refusal can quote a Secret's value. While those are not known, only its code is kept.
-      if (failed.length > 0) {
+      if (failed.length > 0)
         await withDeadline(world, 10_000, ({ signal }) => scope.readSecrets(signal)).catch(() => {
           for (const failure of failed) failure.message = undefined;
         });
-      }
       for (const each of sent) notes.added(each.by.user, each);
-      unfinished = unfinished.filter((_, index) => portions[index]?.hasMore);
+      unfinished = portions.flatMap(({ hasMore, log }) => (hasMore ? log : []));
     }
     if (failures.length > 0) throw failures[0];
-  }
-
-  const catchUp = (signal: AbortSignal) => inTurn(read, signal);
-  return { catchUp, follow: (signal) => followByReading(notes, { every: readEvery, signal }, () => catchUp(signal)) };
+  };
 }

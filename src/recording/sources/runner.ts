@@ -1,6 +1,6 @@
 import { readFile, statfs } from 'node:fs/promises';
 import { availableParallelism, freemem, loadavg, totalmem } from 'node:os';
-import { followByReading, type Source } from '../source.ts';
+import { pollingReader, type Source } from '../source.ts';
 
 /** The machine that the nodes share with the job. Sizes are in bytes. */
 export interface RunnerSample {
@@ -17,15 +17,11 @@ const sampleEvery = 5000;
 
 export const runner: Source<RunnerSample> = {
   name: 'runner',
-  onlyExplains: true,
-  open(_, notes, { session }) {
-    const isLocal = Boolean(session?.nodes.length);
-    const note = async () => (isLocal ? notes.added('', await sample()) : undefined);
-    return {
-      catchUp: note,
-      follow: async (signal) => (isLocal ? followByReading(notes, { every: sampleEvery, signal }, note) : undefined),
-    };
-  },
+  onlyFor: 'causes',
+  open: (_, notes, { session }) =>
+    pollingReader(notes, sampleEvery, async () =>
+      session?.nodes.length ? notes.added('', await sample()) : undefined,
+    ),
 };
 
 async function sample(): Promise<RunnerSample> {

@@ -1,10 +1,9 @@
 import { whyNoSecrets, type Scope, type Source } from '../source.ts';
 import { helmRecords, templates } from './helm-releases.ts';
 import { logs } from './logs/logs.ts';
-import { objects } from './objects.ts';
+import { objects, secrets } from './objects.ts';
 import { requests } from './requests.ts';
 import { runner } from './runner.ts';
-import { secrets } from './secrets.ts';
 import { webhookFailures } from './webhook-failures.ts';
 
 /** All that is recorded. */

@@ -23,7 +23,7 @@ const probes = (from: number, to: number, requests: number): OwnFailures => {
 function judge(entries: SourceEntry[], excused: Partial<Excused> = {}, more: Partial<Recording> = {}) {
   const all: SourceEntry[] = [{ at: 10, source, type: 'readable' }, ...entries];
   const recording = { startedAt: 10, endedAt: 100, entries: new Map([[source, all]]), ...more };
-  return published(judgeWebhooks(recording, { own: [], earlier: false, ...excused }));
+  return published(judgeWebhooks(recording, excused));
 }
 
 test('says how many requests failed or went unchecked, when, and why', () => {
@@ -42,14 +42,14 @@ test('says how many requests failed or went unchecked, when, and why', () => {
 });
 
 test.each<[string, SourceEntry[], Partial<Excused>, number]>([
-  ['own probes', [sample(20, 1), sample(30, 3)], { own: [probes(0, 3, 3)] }, 0],
-  ["the job's requests during a probe", [sample(20, 5)], { own: [probes(0, 5, 3)] }, 2],
-  ['probes side by side', [sample(20, 6)], { own: [probes(0, 6, 3), probes(0, 4, 3)] }, 0],
-  ["a probe that saw only another's failures", [sample(20, 4)], { own: [probes(1, 4, 3), probes(1, 4, 3)] }, 1],
-  ['probes after the last sample', [sample(20, 1)], { own: [probes(1, 4, 3)] }, 1],
+  ['own probes', [sample(20, 1), sample(30, 3)], { ownFailures: [probes(0, 3, 3)] }, 0],
+  ["the job's requests during a probe", [sample(20, 5)], { ownFailures: [probes(0, 5, 3)] }, 2],
+  ['probes side by side', [sample(20, 6)], { ownFailures: [probes(0, 6, 3), probes(0, 4, 3)] }, 0],
+  ["a probe that saw only another's failures", [sample(20, 4)], { ownFailures: [probes(1, 4, 3), probes(1, 4, 3)] }, 1],
+  ['probes after the last sample', [sample(20, 1)], { ownFailures: [probes(1, 4, 3)] }, 1],
   ['an API server that was restarted', [sample(20, 2), sample(60, 1, 0, 50)], {}, 3],
-  ['a cluster with a past', [sample(11, 7), sample(20, 8)], { earlier: true }, 1],
-  ['one whose API server was restarted', [sample(11, 7), sample(60, 2, 0, 50)], { earlier: true }, 2],
+  ['a cluster with a past', [sample(11, 7), sample(20, 8)], { isBorrowed: true }, 1],
+  ['one whose API server was restarted', [sample(11, 7), sample(60, 2, 0, 50)], { isBorrowed: true }, 2],
 ])('counts rightly with %s', (_, entries, excused, count) => {
   expect(judge(entries, excused)).toMatchObject([
     count === 0 ? { outcome: 'pass' } : { outcome: 'warn', message: expect.stringMatching(`^${count} request`) },

@@ -1,10 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
+import { helmReleasesGuard } from '../../../../src/analysers/flux/flux.ts';
+import { fitsPattern, guardSettings } from '../../../../src/analysers/flux/rules.ts';
 import type { Recording } from '../../../../src/recording/recording.ts';
-import { helmReleasesGuard } from '../../../../src/analysers/flux/guard.ts';
-import { fitsPattern } from '../../../../src/analysers/flux/patterns.ts';
 import { helmReleases } from '../../../../src/analysers/flux/releases.ts';
 import type { GuardsSection } from '../../../../src/analysers/flux/rules-schema.ts';
-import { guardSettings } from '../../../../src/analysers/flux/rules.ts';
 import { published } from '../../../support/findings.ts';
 import { readRecording, readTraces, recordingsFolder, type Trace } from '../../../support/flux-traces.ts';
 import { listed, notesOf, recordingOf, startOfRecording, type Untimed } from '../../../support/recordings.ts';

@@ -4,11 +4,10 @@ import { mebibyte } from '../../../base/user-file.ts';
 import { ApiError, type Api } from '../../../kube/api.ts';
 import { LogGone, readLog } from '../../../kube/logs.ts';
 import { lineLimit, preciseTime } from './cri-log.ts';
-import type { Feed } from './feed.ts';
-import type { Run, Runs } from './runs.ts';
+import { addLine, passedOver, type Feed, type Run, type Runs } from './runs.ts';
 
 // The kubelet counts a long line as one for each 16 KiB. What is past the bytes comes with the next round.
-const limits = { tailLines: 5000, limitBytes: 8 * mebibyte };
+const limits = { tailLines: 5000, limitBytes: 8 * mebibyte, within: 5000 };
 
 /** Of the running containers, so many are read in a round, each in its turn. */
 const runningPerRound = 20;
@@ -21,26 +20,18 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
   async function read(run: Run, signal: AbortSignal): Promise<void> {
     const { hasEnded, container, readUntil } = run;
     const [namespace, name = ''] = run.pod.split('/');
-    const behind = (runs.containerOf(run)?.restarts ?? Infinity) - run.number;
+    const behind = runs.runsSince(run);
     const sinceTime = readUntil ? new Date(readUntil).toISOString().replace(/\.\d+/, '') : undefined;
     askedAt.set(run, performance.now());
     try {
       // By now the name may be another pod's, and no request reaches further back than one run.
       if (behind > 1) throw new LogGone();
-      const request = {
-        ...limits,
-        container,
-        previous: behind === 1,
-        sinceTime,
-        timestamps: true,
-        within: 5000,
-        signal,
-      };
+      const request = { ...limits, container, previous: behind === 1, sinceTime, timestamps: true, signal };
       addLines(run, await readLog(api, { metadata: { namespace, name } }, request));
     } catch (error) {
       const isGone = error instanceof LogGone || (error instanceof ApiError && [400, 404].includes(error.code));
       if (!isGone) return void failures.set(run, error);
-      if (hasEnded && run.wasFound) run.unread = 'the end of its log was gone before it could be read';
+      if (hasEnded && run.resumedAt !== undefined) run.unread = 'the end of its log was gone before it could be read';
     }
     failures.delete(run);
     run.isReadOut = hasEnded;
@@ -48,7 +39,6 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
 
   return {
     covers,
-    close: () => undefined,
     async read(signal, isAsked) {
       const unfinished = runs.on(covers).filter(({ isReadOut }) => !isReadOut);
       unfinished.sort((a, b) => (askedAt.get(a) ?? 0) - (askedAt.get(b) ?? 0));
@@ -66,12 +56,11 @@ function addLines(run: Run, text: string): void {
   // What follows the last newline is not a whole line yet.
   const lines = text.split('\n').slice(0, run.hasEnded ? undefined : -1);
   const timeOf = (line = '') => preciseTime(line.slice(0, Math.max(0, line.indexOf(' '))));
-  if (lines.length >= limits.tailLines && timeOf(lines[0]) > run.readUntil) run.skipped();
-  run.resume();
+  if (lines.length >= limits.tailLines && timeOf(lines[0]) > run.readUntil) run.unread = passedOver;
+  run.resumedAt = run.readUntil;
   for (const line of lines) {
-    const at = timeOf(line);
+    const [at, start] = [timeOf(line), line.indexOf(' ') + 1];
     // A slice would keep the whole answer in memory.
-    if (!Number.isNaN(at))
-      run.add(at, structuredClone(line.slice(line.indexOf(' ') + 1, line.indexOf(' ') + 1 + lineLimit)));
+    if (!Number.isNaN(at)) addLine(run, at, structuredClone(line.slice(start, start + lineLimit)));
   }
 }

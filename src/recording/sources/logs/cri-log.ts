@@ -49,20 +49,11 @@ export class CriLog {
       if (tag === 'P' || this.#inStep.size === 1) return;
     }
     const before = this.#partial.get(stream);
-    if (tag === 'F' && !before) {
-      this.#line(stamp, bytes.toString('utf8', from, Math.min(end, from + lineLimit)));
-      return;
-    }
-    const kept = before ?? Buffer.alloc(0);
-    const joined = Buffer.concat([kept, bytes.subarray(from, Math.min(end, from + lineLimit - kept.length))]);
-    this.#partial.set(stream, joined);
-    if (tag === 'P') return;
+    const text = bytes.subarray(from, Math.min(end, from + lineLimit - (before?.length ?? 0)));
+    const joined = before ? Buffer.concat([before, text]) : text;
+    if (tag === 'P') return void this.#partial.set(stream, Buffer.from(joined));
     this.#partial.delete(stream);
-    this.#line(stamp, joined.toString());
-  }
-
-  #line(stamp: string, text: string): void {
     const at = preciseTime(stamp);
-    if (!Number.isNaN(at)) this.#emit(at, text);
+    if (!Number.isNaN(at)) this.#emit(at, joined.toString());
   }
 }

@@ -1,11 +1,10 @@
-import { addAbortListener } from 'node:events';
 import { messageOf } from '../../../base/errors.ts';
+import { unlessAborted } from '../../../base/poll.ts';
 import { formatDuration } from '../../../base/time.ts';
 import type { Environment } from '../../../base/world.ts';
 import { openNodeLogs, type LogFile, type LogFileListener, type NodeLogs } from '../../../docker/node-logs.ts';
 import { CriLog } from './cri-log.ts';
-import type { Feed } from './feed.ts';
-import type { Run, Runs } from './runs.ts';
+import { addLine, passedOver, type Feed, type Run, type Runs } from './runs.ts';
 
 // On a busy machine a round may take long, so it is late only when nothing comes.
 const silenceLimit = 5000;
@@ -14,27 +13,26 @@ const silenceLimit = 5000;
 export function nodeFeed(env: Environment, node: string, runs: Runs): Feed {
   const files = new Map<string, { run: Run; log: CriLog }>();
   const keyOf = ({ uid, container, run }: LogFile) => `${uid}/${container}/${run}`;
+  const covers = (other: string) => other === node;
   let silence: NodeJS.Timeout | undefined;
   const listener: LogFileListener = {
     opened(file) {
       silence?.refresh();
       const run = runs.ofFile(node, file);
-      run.resume();
-      run.isFileOpen = true;
-      files.set(keyOf(file), { run, log: new CriLog((at, line) => run.add(at, line)) });
+      Object.assign(run, { resumedAt: run.readUntil, isFileOpen: true });
+      files.set(keyOf(file), { run, log: new CriLog((at, line) => addLine(run, at, line)) });
     },
     grew(file, bytes, isAfterSkip) {
       silence?.refresh();
       const open = files.get(keyOf(file));
-      if (isAfterSkip) {
-        open?.run.skipped();
-        open?.log.skip();
-      }
+      if (open && isAfterSkip) open.run.unread = passedOver;
+      if (isAfterSkip) open?.log.skip();
       open?.log.add(bytes);
     },
     closed(file) {
-      const open = files.get(keyOf(file));
-      if (open) runs.fileClosed(open.run);
+      const { run } = files.get(keyOf(file)) ?? {};
+      // It may only have been rotated. But no status will tell the end of a run that the pod has left behind.
+      if (run) Object.assign(run, { isFileOpen: false, hasEnded: run.hasEnded || runs.runsSince(run) > 0 });
       files.delete(keyOf(file));
     },
   };
@@ -53,33 +51,26 @@ export function nodeFeed(env: Environment, node: string, runs: Runs): Feed {
     await late;
     signal.throwIfAborted();
     const current = (reader ??= openNodeLogs(env, node, listener));
-    late = current.read(runs.passedOver(node)).catch((error: unknown) => {
+    await (late = current.read(runs.unwanted(node)).catch((error: unknown) => {
       if (reader === current) close();
       throw error;
-    });
-    await late;
+    }));
   }
 
-  return {
-    covers: (other) => other === node,
-    close,
-    async read(signal) {
-      const ended = runs.on((other) => other === node).filter(({ hasEnded }) => hasEnded);
-      const quiet = new AbortController();
-      const stop = AbortSignal.any([signal, quiet.signal]);
-      const { promise: stopped, reject } = Promise.withResolvers<never>();
-      const listening = addAbortListener(stop, () => reject(stop.reason));
-      silence = setTimeout(() => quiet.abort(new Error(`no answer in ${formatDuration(silenceLimit)}`)), silenceLimit);
-      try {
-        await Promise.race([round(stop), stopped]);
-      } catch (error) {
-        throw new Error(`the node ${node} did not give its logs: ${messageOf(error)}`, { cause: error });
-      } finally {
-        clearTimeout(silence);
-        silence = undefined;
-        listening[Symbol.dispose]();
-      }
-      for (const run of ended) run.isReadOut = true;
-    },
-  };
+  async function read(signal: AbortSignal): Promise<void> {
+    const [ended, quiet] = [runs.on(covers).filter(({ hasEnded }) => hasEnded), new AbortController()];
+    const stop = AbortSignal.any([signal, quiet.signal]);
+    silence = setTimeout(() => quiet.abort(new Error(`no answer in ${formatDuration(silenceLimit)}`)), silenceLimit);
+    try {
+      await unlessAborted(round(stop), stop);
+    } catch (error) {
+      throw new Error(`the node ${node} did not give its logs: ${messageOf(error)}`, { cause: error });
+    } finally {
+      clearTimeout(silence);
+      silence = undefined;
+    }
+    for (const run of ended) run.isReadOut = true;
+  }
+
+  return { covers, close, read };
 }

@@ -1,4 +1,5 @@
 import { mebibyte } from '../../../base/user-file.ts';
+import type { LogFile } from '../../../docker/node-logs.ts';
 import { containerState, type ContainerState } from '../../../kube/pod-health.ts';
 import { qualifiedName } from '../../../kube/objects.ts';
 import { containerStatuses, type Pod } from '../../../kube/pods.ts';
@@ -19,82 +20,61 @@ export interface LogPiece {
   unread?: string;
 }
 
-/** In characters of lines that wait to be noted, as they do while the Secrets cannot be read. */
+/** A way to the logs of some nodes. */
+export interface Feed {
+  covers: (node: string) => boolean;
+  /** Adds what is new to the runs of those nodes. One at a time. Throws if some of it could not be read. */
+  read: (signal: AbortSignal, isAsked: boolean) => Promise<void>;
+  /** Lets go of what it holds. It may be read again. */
+  close?: () => void;
+}
+
+/** One run of one container, while more of its log may come. Its lines wait to be noted. */
+export interface Run extends LogPiece {
+  key: string;
+  node: string;
+  /** `namespace/name` */
+  pod: string;
+  /** Of its lines, in characters. */
+  size: number;
+  /** The time of its latest line. */
+  readUntil: number;
+  /** The same when its log was last opened, which may bring lines again. Absent until its log has been found. */
+  resumedAt?: number;
+  isFileOpen?: boolean;
+  /** The status of its pod has shown it to be over. */
+  hasEnded?: boolean;
+  /** Its log was asked for after it had ended. */
+  isReadOut?: boolean;
+  notedUnread?: string;
+}
+
+/** In characters. Lines wait while the Secrets cannot be read. */
 const heldLimit = 1.5 * mebibyte;
 
-/** One run of one container, while more of its log may come. */
-export class Run {
-  readonly uid: string;
-  readonly container: string;
-  readonly number: number;
-  /** `namespace/name` */
-  readonly pod: string;
-  /** Of the lines that it holds, in characters. */
-  size = 0;
-  /** The time of its latest line. */
-  readUntil = 0;
-  /** Whether its log was found, even an empty one. */
-  wasFound = false;
-  isFileOpen = false;
-  unread: string | undefined;
-  /** The status of its pod has shown it to be over. */
-  hasEnded = false;
-  /** Its log was asked for after it had ended. */
-  isReadOut = false;
-  #passOverUntil = 0;
-  #lines: string[] = [];
-  #times: number[] = [];
-  #notedUnread: string | undefined;
+export const passedOver = 'it logged faster than it is read, so some lines were passed over';
 
-  constructor(uid: string, pod: string, container: string, number: number) {
-    this.uid = uid;
-    this.pod = pod;
-    this.container = container;
-    this.number = number;
-  }
+export function addLine(run: Run, at: number, line: string): void {
+  if (at <= (run.resumedAt ?? 0)) return;
+  run.readUntil = Math.max(run.readUntil, at);
+  // The mark lets the filter find the start of a value at the cut.
+  run.lines.push(Buffer.byteLength(line) < lineLimit - 3 ? line : `${line.slice(0, -1)}…`);
+  run.times.push(Math.floor(at));
+  if ((run.size += line.length) <= heldLimit) return;
+  run.unread = passedOver;
+  const half = run.times.splice(0, run.lines.length >> 1).length;
+  for (const dropped of run.lines.splice(0, half)) run.size -= dropped.length;
+}
 
-  get key(): string {
-    return keyOf(this.uid, this.container, this.number);
-  }
+const whyUnread = ({ unread, isReadOut, resumedAt }: Run): string | undefined =>
+  unread ?? (isReadOut && resumedAt === undefined ? 'its log was gone before it could be read' : undefined);
 
-  /** The lines that follow may begin with some that were read before. */
-  resume(): void {
-    this.wasFound = true;
-    this.#passOverUntil = this.readUntil;
-  }
+export const hasNews = (run: Run): boolean => run.lines.length > 0 || whyUnread(run) !== run.notedUnread;
 
-  add(at: number, line: string): void {
-    if (at <= this.#passOverUntil) return;
-    this.readUntil = Math.max(this.readUntil, at);
-    // The mark lets the filter find the start of a value at the cut.
-    this.#lines.push(Buffer.byteLength(line) < lineLimit - 3 ? line : `${line.slice(0, -1)}…`);
-    this.#times.push(Math.floor(at));
-    this.size += line.length;
-    if (this.size <= heldLimit) return;
-    this.skipped();
-    const half = this.#lines.length >> 1;
-    this.#times.splice(0, half);
-    for (const dropped of this.#lines.splice(0, half)) this.size -= dropped.length;
-  }
-
-  skipped(): void {
-    this.unread = 'it logged faster than it is read, so some lines were passed over';
-  }
-
-  get hasNews(): boolean {
-    return this.#lines.length > 0 || this.#whyUnread !== this.#notedUnread;
-  }
-
-  take(): LogPiece {
-    const { uid, container, number: run } = this;
-    const piece = { uid, container, run, lines: this.#lines, times: this.#times, unread: this.#whyUnread };
-    [this.#lines, this.#times, this.size, this.#notedUnread] = [[], [], 0, piece.unread];
-    return piece;
-  }
-
-  get #whyUnread(): string | undefined {
-    return this.unread ?? (this.isReadOut && !this.wasFound ? 'its log was gone before it could be read' : undefined);
-  }
+export function takePiece(held: Run): LogPiece {
+  const { uid, container, run, lines, times } = held;
+  Object.assign(held, { lines: [], times: [], size: 0, notedUnread: whyUnread(held) });
+  return { uid, container, run, lines, times, unread: held.notedUnread };
 }
 
 const keyOf = (uid: string, container: string, number: number): string => `${uid}/${container}/${number}`;
@@ -106,14 +86,14 @@ export const controlPlanePods = (node: string): string[] =>
 /** The runs that the pods' statuses and the nodes' files have shown. */
 export class Runs {
   readonly #pods = new Map<string, { name: string; node?: string; containers: ContainerState[] }>();
-  readonly #runs = new Map<string, { run: Run; node: string }>();
+  readonly #runs = new Map<string, Run>();
 
   /** Gives the pod's node if a run has begun or ended there, so that its log should be read now. */
   notice(entry: SourceEntry<Pod>): string | undefined {
     if (entry.type === 'gone') {
       const node = this.#pods.get(entry.key)?.node;
       this.#pods.delete(entry.key);
-      for (const { run } of this.#runs.values()) if (run.uid === entry.key) run.hasEnded = true;
+      for (const run of this.#runs.values()) if (run.uid === entry.key) run.hasEnded = true;
       return node;
     }
     if (entry.type !== 'seen') return undefined;
@@ -131,7 +111,7 @@ export class Runs {
       const hasEarlier = restarts > 0 && (runningSince !== undefined || this.#runs.has(earlier));
       for (const number of hasEarlier ? [restarts - 1, restarts] : [restarts]) {
         const isNew = !this.#runs.has(keyOf(uid, container, number));
-        const run = this.#run(node, uid, name, container, number);
+        const run = this.#run(node, { uid, pod: name, container, run: number });
         const ends = !run.hasEnded && (number < restarts || !runningSince);
         run.hasEnded ||= ends;
         hasChanged ||= isNew || ends;
@@ -141,46 +121,36 @@ export class Runs {
   }
 
   /** A file may be there before the watch has shown its pod. */
-  ofFile(node: string, file: { pod: string; uid: string; container: string; run: number }): Run {
+  ofFile(node: string, file: LogFile): Run {
     // A static pod's folder has the hash of its manifest, where others have their uid.
     const mirror = file.uid.includes('-') ? undefined : this.#pods.entries().find(([, { name }]) => name === file.pod);
-    return this.#run(node, mirror?.[0] ?? file.uid, file.pod, file.container, file.run);
-  }
-
-  /** The file may only have been rotated. But no status will tell the end of a run that the pod has left behind. */
-  fileClosed(run: Run): void {
-    run.isFileOpen = false;
-    run.hasEnded ||= run.number < (this.containerOf(run)?.restarts ?? Infinity);
+    return this.#run(node, { ...file, uid: mirror?.[0] ?? file.uid });
   }
 
   on(isWanted: (node: string) => boolean): Run[] {
-    return [...this.#runs.values()].flatMap(({ run, node }) => (isWanted(node) ? run : []));
+    return [...this.#runs.values()].filter(({ node }) => isWanted(node));
   }
 
-  /** Undefined once the pod is gone. */
-  containerOf({ uid, container }: Run): ContainerState | undefined {
-    return this.#pods.get(uid)?.containers.find(({ name }) => name === container);
+  /** How many runs of its container have begun since. Infinity once the pod is gone. */
+  runsSince({ uid, container, run }: Run): number {
+    return (this.#pods.get(uid)?.containers.find(({ name }) => name === container)?.restarts ?? Infinity) - run;
   }
 
   /** Those of the control plane's pods of which no run has ended. */
-  passedOver(node: string): string[] {
+  unwanted(node: string): string[] {
     const read = new Set(this.on((other) => other === node).map(({ pod }) => pod));
     return controlPlanePods(node).filter((pod) => !read.has(pod));
   }
 
-  /** No status and no file will speak of it again. */
-  isPast(run: Run): boolean {
-    return !run.isFileOpen && run.number < (this.containerOf(run)?.restarts ?? Infinity) - 1;
+  /** Then no status and no file will speak of it again. */
+  forgetIfPast(run: Run): void {
+    if (run.isReadOut && !run.isFileOpen && this.runsSince(run) > 1) this.#runs.delete(run.key);
   }
 
-  forget(run: Run): void {
-    this.#runs.delete(run.key);
-  }
-
-  #run(node: string, uid: string, pod: string, container: string, number: number): Run {
-    const key = keyOf(uid, container, number);
-    const known = this.#runs.get(key) ?? { run: new Run(uid, pod, container, number), node };
-    this.#runs.set(key, known);
-    return known.run;
+  #run(node: string, file: LogFile): Run {
+    const key = keyOf(file.uid, file.container, file.run);
+    const run = this.#runs.get(key) ?? { ...file, key, node, lines: [], times: [], size: 0, readUntil: 0 };
+    this.#runs.set(key, run);
+    return run;
   }
 }
