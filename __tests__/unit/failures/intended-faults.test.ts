@@ -1,0 +1,89 @@
+import { describe, expect, test } from '@jest/globals';
+import type { SourceEntry } from '../../../src/recording/entry.ts';
+import type { Test } from '../../../src/suites/test.ts';
+import {
+  at,
+  backingOff,
+  blamedIn,
+  changed,
+  gone,
+  object,
+  ownedBy,
+  pod,
+  recordingOf,
+  seen,
+} from '../../support/cause-recordings.ts';
+import { bySuite, operator, polled, settings, suiteTest, widget } from '../../support/suite-recordings.ts';
+
+const made = widget('shop');
+const conditions = [
+  { type: 'Reconciling', status: 'False', reason: 'Idle' },
+  { type: 'Stalled', status: 'True', reason: 'Conflict', message: 'the name is taken' },
+];
+const story = [
+  operator,
+  bySuite(10, 'create', made),
+  seen(10, made),
+  seen(10.1, changed(made, { status: { conditions } })),
+];
+
+function causesOf(entries: (SourceEntry | SourceEntry[])[], more?: Partial<Test>): string[] {
+  const tests = more ? [suiteTest('failed', 9, 21, { failedAt: at(20.01), ...more })] : [];
+  return blamedIn(recordingOf(40, ...story, ...entries), { tests });
+}
+
+describe('a condition that a test may have asked for', () => {
+  const waiting = polled(12, 20, made);
+
+  test.each<[string, Partial<Test>]>([
+    ['its message quotes', { message: 'Expected [{Reason: "Idle"}, {Reason: "Conflict"}] to have length 1' }],
+    ['it is named after', { name: 'reports a conflict', message: 'Expected false to be true' }],
+  ])('is told as a fact, beside the others, if %s it', (_, failed) => {
+    expect(causesOf([waiting], failed)).toEqual([
+      expect.stringContaining(
+        'a: it has the condition Stalled=True (Conflict): the name is taken (beside Reconciling=False (Idle)). It was',
+      ),
+    ]);
+  });
+
+  test('is the fault if nothing shows that', () => {
+    expect(causesOf([waiting], { message: 'Expected false to be true' })).toEqual([
+      'shop/widget/a: it is not ready: Stalled=True (Conflict): the name is taken',
+    ]);
+  });
+
+  test('does not hide the problem that it follows from', () => {
+    const crashing = seen(10, pod('shop/a-0', backingOff, ownedBy(made)));
+    expect(causesOf([crashing, waiting], { name: 'reports a conflict' })).toEqual([expect.stringContaining('crashed')]);
+  });
+
+  test('is no cause with no report, if the job read it and then changed something', () => {
+    expect(causesOf([bySuite(11, 'get', made), bySuite(12, 'patch', settings('shop', {}))])).toEqual([]);
+  });
+
+  test('nor if the job deleted the object a moment later', () => {
+    expect(causesOf([bySuite(11, 'delete', made), gone(11, made)])).toEqual([]);
+  });
+});
+
+describe('with no report, a Deployment that is ready late', () => {
+  const starting = object('Deployment.apps', 'shop/api', { spec: { replicas: 1, template: {} }, status: {} });
+  const ready = changed(starting, { status: { replicas: 1, updatedReplicas: 1, availableReplicas: 1 } });
+  const watched = (since: number, until: number) => [
+    bySuite(since, 'list', starting),
+    bySuite(until, 'watch', starting, { stage: 'ResponseComplete', receivedAt: since }),
+  ];
+  const causesAfter = (...requests: SourceEntry[][]) =>
+    blamedIn(recordingOf(60, seen(1, starting), ...requests, seen(30, ready)));
+
+  test('was not waited for in vain by a brief watch, long after another command had read it', () => {
+    expect(causesAfter(bySuite(12, 'get', starting), ...watched(19.9, 20))).toEqual([]);
+  });
+
+  test.each([
+    ['patch', [expect.stringContaining('became ready only 10s after the job stopped looking')]],
+    ['create', []],
+  ])('was by a long watch, unless the job then made something elsewhere: %s', (verb, causes) => {
+    expect(causesAfter(...watched(10, 20), bySuite(25, verb, settings('other', {})))).toEqual(causes);
+  });
+});
