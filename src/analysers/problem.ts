@@ -79,3 +79,6 @@ export const problemsIn = <Version extends KubeObject, Fault>(
 /** Of those Events and log lines that there are. */
 export const evidenceOf = (...all: (SeenEvent | LogLine | undefined)[]): Evidence[] =>
   all.flatMap((each) => (!each ? [] : 'reason' in each ? eventEvidence(each) : logEvidence(each)));
+
+/** The part that every problem has. A span may be anything with a start and an end. */
+export const problemAbout = (object: Ref, { since, until }: Span, reason: Reason) => ({ object, since, until, reason });

@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
 import { livesOf, stateAt, type Life } from '../recording/lives.ts';
 import { discoveryName, indexed, perRecording, type Recording } from '../recording/recording.ts';
-import { skew, type Span } from './spans.ts';
+import { lastOf, runsOf, skew, type Span } from './spans.ts';
 
 /** Which object is meant. A namesake that is created later has another uid. */
 export interface Ref {
@@ -101,19 +101,13 @@ export function episodesOf<Version extends KubeObject, Fault>(
   object: Tracked<Version>,
   faultIn: (version: Version) => Fault | undefined | false,
 ): Episode<Version, Fault>[] {
-  const episodes: Episode<Version, Fault>[] = [];
-  let open: Episode<Version, Fault> | undefined;
-  for (const [index, { at, state: version }] of object.sightings.entries()) {
-    if (version.metadata.deletionTimestamp) break;
-    const fault = faultIn(version);
-    if (fault && open) Object.assign(open, { version, fault });
-    else if (fault) {
-      const isFirst = index === 0;
-      episodes.push((open = { object, since: isFirst ? object.since : at, until: Infinity, version, fault, isFirst }));
-    } else {
-      if (open) open.until = at;
-      open = undefined;
-    }
-  }
-  return episodes;
+  const deletion = object.sightings.findIndex(({ state }) => state.metadata.deletionTimestamp);
+  const judged = object.sightings
+    .slice(0, deletion < 0 ? undefined : deletion)
+    .map(({ at, state: version }) => ({ at, version, fault: faultIn(version) }));
+  return runsOf(judged, (a, b) => !a.fault === !b.fault).flatMap((run, index, all) => {
+    const [{ version, fault }, isFirst] = [lastOf(run), index === 0];
+    const span = { since: isFirst ? object.since : run[0].at, until: all[index + 1]?.[0].at ?? Infinity };
+    return fault ? { ...span, object, version, fault, isFirst } : [];
+  });
 }

@@ -1,6 +1,7 @@
 import type { KubeObject } from '../kube/objects.ts';
 import { perRecording } from '../recording/recording.ts';
 import { objectsOf, tracked, type Tracked } from './objects.ts';
+import { lastOf, runsOf } from './spans.ts';
 
 /** A Helm release from its install to its uninstall. It is no object, but is known like one. */
 export interface Release extends Tracked {
@@ -19,9 +20,8 @@ export function reached({ sightings }: Tracked, wanted: RegExp): { at: number; s
 export const helmReleasesOf = perRecording((recording): Release[] => {
   const nameOf = ({ first }: Tracked) => first.state.metadata.labels?.name ?? '';
   const byName = Map.groupBy(objectsOf(recording, 'helm-records'), (each) => `${each.namespace} ${nameOf(each)}`);
-  const all = [...byName.values()].flatMap(installations).flatMap((records) => {
-    const [first, last] = [records[0], records.at(-1)];
-    if (!first || !last) return [];
+  const all = [...byName.values()].flatMap(installations).map((records) => {
+    const [first, last] = [records[0], lastOf(records)];
     const state: KubeObject = { kind: 'Release', metadata: { namespace: first.namespace, name: nameOf(first) } };
     const sighting = { at: first.since, state };
     const life = { ...last, uid: `release ${first.uid}`, sightings: [sighting], first: sighting, last: sighting };
@@ -31,12 +31,7 @@ export const helmReleasesOf = perRecording((recording): Release[] => {
 });
 
 /** A name is free again once its release has been uninstalled. A list gives the revisions in the order of their names. */
-function installations(records: Tracked[]): Tracked[][] {
-  const all: Tracked[][] = [];
-  for (const record of records.toSorted((a, b) => a.since - b.since || revisionOf(a) - revisionOf(b))) {
-    const before = all.at(-1)?.at(-1);
-    if (before && revisionOf(record) > revisionOf(before)) all.at(-1)?.push(record);
-    else all.push([record]);
-  }
-  return all;
+function installations(records: Tracked[]) {
+  const inOrder = records.toSorted((a, b) => a.since - b.since || revisionOf(a) - revisionOf(b));
+  return runsOf(inOrder, (record, before) => revisionOf(record) > revisionOf(before));
 }

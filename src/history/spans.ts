@@ -65,3 +65,16 @@ export function recur(
 
 /** When what recurs is over unless it has happened again. Controllers double their pause each time. */
 export const overdueAt = (lastAt: number, lastGap = 0): number => lastAt + Math.max(2.5 * lastGap, 10_000) + 5000;
+
+/** Cuts the sequence before each item that does not continue the run so far. */
+export function runsOf<T>(all: T[], continues: (item: T, before: T) => boolean): [T, ...T[]][] {
+  const runs: [T, ...T[]][] = [];
+  for (const item of all) {
+    const run = runs.at(-1);
+    if (run && continues(item, lastOf(run))) run.push(item);
+    else runs.push([item]);
+  }
+  return runs;
+}
+
+export const lastOf = <T>(run: [T, ...T[]]): T => run.at(-1) ?? run[0];

@@ -5,8 +5,8 @@ import { seeManual } from '../base/manual.ts';
 import { oneLine, times } from '../base/text.ts';
 import type { World } from '../base/world.ts';
 import { onNode, shell } from '../docker/docker.ts';
-import { LastWords } from '../history/logs/last-words.ts';
-import { Statements } from '../history/logs/statements.ts';
+import { lastWordsOf } from '../history/logs/last-words.ts';
+import { statementsOf } from '../history/logs/statements.ts';
 import type { Plan } from '../inputs/plan.ts';
 import { components, settingNamedIn } from '../kind/config/components.ts';
 import { withoutJoinSecrets } from '../kind/kind.ts';
@@ -66,17 +66,11 @@ async function readExitedRuns(world: World, node: string): Promise<ExitedRun[]> 
 /** Nothing for a run that was not brief. */
 export function findingFor({ node, file, log }: ExitedRun, plan: Pick<Plan, 'user' | 'nodes'>): Finding | undefined {
   const [container = '', run = ''] = file.split('/').slice(-2);
-  const lastWords = new LastWords();
-  const statements = new Statements((statement) => lastWords.add(statement));
-  const moments: number[] = [];
-  new CriLog((at, line) => {
-    moments.push(at);
-    statements.add(at, line);
-  }).add(Buffer.from(log));
-  statements.flush();
-  if ((moments.at(-1) ?? 0) - (moments[0] ?? 0) > briefRun) return undefined;
+  const lines: [at: number, line: string][] = [];
+  new CriLog((at, line) => lines.push([at, line])).add(Buffer.from(log));
+  if ((lines.at(-1)?.[0] ?? 0) - (lines[0]?.[0] ?? 0) > briefRun) return undefined;
 
-  const words = withoutJoinSecrets(lastWords.at()?.statement.text ?? 'it logged nothing');
+  const words = withoutJoinSecrets(lastWordsOf(statementsOf(lines))?.text ?? 'it logged nothing');
   const nodeIndex = plan.nodes.findIndex(({ name }) => name === node);
   const setting = settingNamedIn(words, plan.user, nodeIndex, container);
   const remedy = setting

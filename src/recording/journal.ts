@@ -49,7 +49,7 @@ async function readEntries(path: string, { request, answering, without = [] }: R
   let version: number | undefined;
   reading: for await (const lines of linesOf(path, answering)) {
     for (const line of lines) {
-      const entry = without.includes(sourceOfLine(line) ?? '') ? undefined : parseEntry(line);
+      const entry = without.length > 0 && without.includes(headOf(line)?.source ?? '') ? undefined : parseEntry(line);
       recording.startedAt ||= entry?.at ?? 0;
       if (entry?.type === 'caught-up') {
         recording.endedAt = Math.max(recording.endedAt, entry.at);
@@ -72,7 +72,12 @@ async function readEntries(path: string, { request, answering, without = [] }: R
 
 const withLine = (checksum: number, line: string): number => crc32('\n', crc32(line, checksum));
 
-const sourceOfLine = (line: string): string | undefined => /^\{"at":\d+,"source":"([^"]+)"/.exec(line)?.[1];
+/** Much cheaper than parsing it. Undefined unless the line has an entry with data. */
+export function headOf(line: string): { source: string; key: string } | undefined {
+  const [, source, key = ''] =
+    /^\{"at":\d+,"source":"([^"]+)","type":"(?:seen|changed|added)","key":"([^"\\]*)"/.exec(line) ?? [];
+  return source === undefined ? undefined : { source, key };
+}
 
 /** The whole lines of the file as it is now, and then those that have been added by the time of the answer. */
 export async function* linesOf(path: string, answering?: Promise<unknown>): AsyncGenerator<string[]> {

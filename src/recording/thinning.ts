@@ -1,6 +1,6 @@
 import { withChanges } from '../base/fields.ts';
 import { kindOfSource, objectKey, sourceOfKind, type Entry, type SourceEntry } from './entry.ts';
-import { linesOf, type Rewriting } from './journal.ts';
+import { headOf, linesOf, type Rewriting } from './journal.ts';
 import { discoveryName } from './recording.ts';
 import type { RequestsOfOne } from './sources/audit-event.ts';
 import { logs } from './sources/logs/logs.ts';
@@ -70,13 +70,6 @@ export async function thinner(path: string, bytes: number, share: number): Promi
 }
 
 type WithData = Extract<SourceEntry, { data: unknown }>;
-
-/** Undefined unless the line has an entry with data. */
-function headOf(line: string): { source: string; key: string } | undefined {
-  const [, source, key = ''] =
-    /^\{"at":\d+,"source":"([^"]+)","type":"(?:seen|changed|added)","key":"([^"\\]*)"/.exec(line) ?? [];
-  return source === undefined ? undefined : { source, key };
-}
 
 const mayBeThinned = (source: string): boolean =>
   source === logs.name || source === requests.name || (kindOfSource(source) !== undefined && !isJudged(source));

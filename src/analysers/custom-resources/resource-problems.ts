@@ -16,7 +16,7 @@ import { expectationOf, statusOf, storedVersionOf } from '../../readiness/expect
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
 import { indexed, perRecording, type Recording } from '../../recording/recording.ts';
-import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
+import { evidenceOf, linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
 type Fault = Exclude<Readiness, { is: 'ready' }>;
 type Unready = Episode<KubeObject, Fault>;
@@ -102,13 +102,11 @@ function problemOf(recording: Recording, episode: Unready, expectsStatus: boolea
   const isSure = fault.is === 'failed' || (isExplained && !episode.isFirst);
   const unready = isSure ? 'resource-not-ready' : 'resource-not-ready:on-its-way';
   const isVague = !isExplained && !logged && !warning;
+  const reason = isOnlySilent ? 'resource-not-ready:no-status' : hasNoStatus ? 'not-reconciled' : unready;
   return {
-    object: object.ref,
-    reason: isOnlySilent ? 'resource-not-ready:no-status' : hasNoStatus ? 'not-reconciled' : unready,
+    ...problemAbout(object.ref, episode, reason),
     message: why + (more || ''),
     brief: why,
-    since,
-    until,
     evidence: [
       ...conditions.slice(0, 4).map((each) => statusEvidence(conditionText(each), since)),
       ...evidenceOf(warning, logged?.line),

@@ -12,7 +12,7 @@ import { containerStatuses } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import type { Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
+import { evidenceOf, linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
 /** Deletions that are stuck. */
 export const deletions: Analyser = {
@@ -52,9 +52,7 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
   const instances = object.kind === 'CustomResourceDefinition' ? objectsOf(recording, name) : [];
   const brief = `is stuck in deletion on the finalizer ${listed(finalizers)}`;
   return {
-    ...span,
-    object: ref,
-    reason: 'stuck-finalizer',
+    ...problemAbout(ref, span, 'stuck-finalizer'),
     message: brief + (why || ''),
     brief,
     field: { key: 'finalizers' },
@@ -82,24 +80,16 @@ function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
   const known = new Set(held.map(({ object }) => object.uid));
   return [...seenPods(recording).values()].flatMap((pod): Problem | [] => {
     if (known.has(pod.uid) || !hasLingered(recording, pod)) return [];
-    const { deletedAt: since = 0, until } = pod;
+    const span = { since: pod.deletedAt ?? 0, until: pod.until };
     const node = pod.last.state.spec?.nodeName;
-    const warning = warningsSince(recording, pod, { since, until }).findLast(({ reason }) => reason !== 'Unhealthy');
+    const warning = warningsSince(recording, pod, span).findLast(({ reason }) => reason !== 'Unhealthy');
     // The last moments of one that went in the end say nothing of what held it up.
-    const { state } = pod.sightings.findLast(({ at }) => at < until - 5000) ?? pod.last;
+    const { state } = pod.sightings.findLast(({ at }) => at < pod.until - 5000) ?? pod.last;
     const running = containerStatuses(state).flatMap(({ name, state }) => (state?.running ? name : []));
     const slow = `container ${listed(running)} has not stopped, perhaps because its termination grace period is long`;
     const message = `is stuck terminating: ${warning?.message ?? (running.length > 0 ? slow : `${node} has not removed it`)}`;
     const links = linksTo('node', namesakes(recording, 'nodes', undefined, node));
-    return {
-      object: pod.ref,
-      reason: 'stuck-terminating',
-      message,
-      since,
-      until,
-      evidence: evidenceOf(warning),
-      links,
-    };
+    return { ...problemAbout(pod.ref, span, 'stuck-terminating'), message, evidence: evidenceOf(warning), links };
   });
 }
 
@@ -117,11 +107,8 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
     const telling = failure ?? conditions.find(({ message }) => message?.includes('webhook')) ?? conditions.at(-1);
     const lingering = podsIn(recording, name).filter((pod) => hasLingered(recording, pod));
     return {
-      object: ref,
-      reason: 'stuck-namespace',
+      ...problemAbout(ref, { since, until }, 'stuck-namespace'),
       message: `is stuck in deletion${telling ? `: ${telling.message}` : ''}`,
-      since,
-      until,
       evidence: conditions.map((each) => statusEvidence(conditionText(each), since)),
       links: linksTo('deletion', [...objects, ...lingering]),
       clues: conditions.map(({ message = '' }) => ({ text: message })),

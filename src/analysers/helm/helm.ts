@@ -7,7 +7,7 @@ import { targetOf } from '../../history/requests/requests.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { indexed, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, statusEvidence, type Problem } from '../problem.ts';
+import { linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
 /** Helm's releases. One that failed points at what it was waiting for. */
 export const helm: Analyser = {
@@ -57,12 +57,9 @@ function problemOf(recording: Recording, { ref, namespace }: Release, record: Tr
   const brief = gaveUp ? `failed its ${action}` : `has not finished its ${action}`;
   const status = failure?.status ?? record.last.state.metadata.labels?.status;
   return {
-    object: ref,
-    reason: gaveUp ? 'helm-release-failed' : 'helm-release-failed:pending',
+    ...problemAbout(ref, { since, until }, gaveUp ? 'helm-release-failed' : 'helm-release-failed:pending'),
     message: `${brief}, and nothing that was seen of its objects explains that. Helm's own error is in the log of its step`,
     brief,
-    since,
-    until,
     evidence: [statusEvidence(`revision ${revisionOf(record)} is ${status}`, gaveUp?.at ?? since)],
     links: [...linksTo('request', refused), ...linksTo('owns', [ref], true), ...linksTo('suspects', [ref], true)],
   };

@@ -4,7 +4,7 @@ import { overlap } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, type Link, type Problem } from '../problem.ts';
+import { linksTo, problemAbout, type Link, type Problem } from '../problem.ts';
 
 /** A DaemonSet, or a Deployment. */
 type Part = Raw<V1DaemonSet> & { spec?: { replicas?: number }; status?: { readyReplicas?: number } };
@@ -43,13 +43,11 @@ const outages = perRecording((recording) => {
     const deletion = part.gone ? [{ since: part.gone.at, until: Infinity, fault: 'has been deleted' }] : [];
     return [...episodesOf(part, faultOf), ...deletion].flatMap(({ since, until, fault }) => {
       const isRemoved = !fault.includes('ready');
+      const object = since === part.gone?.at ? absent(part.ref.subject) : part.ref;
       const problem: Problem = {
-        object: since === part.gone?.at ? absent(part.ref.subject) : part.ref,
-        reason: isRemoved ? 'network-down:removed' : 'network-down',
+        ...problemAbout(object, { since, until }, isRemoved ? 'network-down:removed' : 'network-down'),
         message: `${fault}, so ${effects[role]}`,
         brief: `is down, and ${effects[role]}`,
-        since,
-        until,
         evidence: [{ source: 'status', at: since, text: `it ${fault}` }],
         links: isRemoved ? [] : linksTo('owns', [part]),
       };

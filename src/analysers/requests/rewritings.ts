@@ -3,10 +3,10 @@ import { listed, times } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import { allObjects, type Tracked } from '../../history/objects.ts';
 import { isKubernetes, requestsAbout, senderOf } from '../../history/requests/requests.ts';
-import { overdueAt, recur, skew, type Recurrence } from '../../history/spans.ts';
+import { overdueAt, recur, runsOf, skew } from '../../history/spans.ts';
 import type { Recording } from '../../recording/recording.ts';
 import { isControlPlane, type Sent } from '../../recording/sources/audit-event.ts';
-import type { Problem } from '../problem.ts';
+import { problemAbout, type Problem } from '../problem.ts';
 
 /** An object is rewritten without end once it has had so many writes, at least one in 5 s, of which so many changed it. */
 const least = { writes: 15, changes: 10, lasting: 10_000 };
@@ -22,33 +22,22 @@ export const rewritingProblems = (recording: Recording): Problem[] =>
         kind !== 'Node' &&
         !last.state.metadata.annotations?.['control-plane.alpha.kubernetes.io/leader'],
     )
-    .flatMap((object) =>
-      runsOf(requestsAbout(recording, object)).flatMap((run) => problemOf(recording, object, run) ?? []),
-    );
-
-interface Run extends Recurrence {
-  writes: Sent[];
-}
-
-function runsOf(requests: Sent[]): Run[] {
-  const runs: Run[] = [];
-  for (const write of requests) {
-    // The control plane only follows what others do, and a large rollout is many real changes.
-    if (write.code >= 300 || !['update', 'patch'].includes(write.verb) || isControlPlane(write.by)) continue;
-    const last = runs.at(-1);
-    if (last && write.at - last.lastAt <= longestPause) Object.assign(last, recur(last, write)).writes.push(write);
-    else runs.push({ ...recur(undefined, write), writes: [write] });
-  }
-  return runs;
-}
+    .flatMap((object) => {
+      // The control plane only follows what others do, and a large rollout is many real changes.
+      const writes = requestsAbout(recording, object).filter(
+        ({ code, verb, by }) => code < 300 && ['update', 'patch'].includes(verb) && !isControlPlane(by),
+      );
+      const runs = runsOf(writes, ({ at }, before) => at - (before.lastAt ?? before.at) <= longestPause);
+      return runs.flatMap((run) => problemOf(recording, object, run) ?? []);
+    });
 
 const essenceOf = (version: object): string =>
   JSON.stringify(version, (key, value: unknown) =>
     /^(resourceVersion|managedFields|lastTransitionTime)$/.test(key) ? undefined : value,
   );
 
-function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run): Problem | undefined {
-  const { writes, count, firstAt, lastAt, lastGap } = run;
+function problemOf(recording: Recording, { ref, sightings }: Tracked, writes: [Sent, ...Sent[]]): Problem | undefined {
+  const { count, firstAt, lastAt, lastGap } = writes.slice(1).reduce(recur, recur(undefined, writes[0]));
   const lasted = lastAt - firstAt;
   // An operator often answers each change of a Deployment's status with a patch that changes nothing.
   const changes = sightings.filter(
@@ -70,14 +59,12 @@ function problemOf(recording: Recording, { ref, sightings }: Tracked, run: Run):
   const isQuick = count >= lasted / 2000;
   if (!isQuick && !isIdle) return undefined;
   const text = `${times(count)} in ${formatDuration(lasted)}, by ${listed([...names])}`;
+  // One writer may only be reporting progress.
+  const isFault = isFight || (!isDriven && (isIdle || count > lasted / 1000));
+  const span = { since: firstAt, until: overdueAt(lastAt, lastGap) };
   return {
-    object: ref,
-    // One writer may only be reporting progress.
-    reason:
-      isFight || (!isDriven && (isIdle || count > lasted / 1000)) ? 'endless-rewrites' : 'endless-rewrites:of-one',
+    ...problemAbout(ref, span, isFault ? 'endless-rewrites' : 'endless-rewrites:of-one'),
     message: `${writes.every(({ subresource }) => subresource === 'status') ? 'has its status' : 'is'} rewritten without end, ${text}${isFight ? ', which undo each other' : isIdle ? ', though only a lastTransitionTime changes' : ''}`,
-    since: firstAt,
-    until: overdueAt(lastAt, lastGap),
     evidence: [{ source: 'audit', at: lastAt, text: `written ${text}` }],
   };
 }

@@ -1,10 +1,11 @@
 import { counted, gigabytes, megabytes } from '../../base/text.ts';
 import { formatDuration } from '../../base/time.ts';
 import { absent } from '../../history/objects.ts';
+import { lastOf, runsOf } from '../../history/spans.ts';
 import { addedTo, perRecording } from '../../recording/recording.ts';
 import type { RunnerSample } from '../../recording/sources/runner.ts';
 import type { Analyser } from '../analyser.ts';
-import { wordsOf, type Link, type Problem } from '../problem.ts';
+import { statusEvidence, wordsOf, type Link } from '../problem.ts';
 
 interface Shortage {
   of: string;
@@ -61,24 +62,20 @@ const margin = 5000;
 
 const starvations = perRecording((recording) => {
   const samples = addedTo<RunnerSample>(recording, { name: 'runner' });
-  return shortages.flatMap(({ of, shown, lasts, symptom, remedy }) => {
-    let since: number | undefined;
-    return samples.flatMap(({ at, data }, index) => {
-      const [text, next] = [shown(data), samples[index + 1]];
-      since = text ? (since ?? at) : undefined;
-      if (!text || since === undefined || at - since < lasts || (next && shown(next.data))) return [];
-      const cause: Problem = {
-        object: absent(`runner/${of}`),
-        reason: 'runner-starved',
-        message: `was exhausted${at > since ? ` for ${formatDuration(at - since)}` : ''}: ${text}`,
-        remedy,
-        since: since - margin,
-        until: next ? at + margin : Infinity,
-        evidence: [{ source: 'status', at, text }],
+  return shortages.flatMap(({ of, shown, lasts, symptom, remedy }) =>
+    runsOf(samples, (a, b) => !shown(a.data) === !shown(b.data)).flatMap((run, index, all) => {
+      const [[{ at: since }], { at, data }] = [run, lastOf(run)];
+      const text = shown(data);
+      if (!text || at - since < lasts) return [];
+      const message = `was exhausted${at > since ? ` for ${formatDuration(at - since)}` : ''}: ${text}`;
+      const span = { since: since - margin, until: all[index + 1] ? at + margin : Infinity };
+      const told = { reason: 'runner-starved', message, remedy } as const;
+      return {
+        symptom,
+        cause: { ...span, ...told, object: absent(`runner/${of}`), evidence: [statusEvidence(text, at)] },
       };
-      return { cause, symptom };
-    });
-  });
+    }),
+  );
 });
 
 /** The machine that the nodes share with the job. It is blamed only for what shows the lack. */

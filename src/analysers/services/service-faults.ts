@@ -3,7 +3,7 @@ import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
 import { objectsOf, versionAt, type Ref, type Tracked } from '../../history/objects.ts';
 import { containerSpecsOf, distinct, seenControllers, seenPods, workloadOf, type SeenPod } from '../../history/pods.ts';
-import { during, overlap, skew, type Span } from '../../history/spans.ts';
+import { during, overlap, runsOf, skew, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { isWorkloadKind, progressOf, type Workload } from '../../kube/rollout.ts';
 import { stateAt } from '../../recording/lives.ts';
@@ -76,14 +76,11 @@ const serves = (slice?: Partial<Raw<V1EndpointSlice>>): boolean =>
 function emptySpan(recording: Recording, service: Service, within: Span, lag: number): Span | undefined {
   const slices = during(slicesOf(recording, service.namespace, service.name), service);
   const changes = slices.flatMap(({ sightings, gone }) => [...sightings, gone ?? []].flat().map(({ at }) => at));
-  const spans: Span[] = [];
-  for (const at of [service.first.at, ...changes.filter((at) => at > service.first.at).sort((a, b) => a - b)]) {
-    const isServed = slices.some((slice) => serves(versionAt(slice, at)));
-    const last = spans.at(-1);
-    if (isServed && last?.until === Infinity) last.until = at;
-    if (!isServed && last?.until !== Infinity)
-      spans.push({ since: at === service.first.at ? service.since : at, until: Infinity });
-  }
+  const times = [service.first.at, ...changes.filter((at) => at > service.first.at).sort((a, b) => a - b)];
+  const states = times.map((at) => ({ at, isServed: slices.some((slice) => serves(versionAt(slice, at))) }));
+  const spans = runsOf(states, (a, b) => a.isServed === b.isServed).flatMap(([{ at, isServed }], index, all) =>
+    isServed ? [] : { since: index === 0 ? service.since : at, until: all[index + 1]?.[0].at ?? Infinity },
+  );
   // An uninstall empties it just as it ends the client's problem.
   return spans.findLast(
     (span) => overlap(span, within, lag) && span.since <= Math.max(within.since, within.until - skew),

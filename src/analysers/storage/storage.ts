@@ -7,7 +7,7 @@ import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { blindSpot, indexed, perRecording, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, statusEvidence, type Link, type Problem } from '../problem.ts';
+import { linksTo, problemAbout, statusEvidence, type Link, type Problem } from '../problem.ts';
 
 type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true>;
 
@@ -72,17 +72,14 @@ function linksToLocalPath(recording: Recording, claim: Unbound): Link[] {
 }
 
 function problemOf(recording: Recording, claim: Unbound): Problem {
-  const { object, version, since, until } = claim;
+  const { object, version, since } = claim;
   const { spec, status } = version;
   const name = spec?.storageClassName ?? '';
   const events = eventsAbout(recording, object, claim).filter(({ reason }) => !reason.startsWith('WaitFor'));
   const event = events.findLast(({ isWarning }) => isWarning) ?? events.at(-1);
   const said = (why: string): Problem => ({
-    object: object.ref,
-    reason: 'unbound-claim',
+    ...problemAbout(object.ref, claim, 'unbound-claim'),
     message: `cannot be bound: ${why}`,
-    since,
-    until,
     evidence: [event ? eventEvidence(event) : statusEvidence(`its phase is ${status?.phase ?? 'Pending'}`, since)],
     clues: event && [{ text: event.message }],
   });

@@ -7,7 +7,7 @@ import type { KubeObject } from '../../kube/objects.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
 import { indexed, type Recording } from '../../recording/recording.ts';
-import { evidenceOf, linksTo, statusEvidence, type Problem } from '../problem.ts';
+import { evidenceOf, linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
 type Lack = Episode<KubeObject, Exclude<Readiness, { is: 'ready' }>>;
 
@@ -62,10 +62,7 @@ function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
     fault.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message ?? (wasLetIn ? undefined : event?.message);
   if (!refusal) return undefined;
   return {
-    object: workload,
-    since,
-    until,
-    reason: 'pods-refused',
+    ...problemAbout(workload, lack, 'pods-refused'),
     message: `cannot create its pods: ${reasonIn(refusal)}`,
     brief: 'cannot create its pods',
     evidence: [event ? eventEvidence(event) : statusEvidence(refusal, since)],

@@ -1,6 +1,7 @@
+import { ranked } from '../../base/choice.ts';
 import { eventsAbout } from '../../history/events.ts';
 import { isClusterOwn, podsOfWorkload } from '../../history/pods.ts';
-import { overdueAt, skew } from '../../history/spans.ts';
+import { overdueAt, runsOf, skew } from '../../history/spans.ts';
 import { containersOf } from '../../kube/pod-health.ts';
 import { isPodReady } from '../../kube/pods.ts';
 import type { Recording } from '../../recording/recording.ts';
@@ -16,7 +17,7 @@ export const podProblems = (recording: Recording): Problem[] =>
   workloadEpisodes(recording).flatMap((episodes) => {
     const ofTheJob = episodes.filter((episode) => !isPartOfClustersStart(recording, episode));
     const alike = Map.groupBy(ofTheJob, (episode) => diagnose(recording, episode, 1).reason);
-    return [...alike.values()].flatMap(joined).flatMap((run) => problemOf(recording, run) ?? []);
+    return [...alike.values()].flatMap(joined).map((run) => problemOf(recording, run));
   });
 
 /** What the cluster goes through before it is up is no news. */
@@ -52,26 +53,19 @@ export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCo
 }
 
 /** Episodes that overlap are one problem, and so is what recurs from pod to pod, as an eviction does. */
-function joined(episodes: WorkloadEpisode[]): WorkloadEpisode[][] {
-  const runs: WorkloadEpisode[][] = [];
+function joined(episodes: WorkloadEpisode[]) {
   let until = -Infinity;
-  for (const episode of episodes.toSorted((a, b) => a.since - b.since)) {
-    const last = runs.at(-1);
-    if (last && (episode.since <= until + skew || (episode.end === 'failed' && last.at(-1)?.end === 'failed')))
-      last.push(episode);
-    else runs.push([episode]);
-    until = Math.max(until, episode.resolvedAt);
-  }
-  return runs;
+  const inOrder = episodes.toSorted((a, b) => a.since - b.since);
+  return runsOf(inOrder, ({ since, end }, before) => {
+    until = Math.max(until, before.resolvedAt);
+    return since <= until + skew || (end === 'failed' && before.end === 'failed');
+  });
 }
 
-function problemOf(recording: Recording, run: WorkloadEpisode[]): Problem | undefined {
-  // Of those that last longest, one that has said the most.
-  const telling = run
-    .toSorted((a, b) => a.resolvedAt - b.resolvedAt || a.crashes.length - b.crashes.length || a.since - b.since)
-    .at(-1);
+function problemOf(recording: Recording, run: [WorkloadEpisode, ...WorkloadEpisode[]]): Problem {
   const [first] = run;
-  if (!telling || !first) return undefined;
+  // Of those that last longest, one that has said the most.
+  const [telling = first] = ranked(run.toReversed(), (each) => [each.resolvedAt, each.crashes.length, each.since]);
   const count = run.reduce((sum, { crashes }) => sum + Math.max(crashes.length, (crashes.at(-1)?.run ?? -1) + 1), 0);
   const diagnosis = diagnose(recording, telling, count);
   const [before, last] = run.filter(({ end }) => end === 'failed').slice(-2);

@@ -2,9 +2,9 @@ import { ranked } from '../../base/choice.ts';
 import { abridged } from '../../base/text.ts';
 import { causeIn } from '../../kube/flux-phrases.ts';
 import { hostsIn } from './hosts.ts';
-import { LastWords } from './last-words.ts';
+import { lastWordsOf } from './last-words.ts';
 import type { LoggedError, LogLine, RunLog } from './run-log.ts';
-import { Statements, type Statement } from './statements.ts';
+import { statementsOf, type Statement } from './statements.ts';
 
 export const digestLimits = { tail: 8, errors: 200, text: 600 };
 
@@ -30,18 +30,12 @@ export function digestOf(
   lines: Iterable<[at: number, line: string]>,
   { endedAt, quotesValues }: Reading = {},
 ): Pick<RunLog, 'tail' | 'lastWords' | 'errors' | 'warnings' | 'named'> {
-  const said: Statement[] = [];
-  const statements = new Statements((statement) => said.push(statement));
-  for (const [at, line] of lines) statements.add(at, line);
-  statements.flush();
+  const said = statementsOf(lines);
   const kept = quotesValues ? said.filter(({ isFailure }) => isFailure).map(asFixedPhrase) : said;
-
-  const lastWords = new LastWords();
-  for (const statement of kept) lastWords.add(statement);
-  const last = lastWords.at(endedAt);
+  const last = lastWordsOf(kept, endedAt);
   return {
     tail: tailOf(kept).map(show),
-    lastWords: last && { ...show(last.statement), saysWhy: last.saysWhy },
+    lastWords: last && { ...show(last), saysWhy: last.saysWhy },
     errors: folded(kept.filter(({ isFailure }) => isFailure)),
     warnings: folded(kept.filter(({ level }) => level === 'warning')),
     named: kept.flatMap(({ at, text, name }) => (name === undefined ? [] : { at, text, name })),

@@ -10,34 +10,25 @@ interface Suspect {
 
 const weights = { fatal: 6, error: 3, unlevelled: 2, warning: 1, info: 1, vague: 0 };
 
-/** Follows which failure would best explain it if the program ended now. */
-export class LastWords {
-  #suspect: Suspect | undefined;
-  #last: Statement | undefined;
+/** The failure that best explains why the program ended then, or else its last line. */
+export function lastWordsOf(statements: Statement[], end = statements.at(-1)?.at ?? 0) {
+  const [suspect, last] = [statements.reduce(suspectAfter, undefined), statements.at(-1)];
+  if (suspect && !isOutlived(suspect, end)) return { ...suspect.statement, saysWhy: true };
+  return last && { ...last, saysWhy: false };
+}
 
-  add(statement: Statement): void {
-    this.#last = statement;
-    const suspect = this.#suspect;
-    if (!statement.isFailure) {
-      if (suspect && !isAboutShutdown(statement.text)) suspect.linesSince++;
-      if (suspect && isOutlived(suspect, statement.at)) this.#suspect = undefined;
-      return;
-    }
-    const weight = weightOf(statement);
-    const isSequel = suspect?.linesSince === 0 && statement.at - suspect.statement.at < 3000;
-    // Of failures in a row the weightiest counts. Once the program has gone on, any later error does.
-    const needed = !suspect || isOutlived(suspect, statement.at) ? 0 : suspect.weight;
-    const isFresh = !isSequel && weight > weights.vague && statement.level !== 'warning' && statement.level !== 'info';
-    if (weight >= needed || (isFresh && (needed < weights.fatal || suspect?.linesSince)))
-      this.#suspect = { statement, weight, linesSince: 0 };
+function suspectAfter(suspect: Suspect | undefined, statement: Statement): Suspect | undefined {
+  if (!statement.isFailure) {
+    if (suspect && !isAboutShutdown(statement.text)) suspect.linesSince++;
+    return suspect && isOutlived(suspect, statement.at) ? undefined : suspect;
   }
-
-  /** A failure, or else the last line. */
-  at(end = this.#last?.at ?? 0): { statement: Statement; saysWhy: boolean } | undefined {
-    const suspect = this.#suspect;
-    if (suspect && !isOutlived(suspect, end)) return { statement: suspect.statement, saysWhy: true };
-    return this.#last && { statement: this.#last, saysWhy: false };
-  }
+  const weight = weightOf(statement);
+  const isSequel = suspect?.linesSince === 0 && statement.at - suspect.statement.at < 3000;
+  // Of failures in a row the weightiest counts. Once the program has gone on, any later error does.
+  const needed = !suspect || isOutlived(suspect, statement.at) ? 0 : suspect.weight;
+  const isFresh = !isSequel && weight > weights.vague && statement.level !== 'warning' && statement.level !== 'info';
+  const isLikelier = weight >= needed || (isFresh && (needed < weights.fatal || suspect?.linesSince));
+  return isLikelier ? { statement, weight, linesSince: 0 } : suspect;
 }
 
 function weightOf({ text, level }: Statement): number {

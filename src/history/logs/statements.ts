@@ -49,106 +49,79 @@ const burst = 1000;
 const mostSequels = 3;
 
 /** Joins lines into statements, and leaves out stacks and usage texts. */
-export class Statements {
-  readonly #emit: (statement: Statement) => void;
-  /** The next lines may add to it. */
-  #open: Statement | undefined;
-  /** The exception that the open one's next cause would have led to. */
-  #effect: string | undefined;
-  /** How many indented lines may still add to it. */
-  #sequels = 0;
-  #within: 'traceback' | 'usage' | 'key' | undefined;
-  #lastAt = 0;
+export function statementsOf(lines: Iterable<[at: number, line: string]>): Statement[] {
+  const statements: Statement[] = [];
+  /** The latest, while the next lines may add to it. */
+  let open: Statement | undefined;
+  let within: 'traceback' | 'usage' | 'key' | undefined;
+  /** The exception that the open one's next cause would have led to, and how many indented lines may still add to it. */
+  let [effect, sequels] = ['', 0];
+  let lastAt = 0;
 
-  constructor(emit: (statement: Statement) => void) {
-    this.#emit = emit;
-  }
-
-  add(at: number, raw: string): void {
-    if (at - this.#lastAt > burst) {
-      this.flush();
-      this.#within = undefined;
-    }
-    this.#lastAt = at;
-    if (this.#isKey(raw) || (raw.slice(0, 200).match(unprintable)?.length ?? 0) > 2) return;
+  function add(at: number, raw: string): void {
+    if (at - lastAt > burst) open = within = undefined;
+    lastAt = at;
+    if (isKey(raw) || (raw.slice(0, 200).match(unprintable)?.length ?? 0) > 2) return;
     const line = parseLine(raw);
     const { text, level } = line;
-    const open = this.#open;
     const causeMark = cause.exec(text)?.[0];
-    if (causeMark) this.#addCause(at, text.slice(causeMark.length));
-    else if (text.endsWith('Traceback (most recent call last):')) this.#within = 'traceback';
+    if (causeMark) addCause(at, text.slice(causeMark.length));
+    else if (text.endsWith('Traceback (most recent call last):')) within = 'traceback';
     else if (level) {
-      if (text) this.#begin(at, line);
-    } else if (usage.test(text)) this.#beginUsage(at, text);
-    else if (text === 'Caused by:') this.#sequels = mostSequels;
-    else if (stackFrame.test(text.slice(0, 500))) this.#sequels = 0;
+      if (text) begin(at, line);
+    } else if (usage.test(text)) beginUsage(at, text);
+    else if (text === 'Caused by:') sequels = mostSequels;
+    else if (stackFrame.test(text.slice(0, 500))) sequels = 0;
     else if (scaffolding.test(text.slice(0, 500)) || explanation.test(text)) return;
-    else if (open?.isFailure && !this.#within && this.#continues(open.text, text)) this.#append(open, text.trim());
-    else if (!/^\s/.test(text)) this.#begin(at, line);
-    else if (!open?.isFailure && !this.#within && indentedError.test(text)) this.#begin(at, parseLine(text.trim()));
+    else if (open?.isFailure && !within && continues(open.text, text)) {
+      sequels--;
+      // Go says a panic again when it was recovered and thrown anew.
+      if (!open.text.includes(text.trim())) open.text += ` ${text.trim()}`;
+    } else if (!/^\s/.test(text)) begin(at, line);
+    else if (!open?.isFailure && !within && indentedError.test(text)) begin(at, parseLine(text.trim()));
   }
 
-  /** Gives out the statement that is still open. */
-  flush(): void {
-    if (this.#open) this.#emit(this.#open);
-    this.#open = this.#effect = undefined;
-  }
-
-  #isKey(raw: string): boolean {
-    if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*$/.test(raw)) this.#within = 'key';
-    else if (this.#within !== 'key') return false;
-    if (raw.includes('-----END')) this.#within = undefined;
+  function isKey(raw: string): boolean {
+    if (/^\s*-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\s*$/.test(raw)) within = 'key';
+    else if (within !== 'key') return false;
+    if (raw.includes('-----END')) within = undefined;
     return true;
   }
 
-  #continues(start: string, text: string): boolean {
-    return start.length < 1000 && (isUnfinished(start) || (this.#sequels > 0 && /^\s/.test(text)));
-  }
+  const continues = (start: string, text: string): boolean =>
+    start.length < 1000 && (isUnfinished(start) || (sequels > 0 && /^\s/.test(text)));
 
-  #append(open: Statement, text: string): void {
-    this.#sequels--;
-    // Go says a panic again when it was recovered and thrown anew.
-    if (!open.text.includes(text)) open.text += ` ${text}`;
-  }
-
-  #begin(at: number, line: Line): void {
+  function begin(at: number, line: Line): void {
     const { text } = line;
-    const isThrown = !line.level && (this.#within === 'traceback' || exception.test(text.slice(0, 500)));
+    const isThrown = !line.level && (within === 'traceback' || exception.test(text.slice(0, 500)));
     const level = crash.test(text) ? 'fatal' : isThrown ? 'error' : line.level;
     const isFailure =
       level === 'fatal' || level === 'error' || line.hasError === true || (level !== 'info' && reportsFailure(text));
     // A usage text is full of such words. What some parsers print below it names the argument.
-    if (this.#within === 'usage' && !level && !(isFailure && (namesFlag.test(text) || text.includes(': ')))) return;
-    this.flush();
-    this.#within = undefined;
-    this.#open = { ...line, at, level, isFailure };
-    this.#effect = text;
-    this.#sequels = mostSequels;
+    if (within === 'usage' && !level && !(isFailure && (namesFlag.test(text) || text.includes(': ')))) return;
+    statements.push((open = { ...line, at, level, isFailure }));
+    [within, effect, sequels] = [undefined, text, mostSequels];
   }
 
-  #addCause(at: number, root: string): void {
-    const open = this.#open;
-    const effect = this.#effect;
-    if (!open?.isFailure || effect === undefined) {
-      this.#begin(at, { text: root, level: 'error' });
-      return;
-    }
+  function addCause(at: number, root: string): void {
+    if (!open?.isFailure) return begin(at, { text: root, level: 'error' });
     // A root such as "Connection refused" leaves it to the one above to say to what.
     const message = root.slice(root.indexOf(': ') + 1).trim();
     open.aside = effect;
     open.text = effect.includes(message) || message.length > 40 ? root : `${root}, which led to ${effect}`;
-    this.#effect = root;
+    effect = root;
   }
 
   /** What stands right above a usage text is the complaint. */
-  #beginUsage(at: number, text: string): void {
-    const open = this.#open;
+  function beginUsage(at: number, text: string): void {
     if (open && !open.level && (open.isFailure || namesFlag.test(open.text)))
-      this.#open = { ...open, level: 'error', isFailure: true };
-    else if (!open?.isFailure) this.#begin(at, { text });
-    this.flush();
-    this.#within = 'usage';
+      Object.assign(open, { level: 'error', isFailure: true });
+    else if (!open?.isFailure) begin(at, { text });
+    [open, within] = [undefined, 'usage'];
   }
+
+  for (const [at, line] of lines) add(at, line);
+  return statements;
 }
 
 /** It announces what the next line says. .NET's console logger gives only a category, Spring and Redis a heading. */
