@@ -2,7 +2,6 @@ import type { Cause } from '../base/cause.ts';
 import { suggest } from '../base/schema-problems.ts';
 import { counted, listed } from '../base/text.ts';
 import { clockTime, formatDuration } from '../base/time.ts';
-import type { Failure } from '../failures/failure.ts';
 import { allObjects, objectsOf } from '../history/objects.ts';
 import { skew } from '../history/spans.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
@@ -58,16 +57,13 @@ export function unknownNamespaces(recording: Recording, namespaces: string[]): s
   return unknown.map((name) => `the namespace "${name}": there has been none of that name. ${suggest(name, known)}`);
 }
 
-export function withoutCause(recording: Recording, namespaces: string[], causes: Cause[], lastWait?: Failure): string {
+export function withoutCause(recording: Recording, namespaces: string[], causes: Cause[], did: string[]): string {
   if (namespaces.length > 0 && unknownNamespaces(recording, namespaces).length === namespaces.length)
     return `There has been no namespace ${listed(namespaces.map((name) => `"${name}"`))}, so nothing was looked at.`;
   const count = (resource: string) => objectsOf(recording, resource).length;
   const objects = `${counted(allObjects(recording).length, 'object')}, ${count('pods')} of them pods, in ${counted(count('namespaces'), 'namespace')}`;
   const isUnwell = causes.some(({ isOngoing }) => isOngoing);
   const verdict = isUnwell ? 'No cause is certain, but not all was well at the end.' : 'No cause found.';
-  const waited =
-    lastWait &&
-    ` The job last waited for something that did not change: it ${lastWait.name}, until ${clockTime(lastWait.until)}.`;
   const watched = `kindguard watched ${objects} for ${formatDuration(recording.endedAt - recording.startedAt)}.`;
-  return `${verdict}${waited ?? ''} The log of a step that failed may say more. ${watched}`;
+  return [verdict, ...did, 'The log of a step that failed may say more.', watched].join(' ');
 }

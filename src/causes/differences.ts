@@ -15,13 +15,14 @@ export function differencesOf(recording: Recording, comparison: Comparison, root
 function differencesAround(recording: Recording, comparison: Comparison, { problem, victims, failures }: Root) {
   const { scene, test } = failures[0]?.failure ?? {};
   const { subject } = problem.object;
-  const chain = problem.reason === 'not-as-asserted' ? [] : [problem, ...victims.keys()].slice(0, 3);
+  const isAsserted = scene?.ref.uid === problem.object.uid;
+  const chain = problem.reason === 'not-as-asserted' ? [] : [problem, ...victims.keys()].slice(0, isAsserted ? 1 : 3);
   for (const { object: ref, until } of chain) {
     const object = objectWith(recording, ref.uid);
     const found = object && differencesOfObject(comparison, object, until - 1, subject);
     if (found?.sentences.length) return found;
   }
   // That a problem kept the object from changing is no news.
-  const isExplained = chain.length > 0 && scene?.ref.uid !== problem.object.uid;
+  const isExplained = chain.length > 0 && !isAsserted;
   return scene && differencesOfScene(comparison, scene, { test: test?.name, subject, isExplained });
 }

@@ -3,12 +3,14 @@ import { analysers as allAnalysers } from '../analysers/analysers.ts';
 import type { Problem } from '../analysers/problem.ts';
 import { publishedReason, traitsOf } from '../analysers/reasons.ts';
 import type { Explanation } from '../base/cause.ts';
+import { ranked } from '../base/choice.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Finding } from '../base/finding.ts';
 import { isIn, partsOf } from '../base/subject.ts';
 import type { Baseline } from '../baseline/baseline.ts';
 import { Comparison } from '../baseline/comparison.ts';
 import { writeOf } from '../baseline/reduce.ts';
+import { lastStepOf } from '../failures/last-step.ts';
 import type { Look } from '../failures/looks.ts';
 import type { Failure } from '../failures/failure.ts';
 import { asFailure, lostWrites, refusedWrites } from '../failures/own-request.ts';
@@ -129,19 +131,27 @@ export function explain(recording: Recording, question: Question = {}, method: M
   const isFailureKnown = known.length > 0 || roots.some(({ failures }) => failures.length > 0);
   const isDoneWith = (root: Root) => root.failures.length === 0 && root.problem.ending !== 'open' && isLeftover(root);
   const answered = new Set<Settled>();
-  const causes = roots
-    .filter((root) => !isDoneWith(root))
-    .map((root) => {
-      const isBlamed = isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
-      const compare = () => (comparison && root.isActive ? [differencesOf(recording, comparison, root)] : []);
-      const [differences] = guarded('the last green run', compare);
-      const cause = causeOf(recording, root, isBlamed, differences);
-      // A test with two causes is told with the first.
-      const unanswered = root.failures.filter((each) => !answered.has(each));
-      for (const each of unanswered) answered.add(each);
-      const tests = unanswered.sort((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
-      return { ...cause, tests: tests.length > 0 ? tests : undefined };
-    });
+  const isBlamed = (root: Root) =>
+    isFailureKnown ? root.failures.length > 0 : root.impact === impacts.blocks && !isLeftover(root);
+  const wait = waits.at(-1);
+  const [last] = known.length > 0 ? [] : guarded("the job's requests", () => [lastStepOf(recording, namespaces, wait)]);
+  const isOfLastStep = ({ problem, victims }: Root) =>
+    problem.ending !== 'deleted' &&
+    [problem, ...victims.keys()].some(({ object }) => last?.objects.some(({ uid }) => uid === object.uid));
+  const shown = roots.filter((root) => !isDoneWith(root));
+  const causes = (shown.some(isBlamed) ? shown : ranked(shown, (root) => [isOfLastStep(root)])).map((root) => {
+    const compare = () => (comparison && root.isActive ? [differencesOf(recording, comparison, root)] : []);
+    const [differences] = guarded('the last green run', compare);
+    const cause = causeOf(recording, root, isBlamed(root), differences);
+    // The reader has to know that the job was waiting for something else.
+    if (cause.isBlamed && !isFailureKnown && wait)
+      cause.evidence.unshift({ source: 'audit', at: wait.until, text: `the job ${wait.name}, and it did not change` });
+    // A test with two causes is told with the first.
+    const unanswered = root.failures.filter((each) => !answered.has(each));
+    for (const each of unanswered) answered.add(each);
+    const tests = unanswered.sort((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
+    return { ...cause, tests: tests.length > 0 ? tests : undefined };
+  });
   const unread = fromEach(({ unread }) => unread?.(recording).slice(0, 10));
   return {
     explanation: {
@@ -149,7 +159,7 @@ export function explain(recording: Recording, question: Question = {}, method: M
       usual: comparison && usual.map((root) => causeOf(recording, root, false)),
       comparedWith: baseline && { commit: baseline.commit },
       unread: [...unknownNamespaces(recording, namespaces), ...unreadIn(recording), ...unread, ...broken],
-      withoutCause: withoutCause(recording, namespaces, causes, waits.at(-1)),
+      withoutCause: withoutCause(recording, namespaces, causes, last?.sentences ?? []),
     },
     basis: { graph, findings, comparison },
     wasAnythingRead: wasAnythingRead(recording),

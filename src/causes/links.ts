@@ -127,8 +127,9 @@ function mayExplain(cause: Settled, problem: Settled, type: LinkType): boolean {
   if (cause.failure) return false;
   if (explains?.includes(type)) return true;
   if (type === 'applied') return impact !== 'doubtful';
-  // An operator's pods may have its custom resource for their workload.
-  const isOther = cause.object.uid !== problem.object.uid || (type === 'owns' && cause.reason !== problem.reason);
+  // An operator's pods may have its custom resource for their workload. Its own states only follow each other.
+  const isOfPods = type === 'owns' && !/^(resource-not-ready|not-reconciled|stuck-)/.test(cause.reason);
+  const isOther = cause.object.uid !== problem.object.uid || (isOfPods && cause.reason !== problem.reason);
   return impact === 'blocks' && type !== 'suspects' && type !== 'hinders' && isOther;
 }
 

@@ -16,7 +16,7 @@ import {
   senderOf,
   targetOf,
 } from '../history/requests/requests.ts';
-import { skew } from '../history/spans.ts';
+import { skew, type Span } from '../history/spans.ts';
 import { isCustomKind } from '../kube/discovery.ts';
 import { conditionsIn } from '../readiness/conditions.ts';
 import { statusOf } from '../readiness/expectation.ts';
@@ -74,6 +74,7 @@ export function lastWriter(recording: Recording, scene: Scene, testMessage: stri
     values || conditions ? `has ${[values, conditions].filter(Boolean).join(', and ')}. It ${history}` : history,
     isAccepted && 'The test expected an error, but no webhook or validation refused that write',
     last && undoing(last, written),
+    written && written !== object && mayBeAboutStatus(testMessage) && faultOf(written, look),
     error && !isOvercome && `${shortSubject(error.workload.subject)} logs ${quoted(error.line.text)}`,
     ...(isWrite(look.request) ? [] : [answerOf(recording, scene), verdict]),
   ];
@@ -102,6 +103,14 @@ function faultyConditions(version: KubeObject): string | undefined {
     each.type === fault.type ? [] : conditionText({ ...each, message: undefined }),
   );
   return `the condition ${oneLine(conditionText(fault), 300)}${others.length > 0 ? ` (beside ${listed(others)})` : ''}`;
+}
+
+/** The resource that the test wrote may say why its controller did not get to the object. */
+function faultOf(written: Tracked, { since, until }: Span): string | undefined {
+  // After a short wait it may only be on its way.
+  const version = isCustomKind(written.resource) && until - since >= 20_000 ? stateAt(written, until) : undefined;
+  const [fault] = (version && readinessOf(version).conditions) ?? [];
+  return fault && `${shortSubject(written.ref.subject)} then had ${oneLine(conditionText(fault), 300)}`;
 }
 
 /** Many a webhook adds its defaults to each write, which is news only where nothing is left of that. */
@@ -155,9 +164,13 @@ function lastChange(
     : `was ${what} ${formatDuration(version.at - last.at)} after the test ${describeWrites(recording, [last], ref)}, and stayed so`;
 }
 
-function absence(recording: Recording, { look, writes, until, ref }: Scene): string {
-  // What is made for an object is usually named after it.
-  const last = writes.findLast(({ name }) => name && look.request.name?.includes(name)) ?? writes.at(-1);
+/** What is made for an object is usually named after it. */
+const triggerOf = ({ look, writes, object }: Scene): Sent | undefined =>
+  writes.findLast(({ name }) => !object && name && look.request.name?.includes(name)) ?? writes.at(-1);
+
+function absence(recording: Recording, scene: Scene): string {
+  const { look, until, ref } = scene;
+  const last = triggerOf(scene);
   const earlier = objectsUnder(recording, { ...look, since: 0 }).findLast(({ gone }) => gone && gone.at <= until + 100);
   const deletion =
     earlier && requestsAbout(recording, earlier).findLast((each) => each.verb === 'delete' && isChange(each));
@@ -167,10 +180,12 @@ function absence(recording: Recording, { look, writes, until, ref }: Scene): str
 }
 
 /** What the controllers wrote after the test's last write. One that does not watch the kind never hears of that. */
-function answerOf(recording: Recording, { controllers, answers, writes, ref }: Scene): string | undefined {
+function answerOf(recording: Recording, scene: Scene): string | undefined {
+  const { controllers, answers, writes, ref } = scene;
   const last = writes.at(-1);
   if (controllers.length === 0 || !last) return undefined;
-  const names = listed(controllers.map(({ subject }) => shortSubject(subject)));
+  const after = triggerOf(scene) === last ? '' : `After the test had last ${describeWrites(recording, [last], ref)}, `;
+  const names = after + listed(controllers.map(({ subject }) => shortSubject(subject)));
   const others = answers.filter((each) => targetOf(recording, each, each.at).uid !== ref.uid);
   if (others.length > 0)
     return `${names} ${others.length < answers.length ? 'also' : 'only'} ${describeWrites(recording, others, ref)}`;
@@ -180,5 +195,5 @@ function answerOf(recording: Recording, { controllers, answers, writes, ref }: S
     requestsOf(recording).flatMap((each) => (each.verb === 'watch' && isOfController(each) ? resourceOf(each) : [])),
   );
   const isUnwatched = watched.size > 0 && !watched.has(resourceOf(last));
-  return `${names} wrote nothing in that time${isUnwatched ? `, and does not watch ${resourceOf(last)}` : ''}`;
+  return `${names} wrote nothing${after ? '' : ' in that time'}${isUnwatched ? `, and does not watch ${resourceOf(last)}` : ''}`;
 }

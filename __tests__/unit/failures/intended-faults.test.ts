@@ -1,4 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
+import { explain } from '../../../src/causes/explain.ts';
 import type { SourceEntry } from '../../../src/recording/entry.ts';
 import type { Test } from '../../../src/suites/test.ts';
 import {
@@ -12,9 +13,11 @@ import {
   pod,
   recordingOf,
   seen,
+  time,
 } from '../../support/cause-recordings.ts';
 import { bySuite, operator, polled, settings, suiteTest, widget } from '../../support/suite-recordings.ts';
 
+const notFound = { code: 404, reason: 'NotFound', details: { name: 'a', kind: 'configmaps' } };
 const made = widget('shop');
 const conditions = [
   { type: 'Reconciling', status: 'False', reason: 'Idle' },
@@ -63,6 +66,44 @@ describe('a condition that a test may have asked for', () => {
 
   test('nor if the job deleted the object a moment later', () => {
     expect(causesOf([bySuite(11, 'delete', made), gone(11, made)])).toEqual([]);
+  });
+});
+
+test("a resource's own states do not follow from each other", () => {
+  const stalled = changed(made, { status: { conditions } });
+  const held = changed(stalled, { metadata: { deletionTimestamp: time(19), finalizers: ['example.com/keep'] } });
+  expect(causesOf([bySuite(19, 'delete', made), seen(19, held), bySuite(20, 'get', made)], {})).toEqual([
+    'shop/widget/a: it is stuck in deletion on the finalizer example.com/keep',
+  ]);
+});
+
+test('what a controller wrote is told from the write that it is counted from', () => {
+  const [missing, other] = [settings('shop', {}), object('Secret', 'shop/other')];
+  const [cause] = causesOf([bySuite(11, 'create', other), polled(12, 20, missing, notFound)], {});
+  expect(cause).toMatch(
+    /the test created widget\/a .* After the test had last created secret\/other, pod\/operator wrote nothing/,
+  );
+});
+
+describe('with no report and no cause, the job', () => {
+  const other = settings('shop', {});
+  const denied = { code: 403, decision: 'allow', message: 'admission webhook "names" denied the request' } as const;
+  const saidAfter = (...requests: SourceEntry[][]) =>
+    explain(recordingOf(40, seen(1, other), bySuite(10, 'patch', other), ...requests)).explanation.withoutCause;
+
+  test('is said to have last read an object, though it then cleaned up', () => {
+    const cleanUp = [bySuite(12, 'delete', made), bySuite(13, 'get', made, notFound)];
+    expect(saidAfter(bySuite(11, 'get', other), ...cleanUp)).toContain('The job last read shop/configmap/a, at ');
+  });
+
+  test('is said to have had its last write rejected', () => {
+    expect(saidAfter(bySuite(11, 'create', made, denied))).toMatch(
+      /last write, to shop.widget.a .* rejected: .*"names"/,
+    );
+  });
+
+  test('is not, if it went on', () => {
+    expect(saidAfter(bySuite(11, 'create', made, denied), bySuite(12, 'patch', other))).not.toContain('The job');
   });
 });
 
