@@ -11,6 +11,7 @@ import {
   pod,
   recordingOf,
   requested,
+  running,
   seen,
   time,
   waiting,
@@ -161,4 +162,13 @@ test.each<[string, SourceEntry[], RegExp]>([
       `${isBlamed ? 'cause' : active ? 'active' : 'seen'} ${subject}: ${message}`,
   );
   expect(told.join('\n')).toMatch(expected);
+});
+
+test.each([
+  [5000, 'has not run yet, since its initialDelaySeconds is 5000'],
+  [5, 'has not passed'],
+])('a readiness probe that begins after %i s, and has not failed', (initialDelaySeconds, said) => {
+  const spec = { nodeName: 'worker', containers: [{ name: 'main', readinessProbe: { initialDelaySeconds } }] };
+  const [cause] = causesIn(recordingOf(120, seen(1, changed(pod('shop/web', running(1, false)), { spec }))));
+  expect(cause?.message).toBe(`it is not ready: its readiness probe ${said}`);
 });
