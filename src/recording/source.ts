@@ -64,7 +64,10 @@ export function pollingReader(notes: Notes<never>, every: number, read: Reader['
   const catchUp = (signal: AbortSignal) => inTurn(read, signal);
   const round = async (signal: AbortSignal) => (!isDue || (await isDue(signal))) && catchUp(signal);
   async function follow(signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await pause(every, signal)) await round(signal).then(notes.readable, notes.unreadable);
+    while (!signal.aborted) {
+      await round(signal).then(notes.readable, notes.unreadable);
+      await pause(every, signal);
+    }
   }
   return { catchUp, follow };
 }

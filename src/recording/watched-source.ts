@@ -113,7 +113,7 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
 
   async function watch(signal: AbortSignal): Promise<void> {
     const [resumed, headers] = [{ ...query, resourceVersion: String(position) }, isMetadataOnly && metadataOnlyChanges];
-    const changes = await api.watch<KubeObject>(path, { signal, query: resumed, headers });
+    const changes = await api.watch(path, { signal, query: resumed, headers });
     isOpen = true;
     notes.readable();
     events.emit('progress');

@@ -36,7 +36,7 @@ export function resourceProblems(recording: Recording): Problem[] {
     const versions = objects.map(({ last }) => last.state);
     const expected = expectationOf(definition, versions);
     const stored = definition && storedVersionOf(definition);
-    const declared = stored?.subresources?.status ?? stored?.schema?.openAPIV3Schema?.properties?.status;
+    const declared: unknown = stored?.subresources?.status ?? stored?.schema?.openAPIV3Schema?.properties?.status;
     const faultIn = (version: KubeObject): Fault | undefined => {
       const readiness = readinessOf(version, {
         expected: { ...expected, status: Boolean(expected.status || declared) },

@@ -104,7 +104,10 @@ export function statementsOf(lines: Iterable<[at: number, line: string]>): State
   }
 
   function addCause(at: number, root: string): void {
-    if (!open?.isFailure) return begin(at, { text: root, level: 'error' });
+    if (!open?.isFailure) {
+      begin(at, { text: root, level: 'error' });
+      return;
+    }
     // A root such as "Connection refused" leaves it to the one above to say to what.
     const message = root.slice(root.indexOf(': ') + 1).trim();
     open.aside = effect;
