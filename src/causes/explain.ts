@@ -145,7 +145,7 @@ export function explain(recording: Recording, question: Question = {}, method: M
     const cause = causeOf(recording, root, isBlamed(root), differences);
     // The reader has to know that the job was waiting for something else.
     if (cause.isBlamed && !isFailureKnown && wait)
-      cause.evidence.unshift({ source: 'audit', at: wait.until, text: `the job ${wait.name}, and it did not change` });
+      cause.evidence.unshift({ source: 'audit', at: wait.until, text: `the job last ${wait.name}` });
     // A test with two causes is told with the first.
     const unanswered = root.failures.filter((each) => !answered.has(each));
     for (const each of unanswered) answered.add(each);

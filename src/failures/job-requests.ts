@@ -59,6 +59,11 @@ export const isChange = (request: Sent): boolean =>
 
 export const isDeletion = ({ verb }: Sent): boolean => verb.startsWith('delete');
 
+/** The job's last, before its clean-up, which only deletes. It may have been refused. */
+export const lastWriteOf = perRecording((recording) =>
+  requestsOfTheJob(recording).findLast((each) => isWrite(each) && !isDeletion(each)),
+);
+
 const verbOf = (write: Sent): string =>
   isDeletion(write) ? 'deleted' : write.verb === 'create' || write.code === 201 ? 'created' : 'changed';
 

@@ -7,7 +7,7 @@ import { isCustomKind } from '../kube/discovery.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { linksToObjects, type Failure } from './failure.ts';
-import { isChange, isDeletion, requestsOfTheJob } from './job-requests.ts';
+import { lastWriteOf, requestsOfTheJob } from './job-requests.ts';
 import { lastWriter } from './last-writer.ts';
 import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp, type Look } from './looks.ts';
 import { sceneOf, linksToControllers } from './scene.ts';
@@ -76,21 +76,16 @@ export const lastCreation = perRecording(
 /** It is what a negative test was waiting for. */
 export function wasAwaited(recording: Recording, uid: string, since: number): boolean {
   const looks = (looksByObject(recording).get(uid) ?? []).flatMap(({ look }) => (look.until >= since ? look : []));
-  const [first] = looks;
-  if (!first) return false;
+  const [first, last] = [looks.at(0), looks.at(-1)];
+  if (!first || !last) return false;
   const endedWithIt = first.count > 1 && first.since < since + 1000 && endedWithChange(recording, first);
   // A custom resource tells of its problem in its status. The job has read that, has not waited for better, and went on.
   const wasAccepted =
-    isCustomKind(resourceOf(first.request)) &&
-    first.until - Math.max(since, first.since) < shortest.wait &&
-    lastStep(recording) > first.until;
+    isCustomKind(resourceOf(last.request)) &&
+    looks.every((look) => look.until - Math.max(since, look.since) < shortest.wait) &&
+    (lastWriteOf(recording)?.at ?? 0) > last.until;
   return endedWithIt || wasAccepted;
 }
-
-/** A clean-up only deletes. */
-const lastStep = perRecording(
-  (recording) => requestsOfTheJob(recording).findLast((each) => isChange(each) && !isDeletion(each))?.at ?? 0,
-);
 
 /** A test may have asked for a custom resource's condition, and have failed over something else in that object. */
 export function mayBeProvoked(recording: Recording, problem: Problem, { sort, test }: Failure): boolean {
@@ -98,6 +93,8 @@ export function mayBeProvoked(recording: Recording, problem: Problem, { sort, te
   // A message that names fields has all of the object in it.
   const said = `${test?.name} ${pathsIn(test?.message ?? '').length > 0 ? '' : test?.message}`;
   const reason = /=\w+ \((\w+)\)/.exec(problem.message)?.[1] ?? '';
+  // Any failed test's message may hold these words.
+  const isTelling = !/^(Error|Fail(ed|ure)|Timeout|TimedOut|Pending|Unknown|NotReady|Progressing)$/.test(reason);
   const wasSeen = problem.reason === 'resource-not-ready' && wasAwaited(recording, problem.object.uid, problem.since);
-  return wasSeen || (test !== undefined && isNamedIn(said, reason));
+  return wasSeen || (test !== undefined && isTelling && isNamedIn(said, reason));
 }

@@ -91,8 +91,11 @@ export async function withOnlyPublicWords<T>(
   { map, onlyPublic }: Required<Pick<Filtering<T>, 'map'> & Pick<FilterRequest, 'onlyPublic'>>,
 ): Promise<T> {
   const asked = { values: filterFor(env).values, within: 0, onlyPublic };
-  const ask = (texts: string[]) => askFilter(filterSocket(session), { ...asked, texts }, signal);
-  const answer = await replaced(data, map, ask).catch(() => Promise.reject(new Error('the recorder does not answer')));
+  const answer = await replaced(data, map, (texts) =>
+    askFilter(filterSocket(session), { ...asked, texts }, signal).catch((error: unknown) => {
+      throw new Error('the recorder does not answer', { cause: error });
+    }),
+  );
   if (answer.incomplete) throw new Error(answer.incomplete);
   return answer.data;
 }

@@ -39,7 +39,7 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
   void scope.started?.then(() => (hasStarted = true));
   const readers = openReaders(api, sources, add, { ...scope, readSecrets });
   const lookAtSecrets = shared(async () => readers.readerOf(secrets)?.catchUp(AbortSignal.timeout(catchUpDeadline)));
-  const learn = shared(async () => {
+  const tellCensor = shared(async () => {
     // The cluster's own start has nothing of the repository in it.
     if (hasStarted) await censor.readCommit();
     for (const entry of censor.learn(unlearnt.splice(0))) learnt.push(entry);
@@ -77,7 +77,7 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
     const due = learnt.length + unlearnt.length;
     if (learnt.length > 0 || unlearnt.some(({ source }) => source !== runner.name))
       await readSecrets(AbortSignal.timeout(learningDeadline)).catch(() => undefined);
-    await learn();
+    await tellCensor();
     await keep(learnt.splice(0, due).flatMap((entry) => (entry ? censor.shown(entry) : [])));
   }
 
@@ -86,15 +86,15 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
       isFollowing = true;
       return readers.follow(signal);
     },
-    /** Resolves once all that has happened until now is kept. `then` runs before anything else is. */
-    async catchUp(signal: AbortSignal, purposes: Purpose[], then?: () => void): Promise<void> {
+    /** Resolves once all that has happened until now is kept. `onKept` runs before anything else is. */
+    async catchUp(signal: AbortSignal, purposes: Purpose[], onKept?: () => void): Promise<void> {
       await readers.catchUp(signal, ...purposes);
-      await inTurn(() => flush().then(then));
+      await inTurn(() => flush().then(onKept));
     },
     /** Resolves once the censor knows every Secret that there is by now, and all else that has come. */
     async learn(signal: AbortSignal): Promise<void> {
       const reading = whyNoSecrets(scope) ? undefined : readSecrets(signal);
-      await unlessAborted(Promise.allSettled([reading]).then(learn), signal, tooLate);
+      await unlessAborted(Promise.allSettled([reading]).then(tellCensor), signal, tooLate);
       await reading;
       if (censor.incomplete) throw new Error(censor.incomplete);
     },
@@ -105,5 +105,10 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
 function shared(run: () => Promise<void>): () => Promise<void> {
   const inTurn = pLimit(1);
   let next: Promise<void> | undefined;
-  return () => (next ??= inTurn(() => ((next = undefined), run())));
+  function start(): Promise<void> {
+    next = undefined;
+    return run();
+  }
+  // Even a turn that is free begins only after this call has returned.
+  return () => (next ??= inTurn(start));
 }

@@ -28,7 +28,7 @@ export interface Life<State> {
 
 /** What a source noted, by key, in the order in which the keys appeared. */
 export const livesOf = <State>(recording: Recording, { name }: Stream<State>) =>
-  lives(recording, name) as Life<State>[];
+  gathered(recording, name) as Life<State>[];
 
 export const stateAt = <State>({ sightings, gone }: Life<State>, at: number): State | undefined =>
   gone && gone.at <= at ? undefined : sightings.findLast((each) => each.at <= at)?.state;
@@ -38,7 +38,7 @@ export const gapsOf = (recording: Recording, source: Stream<unknown>): Gap[] =>
     entry.type === 'gap' ? { since: entry.since, until: entry.at, reason: entry.reason } : [],
   );
 
-const lives = perRecording((recording, name) => {
+const gathered = perRecording((recording, name) => {
   const lives = new Map<string, Life<unknown>>();
   const { readDirectlyAt = Infinity } = recording;
   let latestGap: Gap | undefined;

@@ -65,7 +65,11 @@ export async function thinner(path: string, bytes: number, share: number): Promi
     return [kept ?? [], notes.map((source): Entry => ({ at: entry.at, source, type: 'thinned' }))].flat();
   }
 
-  const stays = (line: string) => [headOf(line)].some((head) => head && !tallies.has(objectKey(head)));
+  function stays(line: string): boolean {
+    const head = headOf(line);
+    return head !== undefined && !tallies.has(objectKey(head));
+  }
+
   return { change: (entries) => entries.map(thin), stays };
 }
 

@@ -56,10 +56,8 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
     signal.addEventListener('abort', () => round?.abort(), { once: true });
     for (let refusals = 0; !signal.aborted;) {
       const end = (round = new AbortController()).signal;
-      const [paused, resumes] = [
-        pause(Math.min(retryPause * 2 ** refusals, longestPause), end),
-        position !== undefined,
-      ];
+      const paused = pause(Math.min(retryPause * 2 ** refusals, longestPause), end);
+      const resumes = position !== undefined;
       try {
         if (!resumes) await list(end);
         await watch(end);
@@ -123,16 +121,20 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
         notes.seen(uid, complete(object));
         objects.set(uid, versionOf(object));
       }
-      if (type === 'DELETED' && objects.delete(uid)) notes.gone(uid);
+      if (type === 'DELETED') {
+        notes.gone(uid);
+        objects.delete(uid);
+      }
       moveTo(versionOf(object));
     }
   }
 
   function fail(error: unknown): void {
     // 410: the version has expired. 404: the CRD, or this version of it, is no longer served.
-    if (position !== undefined && error instanceof ApiError && (error.code === 410 || error.code === 404))
-      [gap, position] = [{ since: heardAt, reason: messageOf(error) }, undefined];
-    else {
+    if (position !== undefined && error instanceof ApiError && (error.code === 410 || error.code === 404)) {
+      gap = { since: heardAt, reason: messageOf(error) };
+      position = undefined;
+    } else {
       notes.unreadable(error);
       events.emit('error', error);
     }

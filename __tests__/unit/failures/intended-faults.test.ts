@@ -64,7 +64,11 @@ describe('a condition that a test may have asked for', () => {
     expect(causesOf([bySuite(11, 'get', made), bySuite(12, 'patch', settings('shop', {}))])).toEqual([]);
   });
 
-  test('nor if the job deleted the object a moment later', () => {
+  test('is one if the job tried to mend it, and then waited in vain', () => {
+    expect(causesOf([bySuite(11, 'get', made), bySuite(11.5, 'update', made), waiting])).toHaveLength(1);
+  });
+
+  test('is none if the job deleted the object a moment later', () => {
     expect(causesOf([bySuite(11, 'delete', made), gone(11, made)])).toEqual([]);
   });
 });
@@ -92,7 +96,12 @@ describe('with no report and no cause, the job', () => {
     explain(recordingOf(40, seen(1, other), bySuite(10, 'patch', other), ...requests)).explanation.withoutCause;
 
   test('is said to have last read an object, though it then cleaned up', () => {
-    const cleanUp = [bySuite(12, 'delete', made), bySuite(13, 'get', made, notFound)];
+    const cleanUp = [
+      [seen(2, made), gone(13, made)],
+      bySuite(12, 'delete', made),
+      bySuite(12.5, 'get', made),
+      bySuite(13.5, 'get', made, notFound),
+    ];
     expect(saidAfter(bySuite(11, 'get', other), ...cleanUp)).toContain('The job last read shop/configmap/a, at ');
   });
 
@@ -102,8 +111,9 @@ describe('with no report and no cause, the job', () => {
     );
   });
 
-  test('is not, if it went on', () => {
-    expect(saidAfter(bySuite(11, 'create', made, denied), bySuite(12, 'patch', other))).not.toContain('The job');
+  test.each(['kubectl', 'Helm'])('is not, if it went on with %s', (program) => {
+    const next = bySuite(12, 'patch', other, { agent: `${program}/1` });
+    expect(saidAfter(bySuite(11, 'create', made, denied), next)).not.toContain('The job');
   });
 });
 

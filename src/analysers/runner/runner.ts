@@ -64,7 +64,8 @@ const starvations = perRecording((recording) => {
   const samples = addedTo<RunnerSample>(recording, { name: 'runner' });
   return shortages.flatMap(({ of, shown, lasts, symptom, remedy }) =>
     runsOf(samples, (a, b) => !shown(a.data) === !shown(b.data)).flatMap((run, index, all) => {
-      const [[{ at: since }], { at, data }] = [run, lastOf(run)];
+      const { at, data } = lastOf(run);
+      const since = run[0].at;
       const text = shown(data);
       if (!text || at - since < lasts) return [];
       const message = `was exhausted${at > since ? ` for ${formatDuration(at - since)}` : ''}: ${text}`;

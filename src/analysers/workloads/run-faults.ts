@@ -145,7 +145,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
   const delay = spec?.[`${probe}Probe`]?.initialDelaySeconds ?? 0;
   const isDelayed =
     Date.parse(container.runningSince ?? '') + 1000 * delay > Math.min(episode.until, recording.endedAt);
-  const idle = isDelayed ? `has not run yet, since its initialDelaySeconds is ${delay}` : 'has not passed';
+  const idle = isDelayed && delay > 0 ? `has not run yet, since its initialDelaySeconds is ${delay}` : 'has not passed';
   const why = `its ${probe} probe${asks(spec, probe)} ${failure ? `fails${probeAnswer(failure)}` : idle}`;
   // An answer such as 404 is about the probe itself, whatever else the pod waits for.
   const isProbesFault = /statuscode: 40\d|HTTP response to HTTPS|not found/.test(failure?.message ?? '') && !error;

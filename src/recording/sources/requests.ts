@@ -68,7 +68,8 @@ function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session
   async function portionOf(world: World, log: (typeof logs)[number]) {
     const portion = await readAuditLog(world, log.node, auditFolder(session), log.position);
     if (portion.isAfterLoss) notes.gap(log.readAt, `the log of ${log.node} grew faster than it was read`);
-    return { ...portion, log: Object.assign(log, { position: portion.next, readAt: Date.now() }) };
+    Object.assign(log, { position: portion.next, readAt: Date.now() });
+    return { ...portion, log };
   }
 
   return async (signal: AbortSignal): Promise<void> => {

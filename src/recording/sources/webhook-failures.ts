@@ -22,12 +22,15 @@ export const webhookFailures: Source<ServerFailures> = {
     const servers = new Map<string, ServerFailures>();
     let [sampledAt, alertUntil] = [0, 0];
     async function sample(signal: AbortSignal): Promise<void> {
+      // A read that fails is tried again in the next round.
+      sampledAt = 0;
       const { server, webhooks } = await readAdmissionCounters(api, signal);
       const known = servers.get(String(server))?.webhooks ?? {};
       const risen = [...webhooks].filter(([key, counts]) =>
         failureKinds.some((kind) => counts[kind] > (known[key]?.[kind] ?? 0)),
       );
-      [sampledAt, alertUntil] = [Date.now(), risen.length > 0 ? Date.now() + pace.calm : alertUntil];
+      sampledAt = Date.now();
+      if (risen.length > 0) alertUntil = sampledAt + pace.calm;
       const errors = risen.length > 0 ? await readCallErrors(api, signal) : undefined;
       const changes = risen.map(([key, { failed, skipped, errored }]) => {
         const lastError = errors?.get(nameIn(key)) ?? known[key]?.lastError;
