@@ -5,7 +5,7 @@ import { lastCreation, wasAwaited } from '../failures/waits.ts';
 import { overlap, skew } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Graph } from './links.ts';
-import { isFailure, isLive, isYoung, waitedInVain, type Settled } from './settle.ts';
+import { isFailure, isLive, isYoung, patience, waitedInVain, type Settled } from './settle.ts';
 
 /** A problem that is nobody's victim. */
 export interface Root {
@@ -72,7 +72,9 @@ function impactOf(recording: Recording, problem: Settled): number {
   if (impact === 'harmless') return impacts.harmless;
   // As with a negative test: the job waited for just this, or soon deleted it and went on.
   const wasCleanedUp = ending === 'deleted' && until - since < (lastCreation(recording) > until ? waitedInVain : skew);
-  return wasCleanedUp || wasAwaited(recording, object.uid, since) ? impacts.passedOver : impacts.blocks;
+  // An operator may pass through such a state, so it takes a failure, or some time, to show that it matters.
+  const isFresh = problem.reason === 'resource-not-ready' && until - since < patience;
+  return wasCleanedUp || isFresh || wasAwaited(recording, object.uid, since) ? impacts.passedOver : impacts.blocks;
 }
 
 /** What resolved itself is no news, nor is what followed from it. A crash, or a refusal that never went through, is. */

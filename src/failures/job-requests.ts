@@ -2,6 +2,7 @@ import { partsOf, shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import type { Ref } from '../history/objects.ts';
 import { isKubernetes, requestsOf, targetOf } from '../history/requests/requests.ts';
+import { isRefusal } from '../history/requests/routine.ts';
 import type { Span } from '../history/spans.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
@@ -59,9 +60,9 @@ export const isChange = (request: Sent): boolean =>
 
 export const isDeletion = ({ verb }: Sent): boolean => verb.startsWith('delete');
 
-/** The job's last, before its clean-up, which only deletes. It may have been refused. */
+/** The job's last, before its clean-up, which only deletes. It may have been refused, as no clean-up is. */
 export const lastWriteOf = perRecording((recording) =>
-  requestsOfTheJob(recording).findLast((each) => isWrite(each) && !isDeletion(each)),
+  requestsOfTheJob(recording).findLast((each) => isWrite(each) && (!isDeletion(each) || isRefusal(each))),
 );
 
 const verbOf = (write: Sent): string =>

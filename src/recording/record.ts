@@ -54,9 +54,8 @@ export async function record(env: Environment, session: Session): Promise<void> 
 /** A start has no processor to spare, and its objects, Events and logs will still be there. */
 async function startIsOver({ folder, ownership }: Session, signal: AbortSignal): Promise<void> {
   if (ownership !== 'made') return;
-  await poll({ within: 60_000, every: 100, signal }, () =>
-    openSession(folder).state === 'ready' ? Promise.resolve() : Promise.reject(new NotYet()),
-  ).catch(() => undefined);
+  const check = () => (openSession(folder).state === 'ready' ? Promise.resolve() : Promise.reject(new NotYet()));
+  await poll({ within: 60_000, every: 100, signal }, check).catch(() => undefined);
 }
 
 const answerWith =

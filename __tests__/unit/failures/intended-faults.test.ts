@@ -68,6 +68,13 @@ describe('a condition that a test may have asked for', () => {
     expect(causesOf([bySuite(11, 'get', made), bySuite(11.5, 'update', made), waiting])).toHaveLength(1);
   });
 
+  test.each([
+    [13, 0],
+    [25, 1],
+  ])('is one with no report only once it has lasted: until second %i', (end, count) => {
+    expect(blamedIn(recordingOf(end, ...story))).toHaveLength(count);
+  });
+
   test('is none if the job deleted the object a moment later', () => {
     expect(causesOf([bySuite(11, 'delete', made), gone(11, made)])).toEqual([]);
   });
@@ -77,7 +84,7 @@ test("a resource's own states do not follow from each other", () => {
   const stalled = changed(made, { status: { conditions } });
   const held = changed(stalled, { metadata: { deletionTimestamp: time(19), finalizers: ['example.com/keep'] } });
   expect(causesOf([bySuite(19, 'delete', made), seen(19, held), bySuite(20, 'get', made)], {})).toEqual([
-    'shop/widget/a: it is stuck in deletion on the finalizer example.com/keep',
+    'shop/widget/a: it had so far waited 21s in deletion for the finalizer example.com/keep',
   ]);
 });
 
@@ -105,10 +112,8 @@ describe('with no report and no cause, the job', () => {
     expect(saidAfter(bySuite(11, 'get', other), ...cleanUp)).toContain('The job last read shop/configmap/a, at ');
   });
 
-  test('is said to have had its last write rejected', () => {
-    expect(saidAfter(bySuite(11, 'create', made, denied))).toMatch(
-      /last write, to shop.widget.a .* rejected: .*"names"/,
-    );
+  test.each(['create', 'delete'])('is said to have had its last %s rejected', (verb) => {
+    expect(saidAfter(bySuite(11, verb, made, denied))).toMatch(/last write, to shop.widget.a .* rejected: .*"names"/);
   });
 
   test.each(['kubectl', 'Helm'])('is not, if it went on with %s', (program) => {

@@ -1,6 +1,7 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
+import { formatDuration } from '../../base/time.ts';
 import { controllerLogs, controllersOf, errorsAbout } from '../../history/controllers.ts';
 import { eventsAbout } from '../../history/events.ts';
 import { quoted } from '../../history/logs/logs.ts';
@@ -50,7 +51,10 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
   ].find(Boolean);
   // The CRD's own finalizer waits for its objects.
   const instances = object.kind === 'CustomResourceDefinition' ? objectsOf(recording, name) : [];
-  const brief = `is stuck in deletion on the finalizer ${listed(finalizers)}`;
+  // A controller that is slow looks the same at first.
+  const lasted = Math.min(until, recording.endedAt) - span.since;
+  const waited = `${until < Infinity ? 'waited' : 'had so far waited'} ${formatDuration(lasted)} in deletion for`;
+  const brief = `${why || lasted >= longestStop / 2 ? 'is stuck in deletion on' : waited} the finalizer ${listed(finalizers)}`;
   return {
     ...problemAbout(ref, span, 'stuck-finalizer'),
     message: brief + (why || ''),

@@ -99,14 +99,9 @@ function isQuotedBy({ resource, message, isUnauthorised }: Refusal, texts: strin
   const singular = resource.replace(/(ie|e)?s$/, '');
   return texts.some((words) => {
     // A cache that cannot list never syncs, and a lease that cannot be read is never won.
-    const follows =
-      isUnauthorised &&
-      (/cache.* sync|sync.* cache/.test(words) || (resource === 'leases' && /lease|leader/.test(words)));
-    return (
-      follows ||
-      words.includes(message.toLowerCase().slice(0, 80)) ||
-      (/forbidden|403/.test(words) && words.includes(singular))
-    );
+    const follows = /cache.* sync|sync.* cache/.test(words) || (resource === 'leases' && /lease|leader/.test(words));
+    const isAlluded = /forbidden|403/.test(words) && words.includes(singular);
+    return (isUnauthorised && follows) || isAlluded || words.includes(message.toLowerCase().slice(0, 80));
   });
 }
 

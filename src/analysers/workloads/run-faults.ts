@@ -180,10 +180,8 @@ export function asks(spec: ReturnType<typeof specOf>, probe: 'liveness' | 'readi
 const latestRuns = (logs: RunLog[]): RunLog[] => [...new Map(logs.map((log) => [log.container, log])).values()];
 
 export const probeAnswer = (event?: SeenEvent): string => {
-  const answer = event?.message.replace(
-    /^\w+ probe (failed|errored( and resulted in \w+ state)?):? ?(Get "[^"]*": )?/,
-    '',
-  );
+  const preamble = /^\w+ probe (failed|errored( and resulted in \w+ state)?):? ?(Get "[^"]*": )?/;
+  const answer = event?.message.replace(preamble, '');
   return answer ? `: ${abridged(answer, 200)}` : '';
 };
 

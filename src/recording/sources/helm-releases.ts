@@ -64,8 +64,6 @@ export function templatesIn(encoded: string): Templates['objects'] {
     const name = new RegExp(`^${indent}name: *["']?([\\w.:-]+)`, 'm').exec(metadata)?.[1];
     return file && kind && name ? { kind, name, file } : [];
   });
-  return [
-    ...objects,
-    ...(hooks ?? []).map(({ kind, name, path, events }) => ({ kind, name, file: path, hook: events?.join(',') })),
-  ];
+  const ofHooks = hooks?.map(({ kind, name, path, events }) => ({ kind, name, file: path, hook: events?.join(',') }));
+  return [...objects, ...(ofHooks ?? [])];
 }
