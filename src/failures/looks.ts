@@ -43,7 +43,8 @@ export function looksAmong(requests: Sent[]): Look[] {
     // A watch follows its own first read at once, or another watch. One that has ended, as that of `kubectl delete`, was a whole wait.
     const follows = ({ request, since, until }: Look) => startedAt - (request.verb === 'watch' ? until : since) <= 1000;
     const goesOn = (look: Look) =>
-      (lastWrites.get(target) ?? 0) <= look.since &&
+      // Another program's write may fall among reads that were noted as one.
+      (lastWrites.get(target) ?? 0) <= look.until &&
       (verb === 'watch' ? follows(look) : look.request.startedAt === undefined && isSteady(look));
     if (earlier && goesOn(earlier))
       Object.assign(earlier, { until: Math.max(earlier.until, lastAt), count: earlier.count + reads, request });

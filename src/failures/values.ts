@@ -61,7 +61,7 @@ export function fieldsNamedIn(message: string, object: KubeObject): { path: stri
     typeof value === 'string' &&
     value.length > 2 &&
     !/^(true|false)$/i.test(value) &&
-    value !== object.metadata.name &&
+    ![object.metadata.name, object.metadata.namespace].includes(value) &&
     isNamedIn(message, value);
   const byValue = [...leavesOf(object)].flatMap(([path, value]) => (isQuoted(value) ? { path, value } : []));
   return (byPath.length > 0 ? byPath : byValue.length > 4 ? [] : byValue).filter(

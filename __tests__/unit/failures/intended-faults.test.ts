@@ -12,6 +12,7 @@ import {
   ownedBy,
   pod,
   recordingOf,
+  requested,
   seen,
   time,
 } from '../../support/cause-recordings.ts';
@@ -94,6 +95,28 @@ test('what a controller wrote is told from the write that it is counted from', (
   expect(cause).toMatch(
     /the test created widget\/a .* After the test had last created secret\/other, pod\/operator wrote nothing/,
   );
+});
+
+test('a poll is not given up where the recorder read the audit log, though another program wrote the object', () => {
+  const other = settings('shop', {});
+  const read = (second: number) => ({ at: second, user: 'kubernetes-admin', pod: '', agent: 'kubectl/1', verb: 'get' });
+  const reads = (since: number, count: number) =>
+    requested(
+      ...Array.from({ length: count }, (_, index) => ({
+        ...read(since + index / 4),
+        ...{ code: 200, resource: 'configmaps', namespace: 'shop', name: 'a' },
+      })),
+    );
+  const entries = [seen(1, other), reads(10, 24), bySuite(10.3, 'update', other), reads(16, 9), gone(18, other)];
+  expect(blamedIn(recordingOf(40, ...entries))).toEqual([]);
+});
+
+test("a message that names the object's namespace names no field that holds it", () => {
+  const other = settings('shop', { home: 'shop' });
+  const [cause] = causesOf([seen(11, other), polled(12, 20, other)], {
+    message: 'shop/a - resource matches expectation',
+  });
+  expect(cause).toMatch(/^shop\/configmap\/a: it was /);
 });
 
 describe('with no report and no cause, the job', () => {
