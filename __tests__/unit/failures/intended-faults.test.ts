@@ -12,7 +12,6 @@ import {
   ownedBy,
   pod,
   recordingOf,
-  requested,
   seen,
   time,
 } from '../../support/cause-recordings.ts';
@@ -99,14 +98,12 @@ test('what a controller wrote is told from the write that it is counted from', (
 
 test('a poll is not given up where the recorder read the audit log, though another program wrote the object', () => {
   const other = settings('shop', {});
-  const read = (second: number) => ({ at: second, user: 'kubernetes-admin', pod: '', agent: 'kubectl/1', verb: 'get' });
-  const reads = (since: number, count: number) =>
-    requested(
-      ...Array.from({ length: count }, (_, index) => ({
-        ...read(since + index / 4),
-        ...{ code: 200, resource: 'configmaps', namespace: 'shop', name: 'a' },
-      })),
-    );
+  const reads = (since: number, count: number): SourceEntry => {
+    const times = { at: at(since), lastAt: at(since + (count - 1) / 4), count };
+    const read = { ...times, verb: 'get', code: 200, group: '', resource: 'configmaps', namespace: 'shop', name: 'a' };
+    const data = { by: { user: 'kubernetes-admin', program: 'kubectl' }, requests: [read] };
+    return { at: times.lastAt, source: 'requests', type: 'added', key: data.by.user, data };
+  };
   const entries = [seen(1, other), reads(10, 24), bySuite(10.3, 'update', other), reads(16, 9), gone(18, other)];
   expect(blamedIn(recordingOf(40, ...entries))).toEqual([]);
 });
