@@ -85,7 +85,8 @@ test('a pod that waits for its volume is the victim of a claim that the provisio
   await Promise.all([runWithVolume('once', 'ReadWriteOnce'), runWithVolume('many', 'ReadWriteMany')]);
   await kubectl('wait pod/db --for=condition=Ready --timeout=90s --namespace=once');
   await expectFirst('many', /claim\/db-data$/, /only supports ReadWriteOnce/, 'db');
-  expect((await explained(cluster, '--namespace=once')).causes).toEqual([]);
+  // The stall of the test before may still be listed.
+  expect((await explained(cluster, '--namespace=once')).causes.filter(({ active }) => active)).toEqual([]);
 });
 
 test("or of the provisioner's helper, which cannot pull its image", async () => {
