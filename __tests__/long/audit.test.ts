@@ -8,7 +8,9 @@ import { requestsOf } from '../../src/history/requests/requests.ts';
 import { turnOnAuditLog } from '../../src/kind/audit.ts';
 import { journalPath } from '../../src/recording/journal.ts';
 import { recordingReader } from '../../src/recording/read-recording.ts';
+import { openReaders } from '../../src/recording/readers.ts';
 import { blindSpot, type Recording } from '../../src/recording/recording.ts';
+import { refusingReader, type Source } from '../../src/recording/source.ts';
 import { requests } from '../../src/recording/sources/requests.ts';
 import type { Session } from '../../src/session/session.ts';
 import { minorOf, versionOfImage } from '../../src/tools/versions.ts';
@@ -16,6 +18,7 @@ import { describeCluster, succeeded } from '../support/cluster.ts';
 import { ensureImage } from '../support/docker.ts';
 import { testImages, testInputs } from '../support/environment.ts';
 import { worldWith } from '../support/inputs.ts';
+import { configuration } from '../support/webhook-server.ts';
 
 const cluster = describeCluster('audited');
 const { controlPlane, worker } = cluster.nodes;
@@ -191,6 +194,33 @@ test('a request that goes through in the end is noted', async () => {
   const settled = like({ verb: 'create', resource: 'configmaps', code: 403, succeededAt: expect.any(Number) });
   await eventually((recording) => expect(refusalsOf(recording)).toContainEqual(settled));
   await cluster.kubectl(['delete', 'deployments', '--all', '--namespace=shop']);
+});
+
+test.each([
+  ['validating-fail', { failurePolicy: 'Fail' }],
+  ['validating-ignore', { failurePolicy: 'Ignore' }],
+  ['mutating-fail', { failurePolicy: 'Fail', mutating: true }],
+  ['mutating-ignore', { failurePolicy: 'Ignore', mutating: true }],
+])('a failed call of the webhook %s is noticed, so that the counters are read', async (name, options) => {
+  let hints = 0;
+  const listener: Source<unknown> = {
+    name: 'listener',
+    open: (_, notes, scope) => (scope.hints.on('failed-call', () => hints++), refusingReader(notes, 'it only listens')),
+  };
+  const scope = { env: world.env, session: cluster.session(), readSecrets: () => Promise.resolve() };
+  const readers = openReaders(cluster.target().api, [requests, listener], () => undefined, scope);
+  await readers.catchUp(world.signal, 'causes');
+  hints = 0;
+  await apply(configuration(name, '', { ...options, service: 'missing' }));
+  await readers.catchUp(world.signal, 'causes');
+  expect(hints).toBe(0);
+  const metadata = { generateName: 'hooked-', labels: { hook: name } };
+  await poll({ within: 30_000, signal: world.signal }, async () => {
+    const configMap = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+    await Promise.allSettled([cluster.kubectl(['create', '--filename=-'], configMap)]);
+    await readers.catchUp(world.signal, 'causes');
+    expect(hints).toBeGreaterThan(0);
+  });
 });
 
 test("a Secret's value that a refusal quotes does not reach the journal", async () => {

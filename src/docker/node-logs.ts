@@ -1,14 +1,13 @@
-import { spawn } from 'node:child_process';
-import { lastLines } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
 import { shell } from './docker.ts';
+import { openNodeScript } from './node-script.ts';
 
 /** Of what one file has gained since the last round, so many bytes are read from the start and from the end. */
 const limits = { head: 64 * 1024, tail: 1024 * 1024 };
 
-// One round for each line of input, so it ends when its reader does. It starts no program unless a log floods.
+// It starts no program unless a log floods.
 // A file stays open, so its end can still be read after the kubelet has rotated it or deleted it with its pod.
-// Each message is three fields that end in NUL, which `read` leaves out of what it reads.
+// `read` leaves out any NUL, which would end a message's field.
 const script = String.raw`
   export LC_ALL=C
   shopt -s nullglob extglob
@@ -69,44 +68,14 @@ export interface NodeLogs {
 /** Reads the logs of a node's containers through one `docker exec`, with no help from the kubelet and no inotify. */
 export function openNodeLogs(env: Environment, node: string, listener: LogFileListener): NodeLogs {
   const command = shell(script, String(limits.head), String(limits.tail));
-  const child = spawn('docker', ['exec', '--interactive', node, ...command], { env });
-  let round: PromiseWithResolvers<void> | undefined;
-  let failure: Error | undefined;
-  let complaint = '';
-  function close(error: unknown = new Error('the reading was stopped')): void {
-    failure ??= error as Error;
-    round?.reject(failure);
-    // The end of its input is what ends the script: Docker passes no signal on.
-    child.stdin.destroy();
-    child.stdout.destroy();
-    child.stderr.destroy();
-    child.kill('SIGKILL');
-  }
-  const receive = messageReader((kind, path, bytes) => {
+  const reader = openNodeScript(env, node, command, (kind, path, bytes) => {
     const file = fileAt(path);
-    if (kind === 'done') round?.resolve();
-    else if (file && (kind === 'opened' || kind === 'closed')) listener[kind](file);
+    if (file && (kind === 'opened' || kind === 'closed')) listener[kind](file);
     else if (file) listener.grew(file, bytes, kind === 'tail' && bytes.length >= limits.tail);
   });
-  child.on('error', close);
-  child.on('close', () => close(new Error(lastLines(complaint.trim(), 1) || 'docker exec ended')));
-  child.stdin.on('error', () => undefined);
-  child.stderr.on('data', (bytes: Buffer) => (complaint = (complaint + bytes.toString()).slice(-500)));
-  child.stdout.on('data', (bytes: Buffer) => {
-    try {
-      receive(bytes);
-    } catch (error) {
-      close(error);
-    }
-  });
   return {
-    read(passedOver) {
-      if (failure) return Promise.reject(failure);
-      round = Promise.withResolvers();
-      child.stdin.write(`${passedOver.map((pod) => pod.replace('/', '_')).join('|')}\n`);
-      return round.promise;
-    },
-    close: () => close(),
+    read: (passedOver) => reader.round(passedOver.map((pod) => pod.replace('/', '_')).join('|')),
+    close: reader.close,
   };
 }
 
@@ -114,21 +83,4 @@ function fileAt(path: string): LogFile | undefined {
   const [, namespace, name = '', uid = '', container = '', run] =
     /^([^_/]+)_([^_/]+)_([^_/]+)\/([^/]+)\/(\d+)\.log$/.exec(path) ?? [];
   return namespace === undefined ? undefined : { pod: `${namespace}/${name}`, uid, container, run: Number(run) };
-}
-
-function messageReader(receive: (kind: string, path: string, bytes: Buffer) => void): (chunk: Buffer) => void {
-  let fields: Buffer[] = [];
-  let pieces: Buffer[] = [];
-  return (chunk) => {
-    let start = 0;
-    for (let end; (end = chunk.indexOf(0, start)) >= 0; start = end + 1) {
-      fields.push(Buffer.concat([...pieces, chunk.subarray(start, end)]));
-      pieces = [];
-      const [kind, path, bytes] = fields;
-      if (!kind || !path || !bytes) continue;
-      fields = [];
-      receive(kind.toString(), path.toString(), bytes);
-    }
-    pieces.push(chunk.subarray(start));
-  };
 }

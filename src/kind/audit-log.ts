@@ -1,9 +1,12 @@
+import { unlessAborted } from '../base/poll.ts';
+import { formatDuration } from '../base/time.ts';
 import { mebibyte } from '../base/user-file.ts';
-import type { World } from '../base/world.ts';
-import { onNode, shell } from '../docker/docker.ts';
+import type { Environment } from '../base/world.ts';
+import { shell } from '../docker/docker.ts';
+import { openNodeScript, type NodeScript } from '../docker/node-script.ts';
 
 /** How far a node's audit log has been read. */
-export interface Position {
+interface Position {
   /** The last rotated file that has been read to its end. */
   after: string;
   /** Of the file that follows it. A rotation renames a file, and keeps this. */
@@ -11,9 +14,7 @@ export interface Position {
   offset: number;
 }
 
-export const startOfLog: Position = { after: '', offset: 0 };
-
-export interface Portion {
+interface Portion {
   lines: string[];
   next: Position;
   hasMore: boolean;
@@ -23,27 +24,30 @@ export interface Portion {
 
 // The API server renames a full audit.log to audit-TIME.log. The open file is the right one only if no such file has
 // appeared by the time that it is open, so it is opened first.
-const script = `
+const script = String.raw`
   export LC_ALL=C
-  name=
-  if cd "$1" 2>/dev/null; then
-    [[ -e audit.log ]] && exec 3<audit.log && name=audit.log
-    for rotated in audit-*.log; do
-      [[ -e $rotated && $rotated > $2 ]] && exec 3<"$rotated" && name=$rotated && break
-    done
-  fi
-  [[ $name ]] || { echo absent; exit; }
-  read -r inode size < <(stat --dereference --format='%i %s' /dev/fd/3)
-  offset=$4
-  [[ $inode == "$3" && $offset -le $size ]] || offset=0
-  echo "$name $inode $offset $size"
-  dd iflag=skip_bytes,count_bytes skip="$offset" count="$5" bs=64K status=none <&3`;
+  portion() (
+    name=
+    if cd "$1" 2>/dev/null; then
+      [[ -e audit.log ]] && exec 3<audit.log && name=audit.log
+      for rotated in audit-*.log; do
+        [[ -e $rotated && $rotated > $after ]] && exec 3<"$rotated" && name=$rotated && break
+      done
+    fi
+    [[ $name ]] || exit 0
+    read -r inode size < <(stat --dereference --format='%i %s' /dev/fd/3)
+    [[ $inode == "$known" && $offset -le $size ]] || offset=0
+    echo "$name $inode $offset $size"
+    dd iflag=skip_bytes,count_bytes skip="$offset" count="$2" bs=64K status=none <&3 | tr '\0' ' '
+  )
+  while IFS=/ read -r -t 900 after known offset; do
+    printf 'portion\0\0'
+    portion "$@"
+    printf '\0done\0\0\0'
+  done`;
 
-export const portionCommand = (folder: string, { after, inode = '', offset }: Position, limit: number): string[] =>
-  shell(script, folder, after, inode, String(offset), String(limit));
-
-/** Takes what `portionCommand` printed. Undefined where there is no log. */
-export function portionOf(output: string, from: Position, limit: number): Portion | undefined {
+/** Takes what the script printed. Undefined where there is no log. */
+function portionOf(output: string, from: Position, limit: number): Portion | undefined {
   const [header = '', name = '', inode, ...numbers] = /^(\S+) (\d+) (\d+) (\d+)\n/.exec(output) ?? [];
   if (!header) return undefined;
   const [start = 0, size = 0] = numbers.map(Number);
@@ -60,12 +64,28 @@ export function portionOf(output: string, from: Position, limit: number): Portio
   };
 }
 
-const portionLimit = 2 * mebibyte;
+const deadline = 10_000;
 
-/** The next whole lines. No process stays on the node in between, so a node may be paused or deleted at any time. */
-export async function readAuditLog(world: World, node: string, folder: string, from: Position): Promise<Portion> {
-  const output = await onNode(world, node, portionCommand(folder, from, portionLimit), { within: 10_000 });
-  const portion = portionOf(output, from, portionLimit);
-  if (!portion) throw new Error(`the API server of ${node} was started without it`);
-  return portion;
+/** Gives a function that reads the next whole lines, one call at a time. After a failure it goes on where it was. */
+export function openAuditLog(env: Environment, node: string, folder: string, limit = 2 * mebibyte) {
+  let position: Position = { after: '', offset: 0 };
+  let reader: NodeScript | undefined;
+  let output: Buffer | undefined;
+  return async (signal: AbortSignal): Promise<Portion> => {
+    const { after, inode = '', offset } = position;
+    const late = () => new Error(`the node ${node} gave no answer in ${formatDuration(deadline)}`);
+    reader ??= openNodeScript(env, node, shell(script, folder, String(limit)), (_, __, bytes) => (output = bytes));
+    try {
+      const answering = reader.round(`${after}/${inode}/${offset}`);
+      await unlessAborted(unlessAborted(answering, AbortSignal.timeout(deadline), late), signal);
+    } catch (error) {
+      reader.close();
+      reader = undefined;
+      throw error;
+    }
+    const portion = portionOf(String(output), position, limit);
+    if (!portion) throw new Error(`the API server of ${node} was started without it`);
+    position = portion.next;
+    return portion;
+  };
 }

@@ -23,7 +23,8 @@ export function openReaders(
     allNotes.set(name, notes);
     return notes;
   }
-  const scope: Scope = { ...rest, env, readSecrets, notesOf, listen: ({ name }, each) => void added.on(name, each) };
+  const listen: Scope['listen'] = ({ name }, each) => void added.on(name, each);
+  const scope: Scope = { ...rest, env, readSecrets, notesOf, listen, hints: new EventEmitter() };
   const readers = new Map(sources.map((source) => [source, source.open(api, notesOf(source), scope)]));
   return {
     readerOf: (source: Source<unknown>) => readers.get(source),

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import pLimit from 'p-limit';
 import { messageOf } from '../base/errors.ts';
 import { pause } from '../base/poll.ts';
@@ -35,6 +36,8 @@ export interface Scope {
   notesOf<Data>(stream: Stream<Data>): Notes<Data>;
   /** Calls back with each entry that another source adds from now on. */
   listen<Data>(stream: Stream<Data>, listener: (entry: SourceEntry<Data>) => void): void;
+  /** By which one source tells another that there is something to read. */
+  hints: EventEmitter<{ 'failed-call': [] }>;
 }
 
 /** Why no log, termination message or refusal may be kept, if there is a reason. */

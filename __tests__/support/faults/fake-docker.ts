@@ -40,13 +40,14 @@ const nodeOutputs: [RegExp, string][] = [
     /cat \/etc\/containerd/,
     'version = 2\n[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "/etc/containerd/certs.d"\n',
   ],
-  [/audit\.log.*skip_bytes/s, 'audit.log 1 0 0\n'],
   [/show\(\)/, `sha256:0 ${JSON.stringify(fakeManifest)}\n`],
   [/images list/, 'registry.k8s.io/pause:3.10\n'],
   [/nsenter/, `answer ${dnsReply.toString('base64')}\n`],
   [/PullImage/, 'grpc-status: 0\r\n'],
   [/ df /, 'Avail\n99000000000\n'],
 ];
+
+const emptyAuditLog = String.raw`while read -r _; do printf 'portion\0\0audit.log 1 0 0\n\0done\0\0\0'; done`;
 
 /** Containers, volumes and tags with Docker's rules for names and labels. It has every image, and refuses other commands. */
 export class FakeDocker {
@@ -108,6 +109,7 @@ export class FakeDocker {
         return '';
       case 'exec':
         if (named.length === 0) return failing('Error response from daemon: No such container');
+        if (args.some((arg) => arg.includes('audit.log') && arg.includes('skip_bytes'))) return emptyAuditLog;
         return printing(nodeOutputs.find(([pattern]) => pattern.test(args.join(' ')))?.[1] ?? '');
       case 'save':
         // An archive with nothing in it.

@@ -34,8 +34,12 @@ const line = auditLine({ code: 422, message: 'Invalid value: "hunter2"' });
 sandbox.write(
   'bin/docker',
   `#!/bin/sh
-   [ "$2" = second ] || { echo "Container $2 is paused" >&2; exit 1; }
-   [ "\${10}" = 0 ] && printf '%s\\n' 'audit.log 1 0 ${line.length + 1}' '${line}' || echo "audit.log 1 \${10} \${10}"`,
+   [ "$3" = second ] || { echo "Container $3 is paused" >&2; exit 1; }
+   while IFS=/ read -r _ _ offset; do
+     printf 'portion\\0\\0audit.log 1 %s ${line.length + 1}\\n' "$offset"
+     [ "$offset" = 0 ] && printf '%s\\n' '${line}'
+     printf '\\0done\\0\\0\\0'
+   done`,
   0o755,
 );
 

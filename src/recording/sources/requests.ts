@@ -1,13 +1,12 @@
-import { silentLog, withDeadline, type World } from '../../base/world.ts';
-import { readAuditLog, startOfLog } from '../../kind/audit-log.ts';
+import { openAuditLog } from '../../kind/audit-log.ts';
 import { auditFolder } from '../../kind/audit.ts';
 import { registryNamespace } from '../../registry/layout.ts';
 import { openSession, type Session } from '../../session/session.ts';
 import { pollingReader, refusingReader, whyNoQuotes, type Notes, type Scope, type Source } from '../source.ts';
 import { isControlPlane, isWrite, parseRequest, type Request, type RequestsOfOne, type Sent } from './audit-event.ts';
 
-/** Each read is a `docker exec`. */
-const readEvery = 5000;
+/** So much is lost of a cluster that the job deletes. */
+const readEvery = 3000;
 
 /** The requests of the job and of its pods, from the API server's audit log. */
 export const requests: Source<RequestsOfOne> = {
@@ -15,14 +14,12 @@ export const requests: Source<RequestsOfOne> = {
   onlyFor: 'causes',
   open(_, notes, scope) {
     const { session } = scope;
-    const reason = whyNoQuotes(scope) ?? (session?.auditLog ? session.auditLog.leftOut : noAuditLog);
-    return session && reason === undefined
+    const reason = whyNoQuotes(scope) ?? session?.auditLog?.leftOut;
+    return session?.auditLog && reason === undefined
       ? pollingReader(notes, readEvery, auditReader(notes, scope, session))
-      : refusingReader(notes, reason ?? noAuditLog);
+      : refusingReader(notes, reason ?? 'only a cluster that kindguard creates has it');
   },
 };
-
-const noAuditLog = 'only a cluster that kindguard creates has it';
 
 /** By requester, with repeated reads as one. What came before `since` is the cluster's own start. */
 export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[] {
@@ -59,16 +56,23 @@ const isBesideTheJob = (request: Sent): boolean =>
   (isControlPlane(request.by) &&
     (!isWrite(request) || (request.code < 400 && request.verb !== 'delete' && !request.mutatedBy && !request.inEtcd)));
 
+/** In the answer under `failurePolicy: Fail`, and in an annotation under `Ignore`. */
+const tellsOfFailedCall = (line: string): boolean => /failed calling webhook|"failed-open\./.test(line);
+
 /** Reads every log to its end. One that cannot be read does not hold up the others, and is thrown afterwards. */
 function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session) {
   const controlPlanes = session.nodes.filter(({ role }) => role === 'control-plane');
-  const logs = controlPlanes.map(({ name }) => ({ node: name, position: startOfLog, readAt: session.startedAt }));
+  const logs = controlPlanes.map(({ name: node }) => ({
+    node,
+    read: openAuditLog(scope.env, node, auditFolder(session)),
+    readAt: session.startedAt,
+  }));
   let { readyAt } = session;
 
-  async function portionOf(world: World, log: (typeof logs)[number]) {
-    const portion = await readAuditLog(world, log.node, auditFolder(session), log.position);
+  async function portionOf(log: (typeof logs)[number], signal: AbortSignal) {
+    const portion = await log.read(signal);
     if (portion.isAfterLoss) notes.gap(log.readAt, `the log of ${log.node} grew faster than it was read`);
-    Object.assign(log, { position: portion.next, readAt: Date.now() });
+    log.readAt = Date.now();
     return { ...portion, log };
   }
 
@@ -76,17 +80,19 @@ function auditReader(notes: Notes<RequestsOfOne>, scope: Scope, session: Session
     // Until the start is over there is nothing of the job's to read.
     readyAt ??= openSession(session.folder).readyAt;
     if (readyAt === undefined) return;
-    const world = { env: scope.env, log: silentLog, signal };
     const failures: unknown[] = [];
     for (let unfinished = logs; unfinished.length > 0;) {
-      const reads = unfinished.map((log) => portionOf(world, log).catch((error: unknown) => void failures.push(error)));
+      const reads = unfinished.map((log) =>
+        portionOf(log, signal).catch((error: unknown) => void failures.push(error)),
+      );
       const portions = (await Promise.all(reads)).filter((each) => each !== undefined);
       const lines = portions.flatMap(({ lines }) => lines);
+      if (lines.some(tellsOfFailedCall)) scope.hints.emit('failed-call');
       const sent = requestsOfTheJob(lines, readyAt);
       const failed = sent.flatMap(({ requests }) => requests.flatMap(({ failure }) => failure ?? []));
       // A refusal can quote a Secret's value. While those are not known, only its code is kept.
       if (failed.length > 0)
-        await withDeadline(world, 10_000, ({ signal }) => scope.readSecrets(signal)).catch(() => {
+        await scope.readSecrets(AbortSignal.any([signal, AbortSignal.timeout(10_000)])).catch(() => {
           for (const failure of failed) failure.message = undefined;
         });
       for (const each of sent) notes.added(each.by.user, each);
