@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { appendJsonLines, readJsonLines } from '../base/files.ts';
-import type { World } from '../base/world.ts';
+import { pause } from '../base/poll.ts';
+import { Cancelled, type World } from '../base/world.ts';
 import type { Api } from '../kube/api.ts';
 import type { Target } from '../kube/target.ts';
 import type { Session } from '../session/session.ts';
@@ -44,11 +45,13 @@ export async function countOwnCalls<T>(
   const before = await readAdmissionCounters(api, signal).catch((blind: unknown) => ({ blind }));
   if ('blind' in before) return { ...before, result: await send() };
   const [sent] = await Promise.allSettled([send()]);
-  // Requests that were cut short have been counted too, so this read has a deadline of its own.
-  const deadline = AbortSignal.timeout(signal.aborted ? 5000 : 15_000);
+  const isCancelled = signal.reason instanceof Cancelled;
+  // Requests that were cut short count too, once the server is done with them. So this read has a deadline of its own.
+  const deadline = AbortSignal.timeout(isCancelled ? 5000 : 30_000);
+  if (sent.status === 'rejected' && !isCancelled) await pause(1000, deadline);
   const after = await readAdmissionCounters(api, deadline).catch((blind: unknown) => ({ blind }));
   if (session && !('blind' in after)) {
-    const rises = await withEachCondition(api, risesBetween(before, after, requestsSent()));
+    const rises = await withEachCondition(api, risesBetween(before, after, requestsSent()), deadline);
     if (rises.length > 0) appendJsonLines(fileOf(session), rises);
   }
   if (sent.status === 'rejected') throw sent.reason;
@@ -71,13 +74,16 @@ export function ownOrdinals(rises: OwnFailures[]): number[] {
   return [...taken];
 }
 
+// The API allows no more.
+const mostConditions = 64;
+
 /** One request can raise the count of errors once for each of a webhook's matchConditions. */
-async function withEachCondition(api: Api, rises: OwnFailures[]): Promise<OwnFailures[]> {
+async function withEachCondition(api: Api, rises: OwnFailures[], signal: AbortSignal): Promise<OwnFailures[]> {
   if (!rises.some(({ kind }) => kind === 'errored')) return rises;
-  const webhooks = await listWebhooks(api, AbortSignal.timeout(5000)).catch(() => []);
+  const webhooks = await listWebhooks(api, signal).catch(() => []);
   return rises.map((rise) => {
-    const conditions = webhooks.find((each) => counterKey(each) === rise.webhook)?.matchConditions?.length ?? 1;
-    return rise.kind === 'errored' ? { ...rise, requests: rise.requests * conditions } : rise;
+    const conditions = webhooks.find((each) => counterKey(each) === rise.webhook)?.matchConditions?.length;
+    return rise.kind === 'errored' ? { ...rise, requests: rise.requests * (conditions ?? mostConditions) } : rise;
   });
 }
 
