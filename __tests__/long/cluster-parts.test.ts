@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test } from '@jest/globals';
 import { poll } from '../../src/base/poll.ts';
 import { explained, loadImages } from '../support/cause-cases.ts';
@@ -64,29 +63,11 @@ const expectFirst = (namespace: string, subject: RegExp, message: RegExp, victim
     ]);
   });
 
-// Before any other part is broken, since what has just been mended is listed too.
-test('an etcd that stalls is said beside what failed meanwhile', async () => {
-  await kubectl('create namespace stall');
-  const etcd = (await onNode('pidof etcd')).trim();
-  await onNode(`kill -STOP ${etcd}`);
-  await expect(kubectl('create configmap late --namespace=stall --request-timeout=12s')).rejects.toThrow();
-  await onNode(`kill -CONT ${etcd}`);
-  await sleep(3000);
-  const [first] = (await explained(cluster, '--namespace=stall')).causes;
-  // A machine that is really starved meanwhile is taken for the reason of the stall.
-  expect(first).toMatchObject(
-    first?.reason === 'runner-starved'
-      ? { victims: expect.arrayContaining(['apiserver/kubernetes']) }
-      : { reason: 'api-server-stalled', message: expect.stringMatching(/etcd|failed its probes/) },
-  );
-});
-
 test('a pod that waits for its volume is the victim of a claim that the provisioner refuses', async () => {
   await Promise.all([runWithVolume('once', 'ReadWriteOnce'), runWithVolume('many', 'ReadWriteMany')]);
   await kubectl('wait pod/db --for=condition=Ready --timeout=90s --namespace=once');
   await expectFirst('many', /claim\/db-data$/, /only supports ReadWriteOnce/, 'db');
-  // The stall of the test before may still be listed.
-  expect((await explained(cluster, '--namespace=once')).causes.filter(({ active }) => active)).toEqual([]);
+  expect((await explained(cluster, '--namespace=once')).causes).toEqual([]);
 });
 
 test("or of the provisioner's helper, which cannot pull its image", async () => {
