@@ -24,6 +24,8 @@ export interface Problem extends Span, Pick<Cause, 'remedy' | 'field'> {
   lastAt?: number;
   /** It is over only because its pods were replaced, as when a rollout is undone. */
   wasGivenUp?: boolean;
+  /** The reason of the condition that reports it. A test may name that. */
+  conditionReason?: string;
   links?: Link[];
   /** Text and hosts in which other analysers look for their own objects. */
   clues?: Clue[];
@@ -72,7 +74,8 @@ export const problemsIn = <Version extends KubeObject, Fault>(
   objects
     .flatMap((object) => episodesOf(object, faultIn))
     .map((episode) => {
-      const [{ object, since, until }, { seen, ...told }] = [episode, tell(episode)];
+      const { object, since, until } = episode;
+      const { seen, ...told } = tell(episode);
       return { object: object.ref, since, until, evidence: seen.map((text) => statusEvidence(text, since)), ...told };
     });
 

@@ -19,8 +19,8 @@ export interface Traits {
   isShared?: true;
   /** In seconds: the longest pause before another try. It may outlast its cause by so much. */
   backOff?: number;
-  /** Its first pause may be the longest already. */
-  isPauseFixed?: true;
+  /** It is a state that an object's controller moves it through, with a pause that may be the longest from the start. */
+  isOwnState?: true;
   /** The links through which it explains another problem. One that blocks also does through most others. */
   explains?: LinkType[];
 }
@@ -30,7 +30,7 @@ const doubtful = { impact: 'doubtful' } as const;
 const starting = { ...blocks, isTransitional: true } as const;
 const crash = { ...blocks, isNews: true, backOff: 300 } as const;
 const circumstance = { ...doubtful, isNews: true, isShared: true } as const;
-const requeued = { backOff: 45, isPauseFixed: true } as const;
+const requeued = { backOff: 45, isOwnState: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
 const heldOnPurpose = { ...doubtful, explains: ['waited', 'owns'] } satisfies Traits;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;

@@ -49,11 +49,14 @@ export async function withDeadline<T>(world: World, within: number, work: (world
   }
 }
 
+/** The reason of an abort that leaves the process only seconds, unlike a deadline. */
+export class Cancelled extends Error {}
+
 /** A signal that the first SIGINT, SIGTERM or SIGHUP aborts. Later ones change nothing: clean-up is bounded. */
 export function cancelSignal(): AbortSignal {
   const cancel = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(name, () => cancel.abort(new Error(`cancelled by ${name}`)));
+    process.on(name, () => cancel.abort(new Cancelled(`cancelled by ${name}`)));
   }
   return cancel.signal;
 }

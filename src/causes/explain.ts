@@ -23,9 +23,7 @@ import { absent } from '../history/objects.ts';
 import { resourceOf } from '../history/requests/requests.ts';
 import { isRefusal } from '../history/requests/routine.ts';
 import { overlap } from '../history/spans.ts';
-import { sourceOfKind } from '../recording/entry.ts';
-import { entriesOf, type Recording } from '../recording/recording.ts';
-import type { Sent } from '../recording/sources/audit-event.ts';
+import { seenUntil, type Recording } from '../recording/recording.ts';
 import type { Test } from '../suites/test.ts';
 import { unknownNamespaces, unreadIn, wasAnythingRead, withoutCause } from './coverage.ts';
 import { differencesOf } from './differences.ts';
@@ -95,15 +93,11 @@ export function explain(recording: Recording, question: Question = {}, method: M
   const guessed = (find: () => Failure[]) =>
     known.length > 0 ? [] : guarded("the job's requests", find).filter(isAskedFor);
   const waits = guessed(() => givenUpWaits(recording, passed, namespaces, isUsualLook));
-  const isNew = (write: Sent) => comparison && comparison.refusalOf(undefined, writeOf(write)) === undefined;
-  const refused = guessed(() =>
-    (tests.length > 0 ? [] : refusedWrites(recording))
-      .filter((write) => isRefusal(write) && isNew(write))
-      .map((write) => asFailure(recording, write)),
-  );
-  const lostAt = lossOfSight(recording);
+  const unreported = <T>(find: () => T[]) => (tests.length > 0 ? [] : find());
+  const refused = comparison ? guessed(() => unreported(() => newRefusals(recording, comparison))) : [];
+  const lostAt = seenUntil(recording);
   const settled = new Map<Problem, Settled>();
-  const lost = tests.length > 0 ? [] : guarded("the job's requests", () => lostWrites(recording));
+  const lost = unreported(() => guarded("the job's requests", () => lostWrites(recording)));
   for (const problem of [...fromEach(({ problems }) => problems?.(recording)), ...lost]) {
     const counted = settle(recording, problem, problem.since < lostAt ? lostAt : recording.endedAt);
     if (counted) settled.set(problem, counted);
@@ -144,13 +138,15 @@ export function explain(recording: Recording, question: Question = {}, method: M
     const [differences] = guarded('the last green run', compare);
     const cause = causeOf(recording, root, isBlamed(root), differences);
     // The reader has to know that the job was waiting for something else.
-    if (cause.isBlamed && !isFailureKnown && wait)
-      cause.evidence.unshift({ source: 'audit', at: wait.until, text: `the job last ${wait.name}` });
+    const isBesideWait = cause.isBlamed && !isFailureKnown && wait;
+    const waited = isBesideWait
+      ? [{ source: 'audit' as const, at: wait.until, text: `the job last ${wait.name}` }]
+      : [];
     // A test with two causes is told with the first.
     const unanswered = root.failures.filter((each) => !answered.has(each));
     for (const each of unanswered) answered.add(each);
     const tests = unanswered.sort((a, b) => a.until - b.until).flatMap(({ failure }) => failure?.test ?? []);
-    return { ...cause, tests: tests.length > 0 ? tests : undefined };
+    return { ...cause, evidence: [...waited, ...cause.evidence], tests: tests.length > 0 ? tests : undefined };
   });
   const unread = fromEach(({ unread }) => unread?.(recording).slice(0, 10));
   return {
@@ -166,6 +162,12 @@ export function explain(recording: Recording, question: Question = {}, method: M
     undecidedUntil: Math.max(0, ...roots.map(undecidedUntil)),
   };
 }
+
+/** Only a green run shows that no test asks for a refusal. */
+const newRefusals = (recording: Recording, comparison: Comparison): Failure[] =>
+  refusedWrites(recording)
+    .filter((write) => isRefusal(write) && comparison.refusalOf(undefined, writeOf(write)) === undefined)
+    .map((write) => asFailure(recording, write));
 
 /** What a test saw at one look, or saw only begin, may yet resolve itself. */
 function undecidedUntil({ problem, failures }: Root): number {
@@ -185,11 +187,4 @@ function asProblem(failure: Failure): Settled {
   const clues = [{ text: '', hosts: [...new Set(parts.filter(({ kind }) => kind === 'service').map(hostOf))] }];
   const about = { object: absent(`failure/${name.replaceAll('/', ' ')}`), message: 'failed', evidence: [] };
   return { ...about, since, until, reason: 'failure', ending: 'over', failure, links, clues };
-}
-
-/** Once the cluster is out of reach for good, what was wrong at that moment stays so: nothing can be seen to be overdue. */
-function lossOfSight(recording: Recording): number {
-  const entries = entriesOf(recording, { name: sourceOfKind('pods') });
-  const lost = entries.slice(entries.findLastIndex(({ type }) => type !== 'unreadable') + 1);
-  return lost[0]?.at ?? recording.endedAt;
 }

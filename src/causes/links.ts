@@ -123,12 +123,12 @@ function follow(implied: Implied, needer: Settled, followers: Map<string, Settle
 }
 
 function mayExplain(cause: Settled, problem: Settled, type: LinkType): boolean {
-  const { impact, explains } = traitsOf(cause);
+  const { impact, explains, isOwnState } = traitsOf(cause);
   if (cause.failure) return false;
   if (explains?.includes(type)) return true;
   if (type === 'applied') return impact !== 'doubtful';
   // An operator's pods may have its custom resource for their workload. Its own states only follow each other.
-  const isOfPods = type === 'owns' && !/^(resource-not-ready|not-reconciled|stuck-)/.test(cause.reason);
+  const isOfPods = type === 'owns' && !isOwnState;
   const isOther = cause.object.uid !== problem.object.uid || (isOfPods && cause.reason !== problem.reason);
   return impact === 'blocks' && type !== 'suspects' && type !== 'hinders' && isOther;
 }
@@ -142,8 +142,8 @@ function outlasts(problem: Settled, cause: Settled): boolean {
   if (isFailure(problem)) return until - cause.until > 1000 || cause.until < (looked ?? 0);
   if (lastAt !== undefined) return lastAt - cause.until > aftermath;
   // A pause that doubles is about as long as all those before it. A controller's may be as long from the start.
-  const { backOff = 0, isPauseFixed } = traitsOf(problem);
-  const pause = since > cause.until ? 0 : Math.min(1000 * backOff, isPauseFixed ? Infinity : cause.until - since);
+  const { backOff = 0, isOwnState } = traitsOf(problem);
+  const pause = since > cause.until ? 0 : Math.min(1000 * backOff, isOwnState ? Infinity : cause.until - since);
   return until - cause.until > aftermath + pause;
 }
 

@@ -2,10 +2,10 @@ import type { LinkType } from '../analysers/link-types.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { ranked } from '../base/choice.ts';
 import { lastCreation, wasAwaited } from '../failures/waits.ts';
-import { overlap, skew } from '../history/spans.ts';
+import { overlap, skew, waitedInVain } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Graph } from './links.ts';
-import { isFailure, isLive, isYoung, patience, waitedInVain, type Settled } from './settle.ts';
+import { isFailure, isLive, isYoung, patience, type Settled } from './settle.ts';
 
 /** A problem that is nobody's victim. */
 export interface Root {
@@ -25,11 +25,13 @@ export interface Root {
 /** The worst that it or a victim does. */
 export const impacts = { blocks: 4, passedOver: 3, harmless: 2, over: 1, doubtful: 0, circumstance: -1 };
 
+const endOfTime = Number.MAX_SAFE_INTEGER;
+
 /** Compared in this order, the greater first. Each has a whole job among the fixtures that is misjudged without it. */
 export const rankingKeys = {
   // Of known failures the earliest, since later ones may follow from it. Of waits that may have failed, the last.
   tied: ({ failures }: Root) =>
-    Math.max(0, ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : 2 ** 52 - until))),
+    Math.max(0, ...failures.map(({ failure, until }) => (failure?.sort === 'wait' ? until : endOfTime - until))),
   isNew: ({ isUsual }: Root) => Number(!isUsual),
   impact: ({ impact }: Root) => impact,
   victims: ({ problem, victims }: Root) =>
@@ -66,14 +68,14 @@ export function orderedRoots(
 
 function impactOf(recording: Recording, problem: Settled): number {
   const { object, since, until, ending } = problem;
-  const { impact, isShared } = traitsOf(problem);
+  const { impact, isShared, isOwnState } = traitsOf(problem);
   if (isShared && impact === 'doubtful') return impacts.circumstance;
   if (!isLive(problem) || isFailure(problem)) return impact === 'doubtful' ? impacts.doubtful : impacts.over;
   if (impact === 'harmless') return impacts.harmless;
   // As with a negative test: the job waited for just this, or soon deleted it and went on.
   const wasCleanedUp = ending === 'deleted' && until - since < (lastCreation(recording) > until ? waitedInVain : skew);
-  // An operator may pass through such a state, so it takes a failure, or some time, to show that it matters.
-  const isFresh = problem.reason === 'resource-not-ready' && until - since < patience;
+  // It takes a failure, or some time, to show that such a state matters.
+  const isFresh = isOwnState && until - since < patience;
   return wasCleanedUp || isFresh || wasAwaited(recording, object.uid, since) ? impacts.passedOver : impacts.blocks;
 }
 

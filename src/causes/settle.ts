@@ -2,7 +2,7 @@ import type { Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import type { Failure } from '../failures/failure.ts';
 import { deletionOf, isExpected, objectWith, wasReplaced } from '../history/lineage.ts';
-import { skew } from '../history/spans.ts';
+import { skew, waitedInVain } from '../history/spans.ts';
 import type { Recording } from '../recording/recording.ts';
 
 /** A problem that counts, with an end. */
@@ -30,9 +30,6 @@ export function settle(recording: Recording, problem: Problem, endedAt: number):
 
 // Most pods start, most volumes are bound and most finalizers are removed in less.
 export const patience = 10_000;
-
-// A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
-export const waitedInVain = 30_000;
 
 /** It is no more than a start. A test that is done deletes what is still on its way. */
 export const isYoung = (problem: Settled): boolean =>

@@ -10,7 +10,7 @@ import { secretEnvOfPod } from '../kube/secrets.ts';
 import type { Target } from '../kube/target.ts';
 import { ClusterFilter, patienceForDiagnostics } from '../recording/cluster-filter.ts';
 import { journalPath } from '../recording/journal.ts';
-import { wasClusterDeleted } from '../recording/read-recording.ts';
+import { wasClusterDeleted } from '../recording/cluster-deletion.ts';
 import { hasApiAnswered, type Session } from '../session/session.ts';
 import { Bundle, type Filter } from './bundle.ts';
 import { addCauseFiles } from './cause-files.ts';

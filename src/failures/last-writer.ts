@@ -27,7 +27,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { describeWrites, isChange } from './job-requests.ts';
-import { objectsUnder } from './looks.ts';
+import { certainWait, objectsUnder } from './looks.ts';
 import type { Scene } from './scene.ts';
 import {
   describeChange,
@@ -108,7 +108,7 @@ function faultyConditions(version: KubeObject): string | undefined {
 /** The resource that the test wrote may say why its controller did not get to the object. */
 function faultOf(written: Tracked, { since, until }: Span): string | undefined {
   // After a short wait it may only be on its way.
-  const version = isCustomKind(written.resource) && until - since >= 20_000 ? stateAt(written, until) : undefined;
+  const version = isCustomKind(written.resource) && until - since >= certainWait ? stateAt(written, until) : undefined;
   const [fault] = (version && readinessOf(version).conditions) ?? [];
   return fault && `${shortSubject(written.ref.subject)} then had ${oneLine(conditionText(fault), 300)}`;
 }

@@ -18,6 +18,9 @@ export interface Look extends Span {
   count: number;
 }
 
+/** A test that checks that nothing changes, or looks at what is on its way, rarely does so for this long. */
+export const certainWait = 20_000;
+
 /** A longer pause between two reads begins another look. */
 const longestPause = 11_000;
 

@@ -9,12 +9,12 @@ import type { Test } from '../suites/test.ts';
 import { linksToObjects, type Failure } from './failure.ts';
 import { lastWriteOf, requestsOfTheJob } from './job-requests.ts';
 import { lastWriter } from './last-writer.ts';
-import { describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp, type Look } from './looks.ts';
+import { certainWait, describeLook, endedWithChange, looksAmong, refsUnder, wasGivenUp, type Look } from './looks.ts';
 import { sceneOf, linksToControllers } from './scene.ts';
 import { lateChange } from './timing.ts';
 import { isNamedIn, pathsIn } from './values.ts';
 
-const shortest = { wait: 4000, certainWait: 20_000 };
+const shortestWait = 4000;
 
 /** What the job did so long before a wait may be what it was waiting for the answer to. */
 const leadUp = 30_000;
@@ -22,7 +22,7 @@ const leadUp = 30_000;
 const looksOf = perRecording((recording) => looksAmong(requestsOfTheJob(recording)));
 
 export const unansweredLooks = (recording: Recording): Look[] =>
-  looksOf(recording).filter((look) => look.until - look.since >= shortest.wait && wasGivenUp(recording, look));
+  looksOf(recording).filter((look) => look.until - look.since >= shortestWait && wasGivenUp(recording, look));
 
 /**
  * A test that checks that nothing changes looks like one that waits in vain, but rarely for long. So a short wait counts only
@@ -37,7 +37,7 @@ export const givenUpWaits = (
   unansweredLooks(recording)
     .filter((look) => refsUnder(recording, look).some(({ subject }) => isIn(namespaces, subject)))
     .filter((look) => !isUsual?.(look) && !passed.some(({ start, end }) => start <= look.until && look.until <= end))
-    .filter((look, index, all) => index === all.length - 1 || look.until - look.since >= shortest.certainWait)
+    .filter((look, index, all) => index === all.length - 1 || look.until - look.since >= certainWait)
     .slice(-20)
     .map((look) => {
       const objects = refsUnder(recording, look);
@@ -82,7 +82,7 @@ export function wasAwaited(recording: Recording, uid: string, since: number): bo
   // A custom resource tells of its problem in its status. The job has read that, has not waited for better, and went on.
   const wasAccepted =
     isCustomKind(resourceOf(last.request)) &&
-    looks.every((look) => look.until - Math.max(since, look.since) < shortest.wait) &&
+    looks.every((look) => look.until - Math.max(since, look.since) < shortestWait) &&
     (lastWriteOf(recording)?.at ?? 0) > last.until;
   return endedWithIt || wasAccepted;
 }
@@ -92,7 +92,7 @@ export function mayBeProvoked(recording: Recording, problem: Problem, { sort, te
   if (sort === 'step' || !problem.reason.startsWith('resource-not-ready')) return false;
   // A message that names fields has all of the object in it.
   const said = `${test?.name} ${pathsIn(test?.message ?? '').length > 0 ? '' : test?.message}`;
-  const reason = /=\w+ \((\w+)\)/.exec(problem.message)?.[1] ?? '';
+  const reason = problem.conditionReason ?? '';
   // Any failed test's message may hold these words.
   const isTelling = !/^(Error|Fail(ed|ure)|Timeout|TimedOut|Pending|Unknown|NotReady|Progressing)$/.test(reason);
   const wasSeen = problem.reason === 'resource-not-ready' && wasAwaited(recording, problem.object.uid, problem.since);

@@ -17,7 +17,9 @@ const interests = perRecording((recording) => {
   const isOfCluster = ({ by }: Sent) =>
     [seenPods(recording).get(by.podUid ?? '')].some((pod) => pod && isClusterOwn(recording, pod));
   for (const request of requestsOf(recording)) {
-    const [resource, writes, { namespace }] = [resourceOf(request), isWrite(request), request];
+    const resource = resourceOf(request);
+    const writes = isWrite(request);
+    const { namespace } = request;
     const looks = request.verb === 'watch' || request.decision === 'forbid';
     const workload = (writes || looks) && !isOfCluster(request) && senderOf(recording, request);
     if (workload)

@@ -26,7 +26,9 @@ export const seenEvents = perRecording((recording) =>
     .map(({ first, last }): SeenEvent => {
       const { involvedObject, reason = '', message = '', type } = last.state;
       const { uid, namespace, kind = '', name = '', fieldPath = '' } = involvedObject;
-      const [subject, since, until] = [subjectOf(namespace, kind, name), timeOf(first), timeOf(last)];
+      const subject = subjectOf(namespace, kind, name);
+      const since = timeOf(first);
+      const until = timeOf(last);
       // The kubelet knows a node and a static pod by other uids.
       const object = objectWith(recording, uid) ?? latestBy(objectsCalled(recording, subject), since);
       const about = { object: object?.ref ?? absent(subject), container: /\{(.+)\}/.exec(fieldPath)?.[1] };

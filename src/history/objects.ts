@@ -2,7 +2,7 @@ import { subjectOf } from '../base/subject.ts';
 import type { Resource } from '../kube/discovery.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
-import { livesOf, stateAt, type Life } from '../recording/lives.ts';
+import { livesOf, stateAt, type Life, type Sighting } from '../recording/lives.ts';
 import { discoveryName, indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { lastOf, runsOf, skew, type Span } from './spans.ts';
 
@@ -22,6 +22,8 @@ export interface Tracked<Version extends KubeObject = KubeObject> extends Life<V
   name: string;
   /** When its deletion began. */
   deletedAt?: number;
+  /** The sightings before that. Later ones only show how it is taken apart. */
+  intact: Sighting<Version>[];
 }
 
 /** For an object that did not exist at the time. */
@@ -44,6 +46,7 @@ export function tracked<Version extends KubeObject>(life: Life<Version>, resourc
     since: Math.min(life.first.at, (life.first.by && Date.parse(creationTimestamp)) || Infinity),
     until: life.gone?.at ?? Infinity,
     deletedAt: deletion ? Math.min(deletion.at, dueAt || Infinity) : life.gone?.at,
+    intact: deletion ? life.sightings.slice(0, life.sightings.indexOf(deletion)) : life.sightings,
   };
 }
 
@@ -96,17 +99,15 @@ export interface Episode<Version extends KubeObject, Fault> extends Span {
   isFirst: boolean;
 }
 
-/** Each run of versions that have a fault. A version in deletion has none: it only shows how the object is taken apart. */
+/** Each run of versions that have a fault, until its deletion. */
 export function episodesOf<Version extends KubeObject, Fault>(
   object: Tracked<Version>,
   faultIn: (version: Version) => Fault | undefined | false,
 ): Episode<Version, Fault>[] {
-  const deletion = object.sightings.findIndex(({ state }) => state.metadata.deletionTimestamp);
-  const judged = object.sightings
-    .slice(0, deletion < 0 ? undefined : deletion)
-    .map(({ at, state: version }) => ({ at, version, fault: faultIn(version) }));
+  const judged = object.intact.map(({ at, state: version }) => ({ at, version, fault: faultIn(version) }));
   return runsOf(judged, (a, b) => !a.fault === !b.fault).flatMap((run, index, all) => {
-    const [{ version, fault }, isFirst] = [lastOf(run), index === 0];
+    const { version, fault } = lastOf(run);
+    const isFirst = index === 0;
     const span = { since: isFirst ? object.since : run[0].at, until: all[index + 1]?.[0].at ?? Infinity };
     return fault ? { ...span, object, version, fault, isFirst } : [];
   });

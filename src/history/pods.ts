@@ -86,6 +86,10 @@ export const claimsOf = ({ metadata, spec }: Pod): string[] =>
 
 /** With the init containers first. One of those that is always restarted is a sidecar. */
 export const containerSpecsOf = ({ spec }: Pod) => [
-  ...(spec?.initContainers ?? []).map((each) => ({ ...each, isInit: !each.restartPolicy })),
-  ...(spec?.containers ?? []).map((each) => ({ ...each, isInit: false })),
+  ...(spec?.initContainers ?? []).map((each) => ({
+    ...each,
+    isInit: !each.restartPolicy,
+    isSidecar: !!each.restartPolicy,
+  })),
+  ...(spec?.containers ?? []).map((each) => ({ ...each, isInit: false, isSidecar: false })),
 ];

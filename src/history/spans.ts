@@ -38,6 +38,9 @@ export function during<T extends Span>(all: T[], span: Span, slack = 0): T[] {
 /** Two watches deliver in any order, so what happened first may be seen this much later. */
 export const skew = 2000;
 
+// A test that breaks something on purpose sees it at once and cleans up. One that fails has waited in vain.
+export const waitedInVain = 30_000;
+
 export interface Recurrence {
   count: number;
   firstAt: number;

@@ -38,5 +38,5 @@ export type Json<T> = T extends Date ? string : T extends object ? { [Key in key
 export const qualifiedName = ({ metadata }: KubeObject): string =>
   metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
 
-/** With the value `true`, nothing that the object goes through is a cause, or fails a guard. */
+/** With the value `true`, nothing that the object goes through is a cause, or gives a warning of the workloads guard. */
 export const expectedLabel = 'kindguard/expected';

@@ -35,7 +35,9 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
   const unlearnt: SourceEntry[] = [];
   const learnt: (SourceEntry | undefined)[] = [];
   const inTurn = pLimit(1);
-  let [hasStarted, isFollowing, isDraining] = [!scope.started, false, false];
+  let hasStarted = !scope.started;
+  let isFollowing = false;
+  let isDraining = false;
   void scope.started?.then(() => (hasStarted = true));
   const readers = openReaders(api, sources, add, { ...scope, readSecrets });
   const lookAtSecrets = shared(async () => readers.readerOf(secrets)?.catchUp(AbortSignal.timeout(catchUpDeadline)));

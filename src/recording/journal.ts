@@ -45,7 +45,9 @@ export async function readJournal(path: string, reading: Reading = {}): Promise<
 async function readEntries(path: string, { request, answering, without = [] }: Reading) {
   const recording = emptyRecording(0);
   const add = entryAdder(recording);
-  let [checksum, isWhole, isOld] = [0, false, false];
+  let checksum = 0;
+  let isWhole = false;
+  let isOld = false;
   let version: number | undefined;
   reading: for await (const lines of linesOf(path, answering)) {
     for (const line of lines) {
@@ -84,7 +86,8 @@ export async function* linesOf(path: string, answering?: Promise<unknown>): Asyn
   const file = await open(path);
   const decoder = new StringDecoder();
   const piece = Buffer.alloc(mebibyte / 4);
-  let [position, unfinished] = [0, ''];
+  let position = 0;
+  let unfinished = '';
   try {
     for (const turn of [undefined, answering]) {
       await turn;

@@ -1,7 +1,6 @@
-import { withDeadline, type World } from '../base/world.ts';
-import { clusterContainers, ownedBy } from '../docker/containers.ts';
+import type { World } from '../base/world.ts';
 import type { Target } from '../kube/target.ts';
-import type { Session } from '../session/session.ts';
+import { wasClusterDeleted } from './cluster-deletion.ts';
 import { filterSocket } from './cluster-filter.ts';
 import { discoveryName, emptyRecording, entryAdder, type Recording } from './recording.ts';
 import { journalPath, readJournal } from './journal.ts';
@@ -40,7 +39,8 @@ function directReader({ api, session }: Target, purpose: Purpose, recording: Rec
     ]);
     // What the journal has of the audit log would be counted twice.
     const sources = sourcesFor({ session }).filter(({ name }) => name !== 'requests' || !recording.entries.has(name));
-    const [censor, lostValues] = [new Censor(env, session), session && filterSocket(session)];
+    const censor = new Censor(env, session);
+    const lostValues = session && filterSocket(session);
     return openIntake(api, { env, session, censor, sources, lostValues, keep: (entries) => entries.forEach(add) });
   }
   let opened: ReturnType<typeof open> | undefined;
@@ -49,25 +49,4 @@ function directReader({ api, session }: Target, purpose: Purpose, recording: Rec
     world.signal.throwIfAborted();
     return { ...recording, readDirectlyAt, endedAt: Date.now() };
   };
-}
-
-/** Tells a cluster that the job deleted from one that has stopped answering. In doubt, it was not deleted. */
-export const wasClusterDeleted = (world: World, session: Session): Promise<boolean> =>
-  session.nodes.length > 0 ? areNodesGone(world, session).catch(() => false) : isContextGone(world, session);
-
-async function areNodesGone(world: World, session: Session): Promise<boolean> {
-  const containers = await withDeadline(world, 10_000, (world) => clusterContainers(world, session.clusterName));
-  // The job may have made another cluster of the same name since.
-  return (session.ownership === 'made' ? ownedBy(session.id, containers) : containers).length === 0;
-}
-
-/** Of a cluster that is only recorded, all that shows is that the tool that deleted it removed its context. */
-async function isContextGone({ env }: World, { context }: Session): Promise<boolean> {
-  const { loadUserContext, NoSuchContext } = await import('../kube/user-context.ts');
-  try {
-    loadUserContext(env, context);
-    return false;
-  } catch (error) {
-    return error instanceof NoSuchContext;
-  }
 }

@@ -1,5 +1,5 @@
 import { withChanges } from '../base/fields.ts';
-import { kindOfSource, objectKey, type SourceEntry } from './entry.ts';
+import { kindOfSource, objectKey, sourceOfKind, type SourceEntry } from './entry.ts';
 
 /** All that is known about the cluster, up to the moment when it was asked for. */
 export interface Recording {
@@ -66,6 +66,13 @@ export function blindSpot(recording: Recording, source: Stream<unknown>): string
   if (last ?? recording.clusterDeleted) return undefined;
   // A kind that the server never served has no objects.
   return kindOfSource(source.name) ? blindSpot(recording, { name: discoveryName }) : 'not recorded';
+}
+
+/** The end, or when the cluster went out of reach for good. Nothing can be seen to last beyond that, or to be overdue. */
+export function seenUntil(recording: Recording): number {
+  const entries = entriesOf(recording, { name: sourceOfKind('pods') });
+  const lastRead = entries.findLastIndex(({ type }) => type !== 'unreadable');
+  return (lastRead < 0 ? undefined : entries[lastRead + 1]?.at) ?? recording.endedAt;
 }
 
 /** For an index that many analysers ask for: it is built once for each recording, and for each name. */

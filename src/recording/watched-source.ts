@@ -50,7 +50,8 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
   let gap: { since: number; reason: string } | undefined;
   /** Aborting it starts the next round at once. Only `follow` sets it. */
   let round: AbortController | undefined;
-  let [heardAt, isOpen] = [Date.now(), false];
+  let heardAt = Date.now();
+  let isOpen = false;
 
   async function follow(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => round?.abort(), { once: true });
@@ -95,7 +96,8 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
   async function markPresent(signal: AbortSignal): Promise<() => boolean> {
     const present = await api.list(path, { signal, query, headers: metadataOnly, firstPageOnly: isPlentiful });
     const newest = present.items.map(versionOf).reduce((a, b) => (a > b ? a : b), 0n);
-    const [listed, listedAt] = [new Set(present.items.map(uidOf)), BigInt(present.resourceVersion)];
+    const listed = new Set(present.items.map(uidOf));
+    const listedAt = BigInt(present.resourceVersion);
     const isAccountedFor = ([uid, version]: [string, bigint]) => listed.has(uid) || version > listedAt;
     return () => isOpen && (position ?? -1n) >= newest && (isPlentiful ?? objects.entries().every(isAccountedFor));
   }
@@ -110,7 +112,8 @@ function openWatch<Data>(watching: Watching<Data>, api: Api, notes: Notes<Data>)
   }
 
   async function watch(signal: AbortSignal): Promise<void> {
-    const [resumed, headers] = [{ ...query, resourceVersion: String(position) }, isMetadataOnly && metadataOnlyChanges];
+    const resumed = { ...query, resourceVersion: String(position) };
+    const headers = isMetadataOnly && metadataOnlyChanges;
     const changes = await api.watch(path, { signal, query: resumed, headers });
     isOpen = true;
     notes.readable();

@@ -1,8 +1,12 @@
 import { describe, expect, test } from '@jest/globals';
+import { workloadsGuard } from '../../../src/analysers/workloads/guard.ts';
 import { explain } from '../../../src/causes/explain.ts';
-import type { SourceEntry } from '../../../src/recording/entry.ts';
+import { wholeLogs } from '../../../src/history/logs/logs.ts';
+import { sourceOfKind, type SourceEntry } from '../../../src/recording/entry.ts';
 import { renderCauses } from '../../../src/report/causes-text.ts';
+import type { Sent } from '../../support/audit-lines.ts';
 import {
+  at,
   backingOff,
   blamedIn,
   causesIn,
@@ -18,7 +22,9 @@ import {
   requested,
   running,
   seen,
+  time,
   waiting,
+  type Made,
 } from '../../support/cause-recordings.ts';
 
 const widget = (path: string, status?: object, uid = path) =>
@@ -163,4 +169,87 @@ test('a rollout that was undone is still shown', () => {
   expect(causesIn(recordingOf(60, seen(0, bad), gone(40, bad), seen(41, good)))).toMatchObject([
     { reason: 'image-pull', active: false },
   ]);
+});
+
+describe('a CNI that the job removes', () => {
+  const volumes = [{ name: 'cni', hostPath: { path: '/etc/cni/net.d' } }];
+  const status = { numberReady: 1, numberAvailable: 1, updatedNumberScheduled: 1, desiredNumberScheduled: 1 };
+  const cni = (name: string) =>
+    object('DaemonSet.apps', `kube-system/${name}`, { spec: { template: { spec: { volumes } } }, status });
+  const client = pod('shop/client', backingOff);
+  const blamedWithout = (name: string, ...more: SourceEntry[]) =>
+    blamedIn(
+      recordingOf(120, seen(0, cni('kindnet')), more, gone(50, cni(name)), [
+        seen(60, client),
+        logged(60, client, 'error: vendor.test:443 timed out'),
+      ]),
+    );
+
+  test('is the cause where it was the only one', () => {
+    expect(blamedWithout('kindnet')).toEqual([expect.stringMatching(/kindnet: it has been deleted/)]);
+  });
+
+  test("is not where it was an add-on to the cluster's own", () => {
+    expect(blamedWithout('mesh-cni', seen(30, cni('mesh-cni')))).toEqual([
+      expect.stringMatching(/^shop\/pod\/client: it crashed/),
+    ]);
+  });
+});
+
+describe('a crash whose last words are of something forbidden', () => {
+  const manager = pod('shop/manager', backingOff, { uid: 'pod-1' });
+  const reasonsWith = (words: string, refusal: Sent) =>
+    causesIn(recordingOf(20, seen(10, manager), logged(10, manager, words), requested({ at: 9, ...refusal }))).map(
+      ({ reason }) => reason,
+    );
+  const forbidden: Sent = { resource: 'roles', code: 403, decision: 'forbid', message: 'RBAC says no' };
+
+  test('follows from a refusal of the kind that they name', () => {
+    expect(reasonsWith('error: cannot create the Role: Forbidden', forbidden)).toEqual(['forbidden']);
+  });
+
+  test.each<[string, Sent]>([
+    ['error: controller: GET https://vendor.test: 403 Forbidden', forbidden],
+    ['error: the Role 14031 has no name', forbidden],
+    ['error: please get a new release: Forbidden', { ...forbidden, resource: 'leases' }],
+    ['error: vendor says that the role is forbidden', { resource: 'roles', code: 409, reason: 'AlreadyExists' }],
+  ])('does not follow from one that "%s" is not about', (words, refusal) => {
+    expect(reasonsWith(words, refusal)[0]).toBe('crash');
+  });
+});
+
+test('a sidecar that is stopped after its pod has failed is no second failure', () => {
+  const failed = pod('shop/migrate', { state: ended(1) }, {}, 'Failed') as Made & { spec: object; status: object };
+  const withSidecar = changed(failed, {
+    spec: { ...failed.spec, initContainers: [{ name: 'proxy', restartPolicy: 'Always' }] },
+    status: {
+      ...failed.status,
+      initContainerStatuses: [{ name: 'proxy', restartCount: 0, ready: false, state: ended(143) }],
+    },
+  });
+  expect(blamedIn(recordingOf(30, seen(5, withSidecar)))).toEqual([
+    'shop/pod/migrate: it failed once in container main with exit code 1',
+  ]);
+});
+
+test('what was in deletion when the job deleted the cluster is not called stuck', () => {
+  const metadata = { finalizers: ['example.com/hold'], deletionTimestamp: time(10) };
+  const lost: SourceEntry = {
+    at: at(22),
+    source: sourceOfKind('pods'),
+    type: 'unreadable',
+    reason: 'gone',
+    denied: false,
+  };
+  const entries = [seen(0, pod('shop/web')), seen(10, object('ConfigMap', 'shop/held', { metadata })), lost];
+  const recording = { ...recordingOf(200, entries), clusterDeleted: true };
+  expect(causesIn(recording)).toMatchObject([{ message: expect.stringMatching(/^it had so far waited 12s/) }]);
+  expect(workloadsGuard.judge(recording, { settings: { helmreleases: [] } })).toMatchObject([{ outcome: 'pass' }]);
+});
+
+test('lines that a read of the cluster brings again, after the recorder has died, count once', () => {
+  const web = pod('shop/web');
+  const again = { ...logged(5, web, 'ERROR: no table'), at: at(31) };
+  const recording = recordingOf(32, seen(0, web), logged(5, web, 'ERROR: no table'), again);
+  expect(wholeLogs({ ...recording, readDirectlyAt: at(30) })).toMatchObject([{ lines: ['ERROR: no table'] }]);
 });

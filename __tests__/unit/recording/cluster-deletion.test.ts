@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { silentLog } from '../../../src/base/world.ts';
-import { wasClusterDeleted } from '../../../src/recording/read-recording.ts';
+import { wasClusterDeleted } from '../../../src/recording/cluster-deletion.ts';
 import type { Session } from '../../../src/session/session.ts';
 import { kubeconfigOf } from '../../support/faults/fake-kind.ts';
 import { createSandbox } from '../../support/sandbox.ts';

@@ -40,6 +40,13 @@ test('after a skip, the end of a line is not taken for a line', () => {
   expect(lines).toEqual(['panic']);
 });
 
+test('after a skip, a long line of the other stream keeps its start', () => {
+  const { lines, log } = reader();
+  log.skip();
+  log.add(Buffer.concat([record('stdout F', 'cut'), record('stderr P', 'password=hun'), record('stderr F', 'ter2')]));
+  expect(lines).toEqual(['password=hunter2']);
+});
+
 test('a time keeps its microseconds and its zone', () => {
   expect(preciseTime('2026-01-05T11:02:11.000125+01:00')).toBe(Date.parse('2026-01-05T10:02:11Z') + 0.125);
 });

@@ -174,6 +174,19 @@ describe('through the API', () => {
     ]);
   });
 
+  test('the end of a log is read, where one answer cannot hold it', async () => {
+    const line = (second: number, words: string) => `2026-01-05T10:02:${second}Z ${words}\n`;
+    const text = (_: string, __: string, { query }: RequestOptions) => {
+      const flood = line(10, 'x'.repeat(Number(query?.limitBytes) - 45)) + line(11, 'password=hunter2');
+      const rest = line(11, 'password=hunter2') + line(12, 'panic: nil map');
+      return Promise.resolve(query?.sinceTime ? rest : flood.slice(0, Number(query?.limitBytes) + 10));
+    };
+    const cluster = open({ api: { text }, session });
+    cluster.pod(ended);
+    await cluster.catchUp();
+    expect(cluster.lines().slice(1)).toEqual(['password=hunter2', 'panic: nil map']);
+  });
+
   test('a refusal is thrown', async () => {
     const refusal = new ApiError(403, { message: 'pods/log is forbidden' });
     const cluster = open({ api: { text: () => Promise.reject(refusal) }, session });

@@ -96,7 +96,8 @@ const apiServiceProblems = (recording: Recording): Problem[] =>
   );
 
 function links(recording: Recording, problem: Problem): Link[] {
-  const [{ object }, text] = [problem, wordsOf(problem)];
+  const { object } = problem;
+  const text = wordsOf(problem);
   const controlPlane = (component: string) =>
     podsIn(recording, 'kube-system').flatMap(({ name, workload }) =>
       name.startsWith(`${component}-`) ? workload : [],

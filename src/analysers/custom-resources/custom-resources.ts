@@ -44,9 +44,10 @@ function namedResources(recording: Recording, { object, reason, clues = [] }: Pr
 }
 
 function makers(recording: Recording, problem: Problem): Link[] {
+  if (!isLack(problem)) return [];
   const { namespace, name } = partsOf(problem.object.subject);
   const namesakes = beginningsOf(name).flatMap((each) => byPath(recording, namespace, each));
-  return linksTo('makes', isLack(problem) ? namesakes : []);
+  return linksTo('makes', namesakes);
 }
 
 function failedConversions(recording: Recording, { clues = [], evidence }: Problem): Link[] {

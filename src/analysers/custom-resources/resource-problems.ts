@@ -107,6 +107,7 @@ function problemOf(recording: Recording, episode: Unready, expectsStatus: boolea
     ...problemAbout(object.ref, episode, reason),
     message: why + (more || ''),
     brief: why,
+    conditionReason: conditions[0]?.reason,
     evidence: [
       ...conditions.slice(0, 4).map((each) => statusEvidence(conditionText(each), since)),
       ...evidenceOf(warning, logged?.line),

@@ -7,11 +7,11 @@ import { eventsAbout } from '../../history/events.ts';
 import { quoted } from '../../history/logs/logs.ts';
 import { allObjects, namesakes, objectsOf, type Ref, type Tracked } from '../../history/objects.ts';
 import { claimsOf, distinct, podsIn, podsOfWorkload, seenPods } from '../../history/pods.ts';
-import { overlap, type Span } from '../../history/spans.ts';
+import { overlap, waitedInVain, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { containerStatuses } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import { evidenceOf, linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
@@ -29,12 +29,13 @@ const warningsSince = (recording: Recording, object: Tracked, span: Span) =>
 
 function heldProblem(recording: Recording, object: Tracked): Problem | undefined {
   const { ref, resource, namespace, name, deletedAt, until, sightings } = object;
+  if (!deletedAt) return undefined;
   const held = sightings.findLast(({ state }) => state.metadata.deletionTimestamp && state.metadata.finalizers?.length);
-  if (!held || !deletedAt) return undefined;
+  if (!held) return undefined;
   const { finalizers = [], deletionTimestamp = '' } = held.state.metadata;
   // A pod has until then to stop.
   const span = { since: Math.max(deletedAt, Date.parse(deletionTimestamp) || 0), until };
-  if (span.since > Math.min(until, recording.endedAt)) return undefined;
+  if (span.since > Math.min(until, seenUntil(recording))) return undefined;
   const { workloads } = controllersOf(recording, object);
   const logged = errorsAbout(recording, object, span).at(-1);
   const warning = warningsSince(recording, object, span).at(-1);
@@ -52,9 +53,9 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
   // The CRD's own finalizer waits for its objects.
   const instances = object.kind === 'CustomResourceDefinition' ? objectsOf(recording, name) : [];
   // A controller that is slow looks the same at first.
-  const lasted = Math.min(until, recording.endedAt) - span.since;
+  const lasted = Math.min(until, seenUntil(recording)) - span.since;
   const waited = `${until < Infinity ? 'waited' : 'had so far waited'} ${formatDuration(lasted)} in deletion for`;
-  const brief = `${why || lasted >= longestStop / 2 ? 'is stuck in deletion on' : waited} the finalizer ${listed(finalizers)}`;
+  const brief = `${why || lasted >= waitedInVain ? 'is stuck in deletion on' : waited} the finalizer ${listed(finalizers)}`;
   return {
     ...problemAbout(ref, span, 'stuck-finalizer'),
     message: brief + (why || ''),
@@ -77,8 +78,8 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
 // Twice the usual grace period.
 const longestStop = 60_000;
 
-const hasLingered = ({ endedAt }: Recording, { deletedAt = Infinity, until }: Tracked): boolean =>
-  Math.min(until, endedAt) - deletedAt >= longestStop;
+const hasLingered = (recording: Recording, { deletedAt = Infinity, until }: Tracked): boolean =>
+  Math.min(until, seenUntil(recording)) - deletedAt >= longestStop;
 
 function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
   const known = new Set(held.map(({ object }) => object.uid));
@@ -98,7 +99,7 @@ function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
 }
 
 function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
-  const lasting = held.filter(({ since, until }) => Math.min(until, recording.endedAt) - since > 5000);
+  const lasting = held.filter(({ since, until }) => Math.min(until, seenUntil(recording)) - since > 5000);
   const heldIn = Map.groupBy(lasting, ({ object }) => partsOf(object.subject).namespace);
   const holding = ({ status }: Raw<V1Namespace>) => status?.conditions?.filter(({ status }) => status === 'True') ?? [];
   return objectsOf<Raw<V1Namespace>>(recording, 'namespaces').flatMap((namespace): Problem | [] => {

@@ -1,7 +1,7 @@
 import { failsStep, wording, type Finding } from '../../base/finding.ts';
 import { listed } from '../../base/text.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { blindSpot } from '../../recording/recording.ts';
+import { blindSpot, seenUntil } from '../../recording/recording.ts';
 import { settlingTime, type Analyser, type Guard } from '../analyser.ts';
 import { helmReleases, releasesOf, type Release } from './releases.ts';
 import { fitsPattern, type ReleaseRule } from './rules.ts';
@@ -20,7 +20,7 @@ export const helmReleasesGuard: Guard = {
       (releases.length > 0 ? blindSpot(recording, { name: sourceOfKind('events') }) : undefined);
     const findings = [
       ...unmatched(rules, releases, blind),
-      ...releases.map((release) => judgeRelease(release, rules, { blindSpot: blind, now: recording.endedAt })),
+      ...releases.map((release) => judgeRelease(release, rules, { blindSpot: blind, now: seenUntil(recording) })),
     ];
     if (findings.length > 0) return findings;
     const subject = 'HelmReleases';

@@ -40,7 +40,7 @@ export function releaseState(object: KubeObject) {
   const ready = conditions.find(({ type }) => type === 'Ready');
   return {
     name: qualifiedName(object),
-    /** Why the object could not be understood. The rest is then empty. */
+    /** Why the object could not be understood. Nothing of its spec or status is then known. */
     malformed: error && `${error.issues[0]?.path.join('.')} is not what helm-controller writes`,
     deleting: Boolean(object.metadata.deletionTimestamp) || undefined,
     suspended: spec?.suspend,

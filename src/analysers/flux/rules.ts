@@ -35,10 +35,5 @@ export const mergeSettings = (...all: GuardSettings[]): GuardSettings => ({
 });
 
 /** Whether `[namespace/]name`, with `*`, fits a release's `namespace/name`. No namespace means any. */
-export function fitsPattern(pattern: string, release: string): boolean {
-  const parts = release.split('/').toReversed();
-  return pattern
-    .split('/')
-    .toReversed()
-    .every((glob, index) => fitsGlob(glob, parts[index] ?? ''));
-}
+export const fitsPattern = (pattern: string, release: string): boolean =>
+  fitsGlob(pattern.includes('/') ? pattern : `*/${pattern}`, release);

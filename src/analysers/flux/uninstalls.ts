@@ -123,7 +123,8 @@ function withHindsight(life: Life, watched: Uninstall[], events: TimedEvent[]): 
     return [uninstall(event.at, event.remediation ? 'remediation' : 'target', state, evidence)];
   }
   const installs = events.filter(({ reason }) => reason === 'InstallSucceeded');
-  const [latest, count] = [installs.at(-1), installs.reduce((sum, { count }) => sum + count, 0)];
+  const latest = installs.at(-1);
+  const count = installs.reduce((sum, { count }) => sum + count, 0);
   if (latest && count > 1) return [uninstall(latest.at, 'outside', state, `${count} Events InstallSucceeded`)];
   const evidence = 'its counters show an install that succeeded after a failure';
   return wasRemediated(state) ? [uninstall(at, 'remediation', state, evidence)] : [];

@@ -30,7 +30,11 @@ export function verdictOn(story: Story, circumstances: Circumstances): Verdict {
     setback,
     idle,
   ];
-  return rows.map((row) => row(story, circumstances)).find(Boolean) ?? undisturbed(story);
+  for (const row of rows) {
+    const verdict = row(story, circumstances);
+    if (verdict) return verdict;
+  }
+  return undisturbed(story);
 }
 
 /** Since when the release has been Ready with no history, if it is so now. */

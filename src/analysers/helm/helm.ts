@@ -19,14 +19,15 @@ export const helm: Analyser = {
 function failedTests(recording: Recording): Problem[] {
   const runs = [...seenPods(recording).values()].filter((pod) => hookOf(pod.controller ?? pod)?.startsWith('test'));
   return [...new Map(runs.map((pod) => [pod.workload.subject, pod])).values()].flatMap((pod): Problem | [] => {
-    const failure = pod.sightings.find(
-      ({ state }) => state.status?.phase === 'Failed' && !state.metadata.deletionTimestamp,
-    );
+    const failure = pod.intact.find(({ state }) => state.status?.phase === 'Failed');
     const release = releaseOf(recording, pod.controller ?? pod);
     if (!failure || !release || (pod.controller && readinessOf(pod.controller.last.state).is === 'ready')) return [];
-    const [message, links] = [`failed its test ${pod.name}`, linksTo('owns', [pod.workload])];
-    const span = { since: pod.since, until: failure.at };
-    return { ...span, object: release.ref, reason: 'helm-release-failed', message, evidence: [], links };
+    return {
+      ...problemAbout(release.ref, { since: pod.since, until: failure.at }, 'helm-release-failed'),
+      message: `failed its test ${pod.name}`,
+      evidence: [],
+      links: linksTo('owns', [pod.workload]),
+    };
   });
 }
 

@@ -93,8 +93,15 @@ function findingFor(subject: string, judged: Judged[], { rebuild, unread }: Name
   return finding('warn', unknown, what, 'Run "kindguard guard" before the job deletes the cluster or its images.');
 }
 
+const verbs: Record<Transfer['by'], string> = {
+  load: 'loaded',
+  load_images: 'loaded',
+  push: 'pushed',
+  'another client': 'pushed',
+};
+
 const short = (digest: string): string => digest.replace(/(sha256:\w{12})\w+$/, '$1');
 
 const describe = ({ pod, container, startedAt, config, imageID, latest }: Judged): string =>
   `${pod} (${container}) started at ${clockTime(startedAt)} with ${short(config ?? imageID)}; ` +
-  `${short(latest.config)} was ${latest.by.startsWith('load') ? 'loaded' : 'pushed'} at ${clockTime(latest.until)}`;
+  `${short(latest.config)} was ${verbs[latest.by]} at ${clockTime(latest.until)}`;

@@ -16,8 +16,8 @@ const isAboutClient =
   /^(role|database) "[^"]*" does not exist|^(password authentication failed|Access denied) for user|TLS handshake error from/;
 
 /** How the container last ended before its pod was deleted. */
-function exitOf({ sightings }: SeenPod, container: string) {
-  const pod = sightings.findLast(({ state }) => !state.metadata.deletionTimestamp)?.state;
+function exitOf({ intact }: SeenPod, container: string) {
+  const pod = intact.at(-1)?.state;
   return pod && containersOf(pod).find(({ name }) => name === container)?.exit;
 }
 

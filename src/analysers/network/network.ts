@@ -4,7 +4,7 @@ import { overlap } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { perRecording, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
-import { linksTo, problemAbout, type Link, type Problem } from '../problem.ts';
+import { linksTo, problemAbout, statusEvidence, type Link, type Problem } from '../problem.ts';
 
 /** A DaemonSet, or a Deployment. */
 type Part = Raw<V1DaemonSet> & { spec?: { replicas?: number }; status?: { readyReplicas?: number } };
@@ -35,10 +35,11 @@ const outages = perRecording((recording) => {
     .flatMap((resource) => objectsOf<Part>(recording, resource))
     .flatMap((part) => [roleOf(part) ?? []].flat().map((role) => ({ part, role })));
   return parts.flatMap(({ part, role }) => {
-    // Such as Cilium, which can do the work of kube-proxy too.
-    const hasSuccessor = parts.some(
-      (other) =>
-        other.part.since > part.since + 20_000 && (other.role === role || (other.role === 'cni' && role === 'proxy')),
+    // A mesh's plugin only adds to the CNI that is there. Cilium can do the work of kube-proxy too.
+    const hasStandIn = parts.some((other) =>
+      other.part.since > part.since + 20_000
+        ? other.role === role || (other.role === 'cni' && role === 'proxy')
+        : other.role === role && other.part !== part && !other.part.gone,
     );
     const deletion = part.gone ? [{ since: part.gone.at, until: Infinity, fault: 'has been deleted' }] : [];
     return [...episodesOf(part, faultOf), ...deletion].flatMap(({ since, until, fault }) => {
@@ -48,10 +49,10 @@ const outages = perRecording((recording) => {
         ...problemAbout(object, { since, until }, isRemoved ? 'network-down:removed' : 'network-down'),
         message: `${fault}, so ${effects[role]}`,
         brief: `is down, and ${effects[role]}`,
-        evidence: [{ source: 'status', at: since, text: `it ${fault}` }],
+        evidence: [statusEvidence(`it ${fault}`, since)],
         links: isRemoved ? [] : linksTo('owns', [part]),
       };
-      return isRemoved && hasSuccessor ? [] : { problem, role };
+      return isRemoved && hasStandIn ? [] : { problem, role };
     });
   });
 });

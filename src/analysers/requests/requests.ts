@@ -83,7 +83,7 @@ function refusalLinks(recording: Recording, problem: Problem): Link[] {
   const senders = [problem.object, ...(problem.links ?? []).flatMap((link) => ('to' in link ? link.to : []))];
   const texts = (problem.clues ?? []).map(({ text }) => text.replaceAll('\\"', '"').toLowerCase());
   const quoted = distinct(senders).flatMap(({ uid }) =>
-    during(bySender(recording, uid), problem, 5000).filter(({ refusal }) => isQuotedBy(refusal, texts)),
+    during(bySender(recording, uid), problem, 5000).filter(({ refusal }) => isQuotedBy(recording, refusal, texts)),
   );
   const { namespace, kind, name } = partsOf(problem.object.subject);
   const targets = isLack(problem) ? [['leases'], [kind, name], [kind, undefined]] : [];
@@ -95,12 +95,13 @@ function refusalLinks(recording: Recording, problem: Problem): Link[] {
   ];
 }
 
-function isQuotedBy({ resource, message, isUnauthorised }: Refusal, texts: string[]): boolean {
-  const singular = resource.replace(/(ie|e)?s$/, '');
+function isQuotedBy(recording: Recording, refusal: Refusal, texts: string[]): boolean {
+  const { resource, code, message, isUnauthorised } = refusal;
+  const namesKind = new RegExp(`\\b(${RegExp.escape(resource)}|${RegExp.escape(kindOf(recording, refusal))})\\b`, 'i');
   return texts.some((words) => {
     // A cache that cannot list never syncs, and a lease that cannot be read is never won.
-    const follows = /cache.* sync|sync.* cache/.test(words) || (resource === 'leases' && /lease|leader/.test(words));
-    const isAlluded = /forbidden|403/.test(words) && words.includes(singular);
+    const follows = /cache.* sync|sync.* cache/.test(words) || (resource === 'leases' && /\blease|leader/.test(words));
+    const isAlluded = code === 403 && /forbidden|\b403\b/.test(words) && namesKind.test(words);
     return (isUnauthorised && follows) || isAlluded || words.includes(message.toLowerCase().slice(0, 80));
   });
 }

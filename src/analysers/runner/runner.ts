@@ -5,7 +5,7 @@ import { lastOf, runsOf } from '../../history/spans.ts';
 import { addedTo, perRecording } from '../../recording/recording.ts';
 import type { RunnerSample } from '../../recording/sources/runner.ts';
 import type { Analyser } from '../analyser.ts';
-import { statusEvidence, wordsOf, type Link } from '../problem.ts';
+import { problemAbout, statusEvidence, wordsOf, type Link } from '../problem.ts';
 
 interface Shortage {
   of: string;
@@ -70,11 +70,8 @@ const starvations = perRecording((recording) => {
       if (!text || at - since < lasts) return [];
       const message = `was exhausted${at > since ? ` for ${formatDuration(at - since)}` : ''}: ${text}`;
       const span = { since: since - margin, until: all[index + 1] ? at + margin : Infinity };
-      const told = { reason: 'runner-starved', message, remedy } as const;
-      return {
-        symptom,
-        cause: { ...span, ...told, object: absent(`runner/${of}`), evidence: [statusEvidence(text, at)] },
-      };
+      const about = problemAbout(absent(`runner/${of}`), span, 'runner-starved');
+      return { symptom, cause: { ...about, message, remedy, evidence: [statusEvidence(text, at)] } };
     }),
   );
 });

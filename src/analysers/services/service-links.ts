@@ -50,7 +50,8 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
     // Two labels are as likely to be a domain as a Service with its namespace.
     const isInCluster = !host.includes('.') || /\.svc(\.|$)/.test(host);
     if (!name || !isInCluster || host === 'localhost' || !(unresolved.test(clue.text) || clue.isCertain)) return [];
-    const [object, brief] = [absent(subjectOf(namespace, 'Service', name)), 'does not exist'];
+    const object = absent(subjectOf(namespace, 'Service', name));
+    const brief = 'does not exist';
     const message = `${brief}, so ${host} does not resolve, and ${needer}${nearMisses(recording, namespace, name)}`;
     return implied({ object, reason: 'missing-service', message, brief });
   }
@@ -86,7 +87,8 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
 
 /** Where a Service has endpoints, it is the pod that refuses. */
 function closedPort(recording: Recording, service: Service, port: number | undefined, behind: Ref[], needer: string) {
-  const [object, used] = [only(behind), portUsed(service.last.state, port)];
+  const object = only(behind);
+  const used = portUsed(service.last.state, port);
   if (!object || !used) return undefined;
   const declared = podsOfWorkload(recording, object).flatMap(portsOf);
   const target = declared.findLast(({ name }) => name && name === used.targetPort)?.containerPort ?? used.targetPort;
@@ -97,7 +99,8 @@ function closedPort(recording: Recording, service: Service, port: number | undef
 
 /** `name`, `name.namespace[.svc…]`, or either with the name of a StatefulSet's pod in front. */
 function namesFor(host: string, home?: string): [namespace: string, name: string][] {
-  const [isQualified, labels] = [/\.svc(\.|$)/.test(host), host.replace(/\.svc(\..*)?$/, '').split('.')];
+  const isQualified = /\.svc(\.|$)/.test(host);
+  const labels = host.replace(/\.svc(\..*)?$/, '').split('.');
   const [last = '', before] = labels.toReversed();
   if (isAddress(host) || (!isQualified && labels.length > 3)) return [];
   const atHome: [string, string][] = home && !(isQualified && before) ? [[home, last]] : [];

@@ -3,7 +3,7 @@ import { namesakes, objectsOf } from '../../history/objects.ts';
 import { podsOfWorkload } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import { problemsIn, statusEvidence, type Problem } from '../problem.ts';
 import { serviceFault, servicesOf, workloadsBehind } from './service-faults.ts';
@@ -21,7 +21,7 @@ function deadEnds(recording: Recording): Problem[] {
   return servicesOf(recording).flatMap((service): Problem | [] => {
     const { ref, namespace, since, deletedAt = Infinity, last } = service;
     const { selector, ports = [] } = last.state.spec ?? {};
-    const end = Math.min(deletedAt, recording.endedAt) - 5000;
+    const end = Math.min(deletedAt, seenUntil(recording)) - 5000;
     if (!selector || namespace === 'kube-system' || end - since < 5000) return [];
     const span = { since: end - 5000, until: end };
     // A port that is not declared may still stand in an argument or a variable.

@@ -9,7 +9,7 @@ import { blindSpot, indexed, perRecording, type Recording } from '../../recordin
 import type { Analyser } from '../analyser.ts';
 import { linksTo, problemAbout, statusEvidence, type Link, type Problem } from '../problem.ts';
 
-type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true>;
+type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true> & { storageClass?: Raw<V1StorageClass> };
 
 const noProvisioner = 'kubernetes.io/no-provisioner';
 const classes = 'storageclasses.storage.k8s.io';
@@ -19,13 +19,13 @@ export const storage: Analyser = {
   name: 'storage',
   problems: (recording) =>
     unbound(recording).flatMap((claim): Problem | [] => {
-      if (!waitsForPod(recording, claim)) return problemOf(recording, claim);
+      if (!waitsForPod(claim)) return problemOf(recording, claim);
       return isHopeless(recording, claim) ? { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' } : [];
     }),
   links: (recording, { reason, links = [] }) =>
     (reason === 'unschedulable' ? links : [])
       .flatMap((link) => ('to' in link ? unboundByUid(recording, link.to.uid) : []))
-      .filter((claim) => waitsForPod(recording, claim))
+      .filter(waitsForPod)
       .map((claim): Link => ({
         type: 'mounts',
         implies: { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' },
@@ -33,26 +33,24 @@ export const storage: Analyser = {
 };
 
 const unbound = perRecording((recording): Unbound[] =>
-  objectsOf<Raw<V1PersistentVolumeClaim>>(recording, 'persistentvolumeclaims').flatMap((claim) =>
-    episodesOf(claim, ({ status }) => status?.phase !== 'Bound'),
-  ),
+  objectsOf<Raw<V1PersistentVolumeClaim>>(recording, 'persistentvolumeclaims')
+    .flatMap((claim) => episodesOf(claim, ({ status }) => status?.phase !== 'Bound'))
+    .map((episode) => {
+      const all = namesakes<Raw<V1StorageClass>>(recording, classes, undefined, episode.version.spec?.storageClassName);
+      return { ...episode, storageClass: all.at(-1)?.last.state };
+    }),
 );
 
 const unboundByUid = indexed(unbound, ({ object }) => [object.uid]);
 
-const classOf = (recording: Recording, { version }: Unbound) =>
-  namesakes<Raw<V1StorageClass>>(recording, classes, undefined, version.spec?.storageClassName).at(-1)?.last.state;
+const waitsForPod = ({ storageClass, version }: Unbound): boolean =>
+  storageClass?.volumeBindingMode === 'WaitForFirstConsumer' && !version.metadata.annotations?.[selectedNode];
 
-const waitsForPod = (recording: Recording, claim: Unbound): boolean =>
-  classOf(recording, claim)?.volumeBindingMode === 'WaitForFirstConsumer' &&
-  !claim.version.metadata.annotations?.[selectedNode];
-
-const isLocalPath = (recording: Recording, claim: Unbound): boolean =>
-  classOf(recording, claim)?.provisioner === 'rancher.io/local-path';
+const isLocalPath = ({ storageClass }: Unbound): boolean => storageClass?.provisioner === 'rancher.io/local-path';
 
 /** kind's provisioner makes a folder on one node. */
-const refusedMode = (recording: Recording, claim: Unbound): string | undefined =>
-  claim.version.spec?.accessModes?.find((mode) => mode.endsWith('Many') && isLocalPath(recording, claim));
+const refusedMode = (claim: Unbound): string | undefined =>
+  isLocalPath(claim) ? claim.version.spec?.accessModes?.find((mode) => mode.endsWith('Many')) : undefined;
 
 const volumesFor = (recording: Recording, { version, until }: Unbound) =>
   objectsOf<Raw<V1PersistentVolume>>(recording, 'persistentvolumes')
@@ -60,19 +58,19 @@ const volumesFor = (recording: Recording, { version, until }: Unbound) =>
     .filter((each) => (each.spec?.storageClassName ?? '') === (version.spec?.storageClassName ?? ''));
 
 const isHopeless = (recording: Recording, claim: Unbound): boolean =>
-  (classOf(recording, claim)?.provisioner === noProvisioner || refusedMode(recording, claim) !== undefined) &&
+  (claim.storageClass?.provisioner === noProvisioner || refusedMode(claim) !== undefined) &&
   !volumesFor(recording, claim).some(({ status }) => status?.phase === 'Available');
 
 /** It makes each folder with a helper pod, which is named after the claim's uid. */
 function linksToLocalPath(recording: Recording, claim: Unbound): Link[] {
-  const pods = isLocalPath(recording, claim) ? podsIn(recording, 'local-path-storage') : [];
+  const pods = podsIn(recording, 'local-path-storage');
   const { helpers = [], others = [] } = Object.groupBy(pods, ({ controller }) => (controller ? 'others' : 'helpers'));
   const own = helpers.filter(({ name }) => name.endsWith(claim.object.uid));
   return [...linksTo('owns', own), ...linksTo('controller', distinct(others.map(({ workload }) => workload)))];
 }
 
 function problemOf(recording: Recording, claim: Unbound): Problem {
-  const { object, version, since } = claim;
+  const { object, version, since, storageClass } = claim;
   const { spec, status } = version;
   const name = spec?.storageClassName ?? '';
   const events = eventsAbout(recording, object, claim).filter(({ reason }) => !reason.startsWith('WaitFor'));
@@ -83,18 +81,18 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
     evidence: [event ? eventEvidence(event) : statusEvidence(`its phase is ${status?.phase ?? 'Pending'}`, since)],
     clues: event && [{ text: event.message }],
   });
-  const storageClass = classOf(recording, claim);
   const isStatic = !storageClass || storageClass.provisioner === noProvisioner;
-  const mode = refusedMode(recording, claim);
+  const mode = refusedMode(claim);
   if (mode)
     return {
       ...said(event?.isWarning ? event.message : `kind's provisioner does not support ${mode}`),
       remedy: 'use ReadWriteOnce here, which the pods of one node can share.',
       field: { key: 'accessModes' },
     };
-  const links = linksToLocalPath(recording, claim);
-  if (!isStatic || event?.reason === 'VolumeMismatch')
+  if (!isStatic || event?.reason === 'VolumeMismatch') {
+    const links = isLocalPath(claim) ? linksToLocalPath(recording, claim) : [];
     return { ...said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`), links };
+  }
   const volumes = volumesFor(recording, claim);
   const isBlind = blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) });
   if (name && !storageClass && volumes.length === 0 && !isBlind) {

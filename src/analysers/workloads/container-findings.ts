@@ -2,7 +2,7 @@ import type { Finding, Moment } from '../../base/finding.ts';
 import { clockTime } from '../../base/time.ts';
 import { isExpected } from '../../history/lineage.ts';
 import { containerFault, containersOf } from '../../kube/pod-health.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import { statusEvidence } from '../problem.ts';
 import { hasOutlasted, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
 
@@ -13,7 +13,7 @@ export const containerFindings = (recording: Recording): Omit<Finding, 'check'>[
   workloadEpisodes(recording).flatMap((episodes) => {
     const faults = episodes
       .filter(({ pod, since }) => !isExpected(recording, pod.ref, since))
-      .flatMap((each) => faultsIn(each, recording.endedAt));
+      .flatMap((each) => faultsIn(each, seenUntil(recording)));
     return [...Map.groupBy(faults, ({ container }) => container).values()].flatMap((each) => findingOf(each) ?? []);
   });
 
@@ -24,7 +24,8 @@ function faultsIn(episode: WorkloadEpisode, now: number) {
     // A later episode still shows the exit of an earlier one.
     const hasCrashed = crashes.some((crash) => crash.container.name === container);
     const faulty = all.filter((each) => containerFault(each) && (each.pull ?? hasCrashed));
-    const [first, fault] = [faulty[0], faulty.map(containerFault).at(-1)];
+    const first = faulty[0];
+    const fault = faulty.map(containerFault).at(-1);
     if (!first || !fault) return [];
     // It may be well while its pod is not: a Job's pod runs on, or another container is not ready.
     const well = all[all.findLastIndex((each) => !each.healthy || !hasOutlasted(each, Math.min(until, now))) + 1];

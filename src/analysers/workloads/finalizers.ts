@@ -6,7 +6,8 @@ import { allObjects, objectsOf, servedKinds } from '../../history/objects.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { accessesOf, type Recording } from '../../recording/recording.ts';
+import { accessesOf, seenUntil, type Recording } from '../../recording/recording.ts';
+import { statusEvidence } from '../problem.ts';
 
 // A volume's claim, or an owner, rightly waits out the 30 s that its pods have to stop.
 const stuckAfter = 60_000;
@@ -17,12 +18,12 @@ export function finalizerFindings(recording: Recording): Omit<Finding, 'check'>[
   const stuck = allObjects(recording).flatMap(({ ref, gone, last }) => {
     const { deletionTimestamp = '', finalizers = [] } = last.state.metadata;
     const at = Date.parse(deletionTimestamp) || Infinity;
-    if (gone || finalizers.length === 0 || recording.endedAt - at < stuckAfter || isExpected(recording, ref, at))
+    if (gone || finalizers.length === 0 || seenUntil(recording) - at < stuckAfter || isExpected(recording, ref, at))
       return [];
     return {
       subject: ref.subject,
       outcome: 'warn' as const,
-      message: `has been stuck for ${formatDuration(recording.endedAt - at)} on ${finalizers.join(', ')}`,
+      message: `has been stuck for ${formatDuration(seenUntil(recording) - at)} on ${finalizers.join(', ')}`,
       advice: [`It was deleted at ${clockTime(at)}. Check the controller that should remove the finalizer.`],
       timeline: stays(at),
     };
@@ -49,12 +50,12 @@ export function namespaceFindings(recording: Recording): Omit<Finding, 'check'>[
       ({ type, status, message }) =>
         status === 'True' && (type === 'NamespaceDeletionDiscoveryFailure' || message?.includes('webhook')),
     );
-    if (!failure || gone || recording.endedAt - at < failingFor || isExpected(recording, ref, at)) return [];
+    if (!failure || gone || seenUntil(recording) - at < failingFor || isExpected(recording, ref, at)) return [];
     return {
       subject: ref.subject,
       outcome: 'warn' as const,
       message: 'cannot be deleted, because an API does not answer',
-      evidence: [{ source: 'status' as const, text: conditionText(failure) }],
+      evidence: [statusEvidence(conditionText(failure))],
       advice: ['Remove the APIService or the webhook that it names, or bring back what serves it.'],
       timeline: stays(at),
     };

@@ -6,7 +6,7 @@ import { containersOf, type ContainerState } from '../../kube/pod-health.ts';
 import { isPodReady, type Pod } from '../../kube/pods.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import type { Sighting } from '../../recording/lives.ts';
-import { perRecording } from '../../recording/recording.ts';
+import { perRecording, seenUntil } from '../../recording/recording.ts';
 import { specOf } from './diagnosis.ts';
 
 /** A run of a container that ended although it should not have. */
@@ -43,7 +43,7 @@ const isWell = (pod: SeenPod, version: Pod): boolean =>
 /** Those of each workload. */
 export const workloadEpisodes = perRecording((recording): WorkloadEpisode[][] =>
   [...Map.groupBy(seenPods(recording).values(), ({ workload }) => workload.uid).values()].map((pods) => {
-    const all = pods.map((pod) => ({ pod, episodes: podEpisodes(pod, recording.endedAt) }));
+    const all = pods.map((pod) => ({ pod, episodes: podEpisodes(pod, seenUntil(recording)) }));
     const recoveries = all.flatMap(({ pod, episodes }) => wellSince(pod, episodes) ?? []).sort((a, b) => a - b);
     return all
       .flatMap(({ episodes }) => episodes)
@@ -83,10 +83,8 @@ function otherEndOf({ pod, until, end, crashes }: PodEpisode): number {
 function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
   const episodes: PodEpisode[] = [];
   const counted = new Set<string>();
-  for (const [index, sighting] of pod.sightings.entries()) {
+  for (const [index, sighting] of pod.intact.entries()) {
     const { at, state } = sighting;
-    // How a container ends when its pod is deleted says nothing about its health.
-    if (state.metadata.deletionTimestamp) break;
     const crashes = crashesIn(pod, sighting).filter(({ container, run }) => {
       const key = `${container.name} ${run}`;
       return !counted.has(key) && counted.add(key);
@@ -107,7 +105,8 @@ function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
     if (isWell(pod, state)) Object.assign(episode, { until: at, end: 'recovered' });
   }
 
-  const [last, { deletedAt }] = [episodes.at(-1), pod];
+  const last = episodes.at(-1);
+  const { deletedAt } = pod;
   if (last?.end === 'recovered' && isBetweenCrashes(last, deletedAt ?? endedAt))
     Object.assign(last, { until: Infinity, end: 'none' });
   if (last?.end === 'none' && deletedAt !== undefined) Object.assign(last, { until: deletedAt, end: 'deleted' });
@@ -116,7 +115,7 @@ function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
 
 function isBetweenCrashes({ crashes, pod }: PodEpisode, now: number): boolean {
   const last = crashes.at(-1);
-  const { state } = pod.sightings.findLast(({ state }) => !state.metadata.deletionTimestamp) ?? pod.last;
+  const { state } = pod.intact.at(-1) ?? pod.last;
   return containersOf(state).some((each) => last?.run && each.name === last.container.name && !hasOutlasted(each, now));
 }
 
@@ -132,7 +131,8 @@ function crashesIn(pod: SeenPod, { at, by, state }: Sighting<Pod>): Crash[] {
     if (!exit || exit.reason === 'ContainerStatusUnknown') return [];
     if (exit.code === 0 && (specOf(pod, name)?.isInit || state.spec?.restartPolicy !== 'Always')) return [];
     // A sidecar is stopped when its pod's work is done.
-    if (state.status?.phase === 'Succeeded' && restarts === 0) return [];
+    const phase = state.status?.phase;
+    if (restarts === 0 && (phase === 'Succeeded' || (phase === 'Failed' && specOf(pod, name)?.isSidecar))) return [];
     const run = runningSince ? restarts - 1 : restarts;
     return { at: (by && exit.at) || at, container: { ...container, exit }, run };
   });

@@ -1,14 +1,15 @@
 import { ranked } from '../../base/choice.ts';
 import { eventsAbout } from '../../history/events.ts';
 import { isClusterOwn, podsOfWorkload } from '../../history/pods.ts';
-import { overdueAt, runsOf, skew } from '../../history/spans.ts';
+import { overdueAt, skew } from '../../history/spans.ts';
 import { containersOf } from '../../kube/pod-health.ts';
-import { isPodReady } from '../../kube/pods.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { isPodReady, type Pod } from '../../kube/pods.ts';
+import type { Sighting } from '../../recording/lives.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import type { Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
 import type { Diagnosis } from './diagnosis.ts';
-import { runsToCompletion, workloadEpisodes, type WorkloadEpisode } from './pod-episodes.ts';
+import { runsToCompletion, workloadEpisodes, type Crash, type WorkloadEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
 import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
 
@@ -30,36 +31,45 @@ function isPartOfClustersStart(recording: Recording, { pod, resolvedAt, crashes,
 }
 
 export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
-  const { pod, sightings, crashes } = episode;
+  const { pod, sightings, end } = episode;
   // One that got well is told by what held it up, and not by the last moment of its start.
-  const held = sightings.findLast(({ state }) => containersOf(state).some(({ pull }) => pull));
-  const { state: version } = (episode.end === 'recovered' ? held : undefined) ?? sightings.at(-1) ?? pod.last;
+  const isPulling = ({ state }: Sighting<Pod>) => containersOf(state).some(({ pull }) => pull);
+  const held = end === 'recovered' ? sightings.findLast(isPulling) : undefined;
+  const { state: version } = held ?? sightings.at(-1) ?? pod.last;
   const events = eventsAbout(recording, pod, episode);
-  const stateOf = (container?: string) => containersOf(version).find(({ name }) => name === container);
-  const crash = crashes.findLast(({ container }) => stateOf(container.name)?.healthy === false) ?? crashes.at(-1);
-  // A container that crashed at first and has long been running, but not ready, has another problem now.
-  const running =
-    Math.min(episode.until, recording.endedAt) - Date.parse(stateOf(crash?.container.name)?.runningSince ?? '');
-  const isPast = episode.end !== 'recovered' && running > 1.5 * (crash?.container.exit.ranFor ?? 0) + 20_000;
-  return (
+  const unstarted =
     evictionFault(recording, pod, version) ??
     schedulingFault(recording, pod, version) ??
     pullFault(recording, episode, version) ??
-    creationFault(recording, pod, version, events) ??
-    (crash && !isPast
-      ? crashFault(recording, pod, crash, crashCount, events)
-      : unreadyFault(recording, episode, version, events))
-  );
+    creationFault(recording, pod, version, events);
+  if (unstarted) return unstarted;
+  const crash = presentCrash(recording, episode, version);
+  return crash
+    ? crashFault(recording, pod, crash, crashCount, events)
+    : unreadyFault(recording, episode, version, events);
+}
+
+/** A container that crashed at first and has long been running, but not ready, has another problem now. */
+function presentCrash(recording: Recording, { crashes, until, end }: WorkloadEpisode, version: Pod) {
+  const stateOf = ({ container }: Crash) => containersOf(version).find(({ name }) => name === container.name);
+  const crash = crashes.findLast((each) => stateOf(each)?.healthy === false) ?? crashes.at(-1);
+  if (!crash || end === 'recovered') return crash;
+  const running = Math.min(until, seenUntil(recording)) - Date.parse(stateOf(crash)?.runningSince ?? '');
+  return running > 1.5 * crash.container.exit.ranFor + 20_000 ? undefined : crash;
 }
 
 /** Episodes that overlap are one problem, and so is what recurs from pod to pod, as an eviction does. */
 function joined(episodes: WorkloadEpisode[]) {
-  let until = -Infinity;
-  const inOrder = episodes.toSorted((a, b) => a.since - b.since);
-  return runsOf(inOrder, ({ since, end }, before) => {
-    until = Math.max(until, before.resolvedAt);
-    return since <= until + skew || (end === 'failed' && before.end === 'failed');
-  });
+  const runs: { episodes: [WorkloadEpisode, ...WorkloadEpisode[]]; until: number }[] = [];
+  for (const episode of episodes.toSorted((a, b) => a.since - b.since)) {
+    const run = runs.at(-1);
+    const recurs = episode.end === 'failed' && run?.episodes.at(-1)?.end === 'failed';
+    if (run && (recurs || episode.since <= run.until + skew)) {
+      run.episodes.push(episode);
+      run.until = Math.max(run.until, episode.resolvedAt);
+    } else runs.push({ episodes: [episode], until: episode.resolvedAt });
+  }
+  return runs.map((run) => run.episodes);
 }
 
 function problemOf(recording: Recording, run: [WorkloadEpisode, ...WorkloadEpisode[]]): Problem {

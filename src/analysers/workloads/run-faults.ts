@@ -6,7 +6,7 @@ import type { SeenPod } from '../../history/pods.ts';
 import { containersOf } from '../../kube/pod-health.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import { evidenceOf, statusEvidence, type Clue } from '../problem.ts';
 import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
 import { runsToCompletion, type Crash, type PodEpisode } from './pod-episodes.ts';
@@ -36,7 +36,8 @@ export function crashFault(
 ): Diagnosis {
   const { name, exit } = crash.container;
   const exitMessage = exit.message && oneLine(exit.message, 1000);
-  const [spec, where] = [specOf(pod, name), inContainer(pod, name)];
+  const spec = specOf(pod, name);
+  const where = inContainer(pod, name);
   const logs = logsOf(recording, pod.uid, name).filter(({ run }) => run <= crash.run);
   const log = logs.findLast(({ tail }) => tail.length > 0);
   const ending = `${name} exited with ${exit.code} (${exit.reason ?? 'no reason'})`;
@@ -144,7 +145,7 @@ export function unreadyFault(recording: Recording, episode: PodEpisode, version:
   const spec = specOf(pod, container.name);
   const delay = spec?.[`${probe}Probe`]?.initialDelaySeconds ?? 0;
   const isDelayed =
-    Date.parse(container.runningSince ?? '') + 1000 * delay > Math.min(episode.until, recording.endedAt);
+    Date.parse(container.runningSince ?? '') + 1000 * delay > Math.min(episode.until, seenUntil(recording));
   const idle = isDelayed && delay > 0 ? `has not run yet, since its initialDelaySeconds is ${delay}` : 'has not passed';
   const why = `its ${probe} probe${asks(spec, probe)} ${failure ? `fails${probeAnswer(failure)}` : idle}`;
   // An answer such as 404 is about the probe itself, whatever else the pod waits for.

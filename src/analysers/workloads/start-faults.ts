@@ -116,7 +116,8 @@ export function creationFault(
   // The kubelet's summary of all volumes says less than its word on the one that fails.
   const warnings = events.filter(({ isWarning, reason }) => isWarning && reason !== 'FailedScheduling');
   const event = warnings.findLast(({ message }) => !/timed out waiting/.test(message)) ?? warnings.at(-1);
-  const [brief, evidence] = ['cannot start', warnings.slice(-3).map(eventEvidence)];
+  const brief = 'cannot start';
+  const evidence = warnings.slice(-3).map(eventEvidence);
   if (event)
     return {
       reason: 'pod-setup',

@@ -1,6 +1,6 @@
 import { isClusterOwn, podsOfWorkload } from '../../history/pods.ts';
 import { isPodReady } from '../../kube/pods.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import type { Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
@@ -28,7 +28,7 @@ const ownStart = 45_000;
 /** The cluster is handed over once one pod of CoreDNS serves, so a job that fails at once finds the other starting. */
 function isOwnStart(recording: Recording, problem: Problem): boolean {
   const { object, since, until } = problem;
-  if (!traitsOf(problem).isTransitional || until !== Infinity || recording.endedAt - since > ownStart) return false;
+  if (!traitsOf(problem).isTransitional || until !== Infinity || seenUntil(recording) - since > ownStart) return false;
   return podsOfWorkload(recording, object).some(
     (pod) => !pod.gone && isPodReady(pod.last.state) && isClusterOwn(recording, pod),
   );

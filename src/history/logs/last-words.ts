@@ -12,7 +12,8 @@ const weights = { fatal: 6, error: 3, unlevelled: 2, warning: 1, info: 1, vague:
 
 /** The failure that best explains why the program ended then, or else its last line. */
 export function lastWordsOf(statements: Statement[], end = statements.at(-1)?.at ?? 0) {
-  const [suspect, last] = [statements.reduce(suspectAfter, undefined), statements.at(-1)];
+  const suspect = statements.reduce(suspectAfter, undefined);
+  const last = statements.at(-1);
   if (suspect && !isOutlived(suspect, end)) return { ...suspect.statement, saysWhy: true };
   return last && { ...last, saysWhy: false };
 }

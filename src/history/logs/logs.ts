@@ -11,22 +11,21 @@ import type { LoggedError, LogLine, RunLog } from './run-log.ts';
 
 /** All that one run of one container has logged. */
 export const wholeLogs = perRecording((recording): LogPiece[] => {
-  return [...Map.groupBy(addedTo<LogPiece>(recording, { name: 'logs' }), ({ key }) => key).values()].flatMap(
-    (entries) => {
-      const all = entries.map(({ data }) => data);
-      const last = all.at(-1);
-      // A read of the cluster itself, after the recorder has died, brings the same lines again.
-      let readUntil = -Infinity;
-      const news = all.map(({ lines, times }) => {
-        const from = (times[0] ?? Infinity) < readUntil - 1000 ? times.findLastIndex((at) => at <= readUntil) + 1 : 0;
-        readUntil = Math.max(readUntil, times.at(-1) ?? readUntil);
-        return { lines: lines.slice(from), times: times.slice(from) };
-      });
-      return last
-        ? { ...last, lines: news.flatMap(({ lines }) => lines), times: news.flatMap(({ times }) => times) }
-        : [];
-    },
-  );
+  const { readDirectlyAt = Infinity } = recording;
+  const logs = new Map<string, LogPiece>();
+  for (const { at, key, data } of addedTo<LogPiece>(recording, { name: 'logs' })) {
+    const { lines = [], times = [] } = logs.get(key) ?? {};
+    // A read of the cluster itself, after the recorder has died, brings the same lines again.
+    const readUntil = times.at(-1) ?? -Infinity;
+    const isAgain = at >= readDirectlyAt || (data.times[0] ?? Infinity) < readUntil - 1000;
+    for (const [index, time] of data.times.entries()) {
+      if (isAgain && time <= readUntil) continue;
+      lines.push(data.lines[index] ?? '');
+      times.push(time);
+    }
+    logs.set(key, { ...data, lines, times });
+  }
+  return [...logs.values()];
 });
 
 export const runLogs = perRecording((recording): RunLog[] => [
@@ -41,9 +40,11 @@ export const runLogs = perRecording((recording): RunLog[] => [
 ]);
 
 function endOf({ sightings }: SeenPod, { container, run }: Pick<LogPiece, 'container' | 'run'>): number | undefined {
-  const states = sightings.flatMap(({ state }) => containersOf(state)).filter(({ name }) => name === container);
-  return states.findLast(({ restarts, runningSince, exit }) => exit?.at && restarts - (runningSince ? 1 : 0) === run)
-    ?.exit?.at;
+  for (const { state } of sightings.toReversed()) {
+    const { restarts = NaN, runningSince, exit } = containersOf(state).find(({ name }) => name === container) ?? {};
+    if (exit?.at && restarts - (runningSince ? 1 : 0) === run) return exit.at;
+  }
+  return undefined;
 }
 
 const byPod = indexed(runLogs, ({ uid }) => [uid]);

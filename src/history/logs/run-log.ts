@@ -1,13 +1,10 @@
+import type { LogPiece } from '../../recording/sources/logs/runs.ts';
+
 // Times are milliseconds since the epoch. A text is one line, and for a structured line its message and its error.
 
 /** What one run of one container has said. */
-export interface RunLog {
-  /** The pod's. */
-  uid: string;
-  container: string;
-  /** The restart count that it ran with. */
-  run: number;
-  /** Its last different lines, the oldest first. */
+export interface RunLog extends Omit<LogPiece, 'lines' | 'times'> {
+  /** Its last different lines, the oldest first. With none, and nothing `unread`, it said nothing in words. */
   tail: LogLine[];
   /** The line that best says why the program would have ended here, which is rarely the last. */
   lastWords?: LogLine & {
@@ -19,8 +16,6 @@ export interface RunLog {
   warnings?: LoggedError[];
   /** The lines in which a controller says what it is reconciling, as `[namespace/]name`. */
   named?: (LogLine & { name: string })[];
-  /** Why some or all of its log was not read. Without this, an empty tail means that it said nothing in words. */
-  unread?: string;
 }
 
 export interface LogLine {

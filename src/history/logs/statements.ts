@@ -55,7 +55,8 @@ export function statementsOf(lines: Iterable<[at: number, line: string]>): State
   let open: Statement | undefined;
   let within: 'traceback' | 'usage' | 'key' | undefined;
   /** The exception that the open one's next cause would have led to, and how many indented lines may still add to it. */
-  let [effect, sequels] = ['', 0];
+  let effect = '';
+  let sequels = 0;
   let lastAt = 0;
 
   function add(at: number, raw: string): void {

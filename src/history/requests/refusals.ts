@@ -19,21 +19,17 @@ export interface Refusal extends RequestTarget, Recurrence {
   succeededAt?: number;
   /** When the same request began to be refused for another reason, if it has. */
   changedAt?: number;
+  /** It stands for requests for several names, so that any of them may settle it. */
+  names: 'one' | 'generated' | 'any';
 }
 
 /** Beyond this many for one user, verb and resource in a namespace, the rest are folded into one. */
 const mostAlike = 50;
 
-interface Folded {
-  refusal: Refusal;
-  /** It stands for requests for several names, so that any of them may settle it. */
-  names: 'one' | 'generated' | 'any';
-}
-
 /** Folds failed requests, and notes when the same request goes through. */
 export const refusalsOf = perRecording((recording): Refusal[] => {
   /** By sender, verb and resource; then by pod, name and cause. */
-  const folded = new Map<string, Map<string, Folded>>();
+  const folded = new Map<string, Map<string, Refusal>>();
   const served = new Set<string>();
   for (const request of requestsOf(recording)) {
     const { code, failure, name, by, verb } = request;
@@ -45,27 +41,26 @@ export const refusalsOf = perRecording((recording): Refusal[] => {
     if (folded.size > 0) settle(folded, request, isRefused);
     if (!isRefused) continue;
     const group = groupOf(by.user || strangerOf(request), verb, request);
-    folded.set(group, withRefusal(folded.get(group) ?? new Map<string, Folded>(), request));
+    folded.set(group, withRefusal(folded.get(group) ?? new Map<string, Refusal>(), request));
   }
-  return [...folded.values()].flatMap((alike) => [...alike.values()].map(({ refusal }) => refusal));
+  return [...folded.values()].flatMap((alike) => [...alike.values()]);
 });
 
-function withRefusal(alike: Map<string, Folded>, request: Sent): Map<string, Folded> {
+function withRefusal(alike: Map<string, Refusal>, request: Sent): Map<string, Refusal> {
   const { at, by, verb, group, version, resource, subresource, namespace, name, code, decision, failure } = request;
   const message = shortened(failure?.message || wordsFor(code), 1000);
   const exact = [by.podUid, by.program, stemOf(name ?? ''), code, causeOf(message, name)].join(' ');
   const likeness = alike.has(exact) || alike.size < mostAlike ? exact : 'the rest';
   const earlier = alike.get(likeness);
-  for (const { refusal } of alike.values()) if (refusal.name === name && refusal.lastAt < at) refusal.changedAt ??= at;
+  for (const refusal of alike.values()) if (refusal.name === name && refusal.lastAt < at) refusal.changedAt ??= at;
   const target = { group, version, resource, subresource, namespace, name };
   const isUnauthorised = decision === 'forbid';
-  const refusal = { ...target, ...recur(earlier?.refusal, request), by, verb, code, isUnauthorised, message };
-  const names =
-    likeness !== exact ? 'any' : earlier && earlier.refusal.name !== name ? 'generated' : (earlier?.names ?? 'one');
-  return alike.set(likeness, { refusal, names });
+  const refusal = { ...target, ...recur(earlier, request), by, verb, code, isUnauthorised, message };
+  const names = likeness !== exact ? 'any' : earlier && earlier.name !== name ? 'generated' : (earlier?.names ?? 'one');
+  return alike.set(likeness, { ...refusal, names });
 }
 
-function settle(folded: Map<string, Map<string, Folded>>, request: Sent, isRefused: boolean): void {
+function settle(folded: Map<string, Map<string, Refusal>>, request: Sent, isRefused: boolean): void {
   const { at, lastAt = at, by, verb, query } = request;
   const verbs = [verb];
   // Such a watch takes the place of a list.
@@ -73,8 +68,8 @@ function settle(folded: Map<string, Map<string, Folded>>, request: Sent, isRefus
   if (verb === 'update' || verb === 'patch') verbs.push('create');
   for (const sender of [by.user, strangerOf(request)])
     for (const each of verbs.flatMap((verb) => [...(folded.get(groupOf(sender, verb, request))?.values() ?? [])]))
-      if (lastAt >= each.refusal.lastAt && isAbout(each, request) && overcomes(request, isRefused, each.refusal))
-        each.refusal.succeededAt ??= Math.max(at, each.refusal.lastAt);
+      if (lastAt >= each.lastAt && isAbout(each, request) && overcomes(request, isRefused, each))
+        each.succeededAt ??= Math.max(at, each.lastAt);
 }
 
 /** Whether the request got past what stopped the earlier one. */
@@ -86,11 +81,11 @@ function overcomes(request: Sent, isRefused: boolean, earlier: Refusal): boolean
   return code < 400 || (!isRefused && isAbsence(request));
 }
 
-function isAbout({ names, refusal }: Folded, { name }: Sent): boolean {
-  if (names === 'generated') return stemOf(refusal.name ?? '') === stemOf(name ?? '');
+function isAbout(refusal: Refusal, { name }: Sent): boolean {
+  if (refusal.names === 'generated') return stemOf(refusal.name ?? '') === stemOf(name ?? '');
   // A create is authorised before its body, which has the name, is read. The log never names one with a generateName.
   const isNameless = refusal.name === undefined && (refusal.verb !== 'create' || !generatedNameIn(refusal.message));
-  return names === 'any' || isNameless || refusal.name === name;
+  return refusal.names === 'any' || isNameless || refusal.name === name;
 }
 
 const groupOf = (sender: string, verb: string, { group, resource, subresource, namespace }: Sent): string =>

@@ -144,7 +144,8 @@ function objectWriter(old: Recording, entries: SourceEntry[]) {
   }
 
   function write({ uid, at, by, resource }: Place, facts: Facts, skeleton: Skeleton & { kind?: string }): void {
-    const [{ owner, subject }, earlier] = [facts, written.get(uid) ?? []];
+    const { owner, subject } = facts;
+    const earlier = written.get(uid) ?? [];
     const reference = owner && { kind: kindOf(owner), name: partsOf(owner).name, uid: uidOf(owner, at) };
     const ownerReferences = reference && [{ ...reference, controller: true }];
     const deletedAt = Date.parse(earlier.at(-1)?.data.metadata.deletionTimestamp ?? '') || at;

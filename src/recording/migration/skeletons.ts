@@ -127,7 +127,8 @@ function event(digest: Digests['events'], { kindOf }: Beside): Skeleton {
 function releaseEvent(digest: Digests['helmrelease-events'], beside: Beside): Skeleton {
   const { name, reason, remediation, cause = '', time = '' } = digest;
   const message = remediation ? `uninstall remediation: ${cause}` : cause;
-  const [subject, isWarning] = [name.replace('/', '/helmrelease/'), reason.endsWith('Failed')];
+  const subject = name.replace('/', '/helmrelease/');
+  const isWarning = reason.endsWith('Failed');
   return event({ ...digest, subject, message, isWarning, lastAt: Date.parse(time) }, beside);
 }
 

@@ -35,7 +35,8 @@ function resourceOf(group: string, version: string, names: Names, namespaced: bo
 
 /** Undefined until the kind is served. */
 function definedBy(definition: Definition): Resource | undefined {
-  const [{ spec, status }, version] = [definition, storedVersionOf(definition)?.name];
+  const { spec, status } = definition;
+  const version = storedVersionOf(definition)?.name;
   const isServed = status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True');
   return isServed && version ? resourceOf(spec.group, version, spec.names, spec.scope === 'Namespaced') : undefined;
 }
@@ -69,7 +70,8 @@ function openKinds(api: Api, kinds: Notes<Resource>, scope: Scope): Reader {
   essential.forEach(watch);
   scope.listen<Definition>({ name: sourceOfKind(qualifiedPlural(definitions)) }, (entry) => {
     if (entry.type !== 'seen' && entry.type !== 'gone') return;
-    const [earlier, resource] = [defined.get(entry.key), 'data' in entry && definedBy(entry.data)];
+    const earlier = defined.get(entry.key);
+    const resource = 'data' in entry && definedBy(entry.data);
     defined.delete(entry.key);
     if (resource) {
       defined.set(entry.key, resource);
@@ -106,7 +108,8 @@ function openKinds(api: Api, kinds: Notes<Resource>, scope: Scope): Reader {
   }
 
   function watch(resource: Resource): void {
-    const [name, { apiVersion, kind }] = [qualifiedPlural(resource), resource];
+    const name = qualifiedPlural(resource);
+    const { apiVersion, kind } = resource;
     if (watches.get(name)?.resource.version === resource.version) return;
     watches.get(name)?.stop.abort();
     const source = watchedSource({

@@ -6,7 +6,7 @@ import { LogGone, readLog } from '../../../kube/logs.ts';
 import { lineLimit, preciseTime } from './cri-log.ts';
 import { addLine, passedOver, type Feed, type Run, type Runs } from './runs.ts';
 
-// The kubelet counts a long line as one for each 16 KiB. What is past the bytes comes with the next round.
+// The kubelet counts a long line as one for each 16 KiB. What is past the bytes comes with the next request.
 const limits = { tailLines: 5000, limitBytes: 8 * mebibyte, within: 5000 };
 
 /** Of the running containers, so many are read in a round, each in its turn. */
@@ -27,7 +27,12 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
       // By now the name may be another pod's, and no request reaches further back than one run.
       if (behind > 1) throw new LogGone();
       const request = { ...limits, container, previous: behind === 1, sinceTime, timestamps: true, signal };
-      addLines(run, await readLog(api, { metadata: { namespace, name } }, request));
+      const text = await readLog(api, { metadata: { namespace, name } }, request);
+      const isCut = Buffer.byteLength(text) >= limits.limitBytes;
+      addLines(run, text, hasEnded && !isCut);
+      // No later round asks for a run that has ended.
+      if (hasEnded && isCut && run.readUntil > readUntil) return await read(run, signal);
+      if (hasEnded && isCut) run.unread = passedOver;
     } catch (error) {
       const isGone = error instanceof LogGone || (error instanceof ApiError && [400, 404].includes(error.code));
       if (!isGone) return void failures.set(run, error);
@@ -52,14 +57,15 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
   };
 }
 
-function addLines(run: Run, text: string): void {
+function addLines(run: Run, text: string, isComplete?: boolean): void {
   // What follows the last newline is not a whole line yet.
-  const lines = text.split('\n').slice(0, run.hasEnded ? undefined : -1);
+  const lines = text.split('\n').slice(0, isComplete ? undefined : -1);
   const timeOf = (line = '') => preciseTime(line.slice(0, Math.max(0, line.indexOf(' '))));
   if (lines.length >= limits.tailLines && timeOf(lines[0]) > run.readUntil) run.unread = passedOver;
   run.resumedAt = run.readUntil;
   for (const line of lines) {
-    const [at, start] = [timeOf(line), line.indexOf(' ') + 1];
+    const at = timeOf(line);
+    const start = line.indexOf(' ') + 1;
     // A slice would keep the whole answer in memory.
     if (!Number.isNaN(at)) addLine(run, at, structuredClone(line.slice(start, start + lineLimit)));
   }

@@ -2,6 +2,7 @@
 export const lineLimit = 64 * 1024;
 
 const newline = 0x0a;
+const notYetKnown = '';
 
 /** Milliseconds since the epoch with their fraction, which tells the lines of one millisecond apart. */
 export function preciseTime(stamp: string): number {
@@ -17,8 +18,8 @@ export class CriLog {
   readonly #emit: (at: number, line: string) => void;
   #rest = Buffer.alloc(0);
   readonly #partial = new Map<string, Buffer>();
-  /** After a skip: the streams that have ended a line since. The end of a line may be the end of a credential. */
-  #inStep: Set<string> | undefined;
+  /** After a skip, the stream whose line may have lost its start. What is left may be the end of a credential. */
+  #cutStream: string | undefined;
 
   constructor(emit: (at: number, line: string) => void) {
     this.#emit = emit;
@@ -35,7 +36,7 @@ export class CriLog {
   skip(): void {
     this.#rest = Buffer.alloc(0);
     this.#partial.clear();
-    this.#inStep = new Set();
+    this.#cutStream = notYetKnown;
   }
 
   #record(bytes: Buffer, start: number, end: number): void {
@@ -43,10 +44,10 @@ export class CriLog {
     const [header, stamp = '', stream = '', tag] = /^(\S+) (stdout|stderr) ([PF])\S* ?/.exec(head) ?? [];
     if (header === undefined) return;
     const from = start + header.length;
-    if (this.#inStep && !this.#inStep.has(stream)) {
-      // The records of one line follow each other, so only the first line of all can have lost its start.
-      if (tag === 'F') this.#inStep.add(stream);
-      if (tag === 'P' || this.#inStep.size === 1) return;
+    // The records of one line follow each other, so only the first line of all can have lost its start.
+    if (this.#cutStream === notYetKnown || this.#cutStream === stream) {
+      this.#cutStream = tag === 'F' ? undefined : stream;
+      return;
     }
     const before = this.#partial.get(stream);
     const text = bytes.subarray(from, Math.min(end, from + lineLimit - (before?.length ?? 0)));

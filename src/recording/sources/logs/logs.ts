@@ -33,7 +33,8 @@ interface Lane extends Feed {
 }
 
 function openLogs(api: Api, notes: Notes<LogPiece>, scope: Scope) {
-  const [runs, nodes] = [new Runs(), scope.session?.nodes.map(({ name }) => name) ?? []];
+  const runs = new Runs();
+  const nodes = scope.session?.nodes.map(({ name }) => name) ?? [];
   const others = apiFeed(api, (node) => !nodes.includes(node), runs);
   const feeds = [...nodes.map((node) => nodeFeed(scope.env, node, runs)), others];
   const lanes = feeds.map((feed): Lane => ({ ...feed, inTurn: pLimit(1) }));

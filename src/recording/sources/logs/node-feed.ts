@@ -58,7 +58,8 @@ export function nodeFeed(env: Environment, node: string, runs: Runs): Feed {
   }
 
   async function read(signal: AbortSignal): Promise<void> {
-    const [ended, quiet] = [runs.on(covers).filter(({ hasEnded }) => hasEnded), new AbortController()];
+    const ended = runs.on(covers).filter(({ hasEnded }) => hasEnded);
+    const quiet = new AbortController();
     const stop = AbortSignal.any([signal, quiet.signal]);
     silence = setTimeout(() => quiet.abort(new Error(`no answer in ${formatDuration(silenceLimit)}`)), silenceLimit);
     try {

@@ -99,7 +99,9 @@ export class Runs {
     if (entry.type !== 'seen') return undefined;
     const { key: uid, data: pod } = entry;
     const statuses = [...containerStatuses(pod), ...(pod.status?.ephemeralContainerStatuses ?? [])];
-    const [name, node, containers] = [qualifiedName(pod), pod.spec?.nodeName, statuses.map(containerState)];
+    const name = qualifiedName(pod);
+    const node = pod.spec?.nodeName;
+    const containers = statuses.map(containerState);
     this.#pods.set(uid, { name, node, containers });
     if (node === undefined || (controlPlanePods(node).includes(name) && !containers.some(({ exit }) => exit)))
       return undefined;
