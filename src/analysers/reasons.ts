@@ -32,6 +32,7 @@ const crash = { ...blocks, isNews: true, backOff: 300 } as const;
 const circumstance = { ...doubtful, isNews: true, isShared: true } as const;
 const requeued = { backOff: 45, isOwnState: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
+const inGrace = { ...doubtful, isOfDeletion: true, explains: ['waited', 'polled', 'deletion'] } satisfies Traits;
 const heldOnPurpose = { ...doubtful, explains: ['waited', 'owns'] } satisfies Traits;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
 const hindrance = { impact: 'harmless', explains: ['suspects', 'meanwhile', 'hinders'] } satisfies Traits;
@@ -61,7 +62,7 @@ const reasons = {
   'readiness-probe': { ...starting, backOff: 30 },
   'not-ready': { ...starting, backOff: 30 },
   unfinished: { ...starting, backOff: 30 },
-  'unfinished:suspended': heldOnPurpose,
+  'unfinished:held': heldOnPurpose,
   crash,
   exits: crash,
   'out-of-memory': crash,
@@ -75,6 +76,7 @@ const reasons = {
   'pods-refused': { ...blocks, backOff: 1000 },
   'job-failed': blocks,
   'incomplete-rollout': starting,
+  'incomplete-rollout:held': heldOnPurpose,
   'missing-object': doubtful,
   'cannot-autoscale': { impact: 'harmless', isTransitional: true, explains: ['waited'] },
 
@@ -115,8 +117,11 @@ const reasons = {
 
   // Deletions
   'stuck-finalizer': stuck,
+  'stuck-finalizer:in-grace': inGrace,
   'stuck-terminating': stuck,
+  'stuck-terminating:in-grace': inGrace,
   'stuck-namespace': stuck,
+  'stuck-namespace:in-grace': inGrace,
 
   // Requests and logs
   ...refused('forbidden'),

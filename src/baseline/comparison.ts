@@ -63,11 +63,20 @@ export class Comparison {
     return this.green.waits.some((each) => this.keyOf(each) === this.keyOf(place));
   }
 
-  /** What the server said when it refused the same write in the green run of that test. */
-  refusalOf(test: string | undefined, write: Write): string | undefined {
-    const { start = 0, end = Infinity } = this.green.tests.find(({ name }) => name === test) ?? {};
-    return this.green.refusals.findLast(
-      (each) => each.at >= start && each.at <= end && this.keyOf(each) === this.keyOf(write),
+  /** The green run had a write to the same object refused. */
+  hasRefusal(write: Write): boolean {
+    return this.green.refusals.some((each) => this.keyOf(each) === this.keyOf(write));
+  }
+
+  /** What the server said when it refused the last of the test's writes in the green run, after as many to that object. */
+  refusalOf(test: string | undefined, writes: Write[]): string | undefined {
+    const [last, window] = [writes.at(-1), this.green.tests.find(({ name }) => name === test)];
+    const { start = 0, end = Infinity } = window ?? {};
+    const alike = <T extends Place & { at: number }>(all: T[], since: number, until: number) =>
+      all.filter((each) => last && each.at >= since && each.at <= until && this.keyOf(each) === this.keyOf(last));
+    const earlier = alike(window ? writes : this.red.writes, 0, last?.at ?? 0).length - 1;
+    return alike(this.green.refusals, start, end).find(
+      ({ at }) => alike(this.green.writes, start, at).length === earlier,
     )?.message;
   }
 

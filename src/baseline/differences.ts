@@ -79,7 +79,7 @@ export function differencesOfScene(
   const stretch = comparison.stretchFor(test, writes, answered);
   const last = writes.at(-1);
   // Its write was the last thing that the test did.
-  const refusal = last && isWrite(scene.look.request) && comparison.refusalOf(test, last);
+  const refusal = last && isWrite(scene.look.request) && comparison.refusalOf(test, writes);
   if (refusal) return { sentences: [`In the last green run that write was refused: ${refusal}`], evidence: [] };
   if (!stretch || !last) return { sentences: [], evidence: [] };
   const redSpan = { since: writes[Math.min(answered, writes.length - 1)]?.at ?? last.at, until: scene.until };

@@ -19,8 +19,9 @@ const namespacesOf = ({ writes, objects }: Run): Set<string> =>
     ),
   );
 
+// An address, a uid, a time, a hash, and a short commit or the number of a run, as in an image's tag.
 const generated =
-  /\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[\da-f]{8}-[\da-f-]{27}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\da-f]{12,}\b/g;
+  /\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[\da-f]{8}-[\da-f-]{27}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b[\da-f]{12,}\b|(?<=:(?:[\w.-]{0,60}[-.]g?)?)[\da-f]{7,}\b/g;
 
 /**
  * Gives a name or a text without what differs from run to run. Nothing has to know how a suite makes up its names: a part

@@ -166,7 +166,7 @@ export function explain(recording: Recording, question: Question = {}, method: M
 /** Only a green run shows that no test asks for a refusal. */
 const newRefusals = (recording: Recording, comparison: Comparison): Failure[] =>
   refusedWrites(recording)
-    .filter((write) => isRefusal(write) && comparison.refusalOf(undefined, writeOf(write)) === undefined)
+    .filter((write) => isRefusal(write) && !comparison.hasRefusal(writeOf(write)))
     .map((write) => asFailure(recording, write));
 
 /** What a test saw at one look, or saw only begin, may yet resolve itself. */

@@ -2,6 +2,7 @@ import { linkTypes, type LinkType } from '../analysers/link-types.ts';
 import type { Implied, Link, Problem } from '../analysers/problem.ts';
 import { traitsOf } from '../analysers/reasons.ts';
 import { beforeLastStep, isDeletion } from '../failures/job-requests.ts';
+import { watchLag } from '../failures/looks.ts';
 import { mayBeProvoked } from '../failures/waits.ts';
 import { holdersOf, isExpected } from '../history/lineage.ts';
 import type { Ref } from '../history/objects.ts';
@@ -158,6 +159,9 @@ function isInTime(cause: Settled, problem: Settled, type: LinkType): boolean {
       const since = Math.min(problem.since, writes[beforeLastStep(writes)]?.at ?? Infinity);
       return cause.since >= since && cause.since <= problem.until;
     }
+    // The wait for that has succeeded, and the next assertion has failed.
+    if (problem.failure?.scene?.sawChange && cause.ending === 'over' && cause.until <= problem.until + watchLag)
+      return false;
     // The clean-up after a failure begins at once.
     const hadBegun = cause.since < problem.until + (traitsOf(cause).isOfDeletion ? 0 : 1000);
     // A passing test may stop looking at what is still on its way.

@@ -50,7 +50,16 @@ export function assertedLook(
     Boolean(look.request.name),
     look.until,
   ];
-  const [best] = ranked(looks, (look) => [wasGivenUp(recording, look) && isNamed(look), ...keysOf(look)]);
+  // After a long silence the test has gone on to something outside the cluster.
+  const end = Math.min(cleanUp, test.end);
+  const times = [...requests.map(({ at, lastAt = at }) => lastAt).filter((at) => at < end), end].sort((a, b) => a - b);
+  const resumedAt = times.findLast((at, index) => at - (times[index - 1] ?? at) > 5000) ?? 0;
+  const isCurrent = (look: Look) =>
+    test.timing !== 'exact' || look.until >= resumedAt || isNamed(look) || wasGivenUp(recording, look);
+  const [best] = ranked(looks.filter(isCurrent), (look) => [
+    wasGivenUp(recording, look) && isNamed(look),
+    ...keysOf(look),
+  ]);
   // A script may fail for any reason, long after its last read.
   return best && (scope === 'test' || wasGivenUp(recording, best) || (isNamed(best) && test.end - best.until < 5000))
     ? best

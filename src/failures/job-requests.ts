@@ -9,9 +9,10 @@ import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 
 /** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
 export const requestsOfTheJob = perRecording((recording) => {
-  const all = requestsOf(recording).filter(
+  const outside = requestsOf(recording).filter(
     ({ by, resource }) => !by.podUid && !isKubernetes(by) && !/^(events|leases|\w+reviews)$/.test(resource),
   );
+  const all = outside.filter(({ by }) => !localOperators(recording).has(by.program)).map(withPlainName);
   // Of reads that were noted as one, either the first or the last may be such a sequel.
   const byEnd = all.toSorted((a, b) => (a.lastAt ?? a.at) - (b.lastAt ?? b.at));
   const sequels = new Set([all, byEnd].flatMap((each) => each.filter(followsAbsence)));
@@ -20,6 +21,28 @@ export const requestsOfTheJob = perRecording((recording) => {
     .flatMap(unfolded)
     .sort((a, b) => a.at - b.at);
 });
+
+/** Programs that run outside the cluster, as with `make run`, and do what only an operator does: watch a whole kind and write its status. */
+export const localOperators = perRecording((recording) => {
+  const outside = requestsOf(recording).filter(({ by }) => !by.podUid && !isKubernetes(by));
+  const byProgram = Map.groupBy(outside, ({ by }) => by.program);
+  const isOperator = ([program, all]: [string, Sent[]]) => {
+    const watched = new Set(all.flatMap(({ verb, name, resource }) => (verb === 'watch' && !name ? resource : [])));
+    // A test may do both to stand in for one, but it also creates the objects.
+    for (const { code, resource } of all) if (code === 201) watched.delete(resource);
+    return (
+      program !== 'kubectl' &&
+      all.some((each) => isChange(each) && each.subresource === 'status' && watched.has(each.resource))
+    );
+  };
+  return new Set([...byProgram].filter(isOperator).map(([program]) => program));
+});
+
+/** A proxy is asked for `[scheme:]name[:port]`. */
+const withPlainName = (request: Sent): Sent =>
+  request.subresource === 'proxy'
+    ? { ...request, name: request.name?.replace(/^https?:(?=.*:)|:[^:]*$/g, '') }
+    : request;
 
 /** kubectl follows a 404 with a read of the namespace, to choose its words. */
 const followsAbsence = ({ verb, resource, name, by }: Sent, index: number, all: Sent[]): boolean =>
@@ -54,9 +77,13 @@ export const jobRequestsIn = (recording: Recording, { since, until }: Span): Sen
       : { ...request, at: at + first * pause, lastAt: at + last * pause, count: last - first + 1 };
   });
 
+/** It is for a container or a Service, and the API server only passes it on. */
+export const isPassedOn = ({ subresource = '' }: Sent): boolean =>
+  /^(log|exec|attach|portforward|proxy)$/.test(subresource);
+
 /** It went through, and changed or removed an object. */
 export const isChange = (request: Sent): boolean =>
-  isWrite(request) && request.code < 400 && !/^(exec|attach|portforward|proxy|token)$/.test(request.subresource ?? '');
+  isWrite(request) && request.code < 400 && !isPassedOn(request) && request.subresource !== 'token';
 
 export const isDeletion = ({ verb }: Sent): boolean => verb.startsWith('delete');
 

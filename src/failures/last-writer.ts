@@ -26,8 +26,8 @@ import { stateAt, type Sighting } from '../recording/lives.ts';
 import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
-import { describeWrites, isChange } from './job-requests.ts';
-import { certainWait, objectsUnder } from './looks.ts';
+import { describeWrites, isChange, localOperators } from './job-requests.ts';
+import { certainWait, objectsUnder, selectorOf } from './looks.ts';
 import type { Scene } from './scene.ts';
 import {
   describeChange,
@@ -131,7 +131,9 @@ function namesIn(value: unknown): unknown {
 
 function whoSent(recording: Recording, request: Sent): string {
   const workload = senderOf(recording, request);
-  return workload ? shortSubject(workload.subject) : isKubernetes(request.by) ? 'Kubernetes' : 'the test';
+  if (workload) return shortSubject(workload.subject);
+  if (localOperators(recording).has(request.by.program)) return request.by.program;
+  return isKubernetes(request.by) ? 'Kubernetes' : 'the test';
 }
 
 /** The last of the versions that changed one of the fields, or the last of all where none is named. */
@@ -169,14 +171,16 @@ const triggerOf = ({ look, writes, object }: Scene): Sent | undefined =>
   writes.findLast(({ name }) => !object && name && look.request.name?.includes(name)) ?? writes.at(-1);
 
 function absence(recording: Recording, scene: Scene): string {
-  const { look, until, ref } = scene;
+  const { look, since, until, ref } = scene;
   const last = triggerOf(scene);
   const earlier = objectsUnder(recording, { ...look, since: 0 }).findLast(({ gone }) => gone && gone.at <= until + 100);
   const deletion =
     earlier && requestsAbout(recording, earlier).findLast((each) => each.verb === 'delete' && isChange(each));
-  if (earlier)
+  if (earlier && earlier.until >= since)
     return `was deleted${deletion ? ` by ${whoSent(recording, deletion)}` : ''} ${formatDuration(Math.max(0, until - earlier.until))} before the test failed, and not created again`;
-  return `was never created${last ? `, though the test ${describeWrites(recording, [last], ref)} ${formatDuration(until - last.at)} before it failed` : ''}`;
+  const selector = selectorOf(look.request);
+  const what = selector ? `has no match for ${selector}` : `was ${earlier ? 'not' : 'never'} created`;
+  return `${what}${last ? `, though the test ${describeWrites(recording, [last], ref)} ${formatDuration(until - last.at)} before it failed` : ''}`;
 }
 
 /** What the controllers wrote after the test's last write. One that does not watch the kind never hears of that. */

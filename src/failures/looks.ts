@@ -61,7 +61,7 @@ export function looksAmong(requests: Sent[]): Look[] {
 }
 
 // The query is decoded, so a selector's own signs stand in it as they are.
-const selectorOf = ({ query = '' }: Sent): string | undefined => /(?:^|&)labelSelector=([^&]*)/.exec(query)?.[1];
+export const selectorOf = ({ query = '' }: Sent): string | undefined => /(?:^|&)labelSelector=([^&]*)/.exec(query)?.[1];
 
 const byNamespace = perRecording((recording, resource) =>
   Map.groupBy(objectsOf(recording, resource), ({ namespace }) => namespace),
@@ -83,7 +83,11 @@ export function objectsUnder(recording: Recording, look: Look): Tracked[] {
 
 /** What it saw last. Where that was nothing, what it asked for. */
 export function refsUnder(recording: Recording, look: Look): Ref[] {
-  const present = objectsUnder(recording, look).filter((each) => stateAt(each, Math.max(look.until, each.first.at)));
+  const selector = selectorOf(look.request);
+  const present = objectsUnder(recording, look).filter((each) => {
+    const state = stateAt(each, Math.max(look.until, each.first.at));
+    return state && (!selector || fitsSelector(selector, state.metadata.labels));
+  });
   return present.length > 0 ? present.map(({ ref }) => ref) : [absent(subjectAskedFor(recording, look))];
 }
 
@@ -97,7 +101,7 @@ export const changesUnder = (recording: Recording, look: Look): number[] =>
     .sort((a, b) => a - b);
 
 /** On a busy machine a watch may tell of a change this much after a read has shown it. */
-const watchLag = 300;
+export const watchLag = 300;
 
 /** It stopped as soon as it was shown a change, so that is what it was waiting for. */
 export function endedWithChange(recording: Recording, look: Look): boolean {

@@ -2,34 +2,52 @@ import { linksTo, type Link, type Problem } from '../analysers/problem.ts';
 import { shortSubject } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { objectWith } from '../history/lineage.ts';
-import { requestsAbout, resourceOf, senderOf, targetOf } from '../history/requests/requests.ts';
-import { isAbsence } from '../history/requests/routine.ts';
+import { dryRunsOf, requestsAbout, resourceOf, senderOf, targetOf } from '../history/requests/requests.ts';
+import { isAbsence, isFieldConflict } from '../history/requests/routine.ts';
+import type { Span } from '../history/spans.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import type { Failure } from './failure.ts';
-import { isChange, isDeletion, requestsOfTheJob } from './job-requests.ts';
-import { describeChange } from './values.ts';
+import { isChange, isDeletion, isPassedOn, requestsOfTheJob } from './job-requests.ts';
+import { describeChange, expectedError } from './values.ts';
 
 const words = (text: string): string => text.toLowerCase().replaceAll(/[^a-z\d]+/g, '');
 
+const isStale = (request: Sent): boolean => request.failure?.reason === 'Conflict' && !isFieldConflict(request);
+
 /** The refusal that the test's message repeats, or that was the last thing before it failed. `requests` are the test's own. */
 export function refusedRequest(requests: Sent[], { message = '', failedAt }: Test): Sent | undefined {
-  const isRefused = (request: Sent) => request.code >= 400 && !(isAbsence(request) && request.verb === 'get');
+  const isRefused = (request: Sent) =>
+    request.code >= 400 &&
+    !(isAbsence(request) && request.verb === 'get') &&
+    (!isPassedOn(request) || request.code === 403);
   const said = words(message);
-  // Refusals by one webhook begin alike, so a beginning counts only for a message that was cut.
+  // Conflicts end alike, and refusals by one webhook begin alike. So a part counts only for a message that was cut.
   const quoted = (part: (own: string) => string) =>
     requests.findLast((each) => {
       const own = words(each.failure?.message ?? '');
       return isRefused(each) && own.length > 10 && said.includes(part(own));
     });
-  const last = requests.at(-1);
+  // A clean-up does not mind what is gone already.
+  const last = requests.findLast((each) => !(isAbsence(each) && isDeletion(each)));
   // A negative test that gets its refusal, and fails on the words of that, quotes it too.
   return (
+    quoted((own) => own) ??
     quoted((own) => own.slice(-60)) ??
     quoted((own) => own.slice(0, 120)) ??
     (last && failedAt !== undefined && isRefused(last) && failedAt - (last.lastAt ?? last.at) < 500 ? last : undefined)
   );
+}
+
+/** For a test that wanted an error, where its last write was a dry run that went through. */
+export function linksOfDryRun(recording: Recording, span: Span, requests: Sent[], testMessage: string): Link[] {
+  const since = requests.findLast((each) => isWrite(each) && !isDeletion(each))?.at ?? span.since;
+  const dryRun = dryRunsOf(recording).findLast(({ at }) => at >= since && at <= span.until);
+  if (!dryRun || !expectedError(testMessage)) return [];
+  const object = targetOf(recording, dryRun, dryRun.at);
+  const message = 'passed a dry run. The test expected an error, but no webhook or validation refused that write';
+  return [{ type: 'asserted', implies: { object, reason: 'not-as-asserted', message, evidence: [] } }];
 }
 
 /** With no report of the tests: the job's writes that were refused and never made good. A negative test has those too. */
@@ -42,7 +60,7 @@ export const refusedWrites = perRecording((recording): Sent[] => {
 /** Those from a stale copy, which no test asks for. The job may have shrugged them off. */
 export const lostWrites = (recording: Recording): Problem[] =>
   refusedWrites(recording)
-    .filter(({ failure }) => failure?.reason === 'Conflict')
+    .filter(isStale)
     .flatMap((write) =>
       linksOfRefusal(recording, write, []).flatMap((link) =>
         'implies' in link ? { ...link.implies, since: write.at, until: Infinity } : [],
@@ -68,7 +86,7 @@ export function linksOfRefusal(recording: Recording, request: Sent, tests: Test[
       implies: { object: ref, reason: 'test-request-refused', message, remedy, evidence, clues: [{ text }] },
     },
   ];
-  if (code === 409 && object && failure?.reason === 'Conflict') {
+  if (object && isStale(request)) {
     const index = object.sightings.findLastIndex((each) => each.at <= at + 20);
     const [before, after] = [object.sightings[index - 1], object.sightings[index]];
     const write = requestsAbout(recording, object).findLast((each) => isChange(each) && each.at <= at);

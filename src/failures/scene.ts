@@ -5,14 +5,17 @@ import type { Ref, Tracked } from '../history/objects.ts';
 import { distinct } from '../history/pods.ts';
 import { requestsOf, resourceOf, senderOf } from '../history/requests/requests.ts';
 import type { Span } from '../history/spans.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Sent } from '../recording/sources/audit-event.ts';
 import { isChange, jobRequestsIn } from './job-requests.ts';
-import type { Look } from './looks.ts';
+import { endedWithChange, type Look } from './looks.ts';
 
 /** What had been done when a test gave up looking at an object. */
 export interface Scene extends Span {
   look: Look;
+  /** The look ended as soon as it was shown a change. */
+  sawChange: boolean;
   ref: Ref;
   /** Absent if there was none of that name. */
   object?: Tracked;
@@ -20,6 +23,8 @@ export interface Scene extends Span {
   writes: Sent[];
   /** The workloads that should have answered them. */
   controllers: Ref[];
+  /** They only watch a built-in kind, as many a workload does. */
+  areGuessed: boolean;
   /** What those wrote after the last of them. */
   answers: Sent[];
 }
@@ -40,10 +45,14 @@ export function sceneOf(
   const last = writes.at(-1);
   const writers = object ? writersOf(recording, object) : [];
   // Most operators watch Namespaces or Secrets, and only their own watches a custom kind.
-  const watchers = [...writes.toReversed(), look.request]
-    .map((each) => watchersOf(recording, resourceOf(each)))
-    .filter(({ length }) => length > 0);
-  const controllers = writers.length > 0 ? writers : (watchers.toSorted((a, b) => a.length - b.length)[0] ?? []);
+  const isOfKubernetes = object?.sightings.some(({ writer = '' }) => /^kube(let|-)/.test(writer));
+  const [watched] = [...writes.toReversed(), look.request]
+    .map(resourceOf)
+    .filter((resource) => !(isOfKubernetes && resource === object?.resource && !isCustomKind(resource)))
+    .map((resource) => ({ resource, watchers: watchersOf(recording, resource) }))
+    .filter(({ watchers }) => watchers.length > 0)
+    .sort((a, b) => a.watchers.length - b.watchers.length);
+  const controllers = writers.length > 0 ? writers : (watched?.watchers ?? []);
   const answers = requestsOf(recording).filter(
     (each) =>
       each.at >= (last?.at ?? span.since) &&
@@ -57,17 +66,19 @@ export function sceneOf(
     since: span.since,
     until: look.until,
     look,
+    sawChange: endedWithChange(recording, look),
     ref,
     object,
     writes,
     controllers: distinct(controllers),
+    areGuessed: object !== undefined && writers.length === 0 && !isCustomKind(watched?.resource ?? ''),
     answers,
   };
 }
 
 /** What a controller has always logged or been refused counts only against one that has done nothing. */
-export const linksToControllers = ({ controllers, answers, writes }: Scene): Link[] => [
-  ...linksTo('controller', controllers),
+export const linksToControllers = ({ controllers, areGuessed, answers, writes }: Scene): Link[] => [
+  ...linksTo(areGuessed ? 'installed' : 'controller', controllers),
   ...linksTo('meanwhile', controllers),
   ...linksTo('hinders', answers.length === 0 && writes.length > 0 ? controllers : []),
 ];

@@ -13,7 +13,7 @@ import { linksToObjects, type Failure } from './failure.ts';
 import { jobRequestsIn } from './job-requests.ts';
 import { lastWriter } from './last-writer.ts';
 import { describeLook, looksAmong, type Look } from './looks.ts';
-import { linksOfRefusal, refusedRequest } from './own-request.ts';
+import { linksOfDryRun, linksOfRefusal, refusedRequest } from './own-request.ts';
 import { linksToControllers, sceneOf } from './scene.ts';
 import { lateChange, removalByAnother } from './timing.ts';
 import { mayBeAboutStatus } from './values.ts';
@@ -72,6 +72,9 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
   if (refused)
     return { until: refused.lastAt ?? refused.at, objects: [], links: linksOfRefusal(recording, refused, tests) };
 
+  const ofDryRun = others.length > 0 ? [] : linksOfDryRun(recording, span, requests, message);
+  if (ofDryRun.length > 0) return { until: span.until, objects: [], links: ofDryRun };
+
   // Helm gives up a moment before its command ends, or takes the release away again.
   const releases = helmReleasesOf(recording).flatMap(({ ref, records }) => {
     const failure = records
@@ -117,7 +120,7 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
     objects,
     links,
     scene,
-    did: `It ${describeLook(recording, look)}${look.until - look.since >= 1000 ? ', and gave up' : ''}.`,
+    did: `It ${describeLook(recording, look)}${look.until - look.since >= 1000 && !scene.sawChange ? ', and gave up' : ''}.`,
   };
 }
 

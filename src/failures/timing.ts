@@ -12,15 +12,17 @@ import type { Recording } from '../recording/recording.ts';
 import type { Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { describeWrites, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
-import { changesUnder, objectsUnder } from './looks.ts';
+import { changesUnder, looksAmong, objectsUnder, pauseOf } from './looks.ts';
 import type { Scene } from './scene.ts';
-import { describeChange, mayBeAboutStatus, pathsIn, valueAt } from './values.ts';
+import { describeChange, mayBeAboutStatus, mayBeExpected, pathsIn, valueAt } from './values.ts';
 
 /** A change that comes later than this has a cause of its own. */
 const soon = 60_000;
 
 /** The object changed, or went, soon after the test stopped looking, and not because of what the job did next. */
 export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job', said = ''): Link[] {
+  // So Gomega's Consistently says. It wanted no change.
+  if (/^Failed after \d/m.test(said)) return [];
   const { look, until, writes, object } = scene;
   const isOfOperator = !object || writersOf(recording, object).length > 0;
   // Only an operator carries a change from one namespace to another. What is new there may be what a pod waited for.
@@ -48,7 +50,11 @@ export function lateChange(recording: Recording, scene: Scene, who: 'the test' |
         return [{ ref, at: gone.at, what: 'was gone' }];
       const then = stateAt(object, until);
       const isToThePoint = (state: KubeObject) =>
-        paths.length === 0 || paths.some((path) => !isDeepStrictEqual(valueAt(then, path), valueAt(state, path)));
+        paths.length === 0 ||
+        paths.some(
+          (path) =>
+            !isDeepStrictEqual(valueAt(then, path), valueAt(state, path)) && mayBeExpected(said, valueAt(state, path)),
+        );
       const versions = sightings.filter(({ at, state }) => at > until && at < next && isToThePoint(state));
       const ready =
         then && mayBeAboutStatus(said) && readinessOf(then).is === 'not-yet'
@@ -77,7 +83,7 @@ export function lateChange(recording: Recording, scene: Scene, who: 'the test' |
   ];
 }
 
-/** A test that is waiting for an object is not the one that deletes it. */
+/** A test cleans up as it ends. It was another if this one was waiting for the object, or if the object was that one's. */
 export function removalByAnother(recording: Recording, { look, ref, since, until }: Scene, others: Test[]): Link[] {
   const { namespace, name, code } = look.request;
   const isAboutIt = (each: Scene['writes'][number]) =>
@@ -87,14 +93,18 @@ export function removalByAnother(recording: Recording, { look, ref, since, until
     (each) => isChange(each) && isDeletion(each) && isAboutIt(each),
   );
   if (code !== 404 || !deletion) return [];
-  // A test cleans up as it ends.
+  const before = jobRequestsIn(recording, { since: Math.max(since, deletion.at - 3000), until: deletion.at - 1 });
+  const wait = looksAmong(before).findLast(({ request }) => request.name === name && isAboutIt(request));
+  const isAnswer = (at: number) => wait && at > wait.until - 1.5 * pauseOf(wait) - 100 && at < deletion.at - watchLead;
+  const wasWaiting = wait && wait.count > 1 && !changesUnder(recording, wait).some(isAnswer);
+  const createdAt = objectsUnder(recording, { ...look, since: deletion.at - watchLead })[0]?.since ?? Infinity;
   const [other] = others
     .filter(({ start, end }) => start <= deletion.at && deletion.at <= end)
+    .filter((each) => (each.namespace ?? namespace) === namespace)
+    .filter(({ end }) => end - deletion.at < 2000 || (wasWaiting && deletion.resource === 'namespaces'))
+    .filter(({ start }) => wasWaiting || (start <= createdAt && createdAt < since))
     .sort((a, b) => a.end - b.end);
-  const readsBefore = jobRequestsIn(recording, { since: Math.max(since, deletion.at - 3000), until: deletion.at }).some(
-    (each) => each.verb === look.request.verb && each.name === name && isAboutIt(each),
-  );
-  if (!other || !(readsBefore || other.end - deletion.at < 2000)) return [];
+  if (!other) return [];
   const message = `was gone when the test needed it: another test ${describeWrites(recording, [deletion], ref)} ${formatDuration(until - deletion.at)} before this one failed, probably "${other.name}"`;
   const remedy = 'give each test its own names, or do not run these tests in parallel.';
   return [{ type: 'timing', implies: { object: ref, reason: 'test-clash', message, remedy, evidence: [] } }];

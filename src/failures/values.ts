@@ -31,12 +31,12 @@ export const isNamedIn = (text: string, word: string): boolean =>
 
 /** Such as `spec.ports[0].port`, as chainsaw, kuttl and cmp name a field that differs. */
 export const pathsIn = (message: string): string[] => [
-  ...new Set(message.match(/(?<![\w./-])(?:spec|status|metadata|data)(?:\.[\w/-]+|\[\d+\])+/g)),
+  ...new Set(message.match(/(?<=(?:^|[^\w./-])\.?)(?:spec|status|metadata|data)(?:\.[\w/-]+|\[\d+\])+/g)),
 ];
 
 /** That its pods are not ready does not make a field of its spec wrong. Chainsaw also has expressions, as in `metadata.(length(labels))`. */
 export function mayBeAboutStatus(message: string): boolean {
-  const parts = message.match(/(?<![\w./-])(?:spec|status|metadata|data)(?=\.[\w(]|\[\d)/g);
+  const parts = message.match(/(?<=(?:^|[^\w./-])\.?)(?:spec|status|metadata|data)(?=\.[\w(]|\[\d)/g);
   return parts?.includes('status') ?? true;
 }
 
@@ -46,10 +46,21 @@ export const expectedError = (message: string): boolean =>
     message,
   );
 
-/** A key may hold dots itself, as a label's does. */
+/** Whether the value may be the one that the message wants. Only chainsaw's and kuttl's words for that are known. */
+export function mayBeExpected(message: string, value: unknown): boolean {
+  const wanted = [...message.matchAll(/Expected value: (.*)|expected: (.*) != actual/g)].map(([, a, b]) => a ?? b);
+  const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
+  return wanted.length === 0 || !isPlain || isNamedIn(wanted.join(' '), String(value));
+}
+
+/** A key may hold dots itself, as a label's does. kuttl leaves out the index of a list's item. */
 export function valueAt(value: unknown, path: string): unknown {
   if (path === '' || typeof value !== 'object' || value === null) return path === '' ? value : undefined;
   const rest = path.replace(/^\./, '').replace(/^\[(\d+)\]/, '$1');
+  if (Array.isArray(value) && !/^\d/.test(rest)) {
+    const values = value.map((item) => valueAt(item, path)).filter((each) => each !== undefined);
+    return values.length > 1 ? values : values[0];
+  }
   const key = Object.keys(value).findLast((each) => rest.startsWith(each) && /^($|[.[])/.test(rest.slice(each.length)));
   return key === undefined ? undefined : valueAt((value as Fields)[key], rest.slice(key.length));
 }

@@ -1,9 +1,10 @@
+import { ranked } from '../base/choice.ts';
 import { partsOf } from '../base/subject.ts';
 import { expectedLabel, type KubeObject } from '../kube/objects.ts';
 import { indexed, perRecording, type Recording } from '../recording/recording.ts';
-import { allObjects, latestBy, namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
-import { helmReleasesOf } from './releases.ts';
-import { skew } from './spans.ts';
+import { allObjects, latestBy, namesakes, objectsOf, versionAt, type Ref, type Tracked } from './objects.ts';
+import { helmReleasesOf, type Release } from './releases.ts';
+import { during, skew } from './spans.ts';
 
 // What each object belongs to.
 
@@ -69,9 +70,18 @@ export function releaseOf(recording: Recording, object: Tracked): Tracked | unde
     return latestBy(there.length > 0 ? there : releasesByName(recording, name), object.last.at);
   }
   if (!hookOf(object)) return undefined;
-  // Helm marks a hook as one, and not with its release. That is the one in its namespace that began last before it.
-  const begun = releasesIn(recording, object.namespace).filter(({ since }) => since <= object.since + skew);
-  return begun.findLast((each) => object.name.startsWith(each.name)) ?? begun.at(-1);
+  // Helm marks a hook as one, and not with its release. That is the likeliest of those in its namespace.
+  const { since, namespace, last } = object;
+  const isAtWork = ({ records }: Release) =>
+    records.some((each) => /^(pending|uninstalling)/.test(versionAt(each, since + 500)?.metadata.labels?.status ?? ''));
+  const present = during(releasesIn(recording, namespace), { since, until: since }, skew);
+  return ranked(present, (each) => [
+    each.name === last.state.metadata.labels?.['app.kubernetes.io/instance'],
+    object.name.startsWith(each.name),
+    isAtWork(each) && !hookOf(object)?.startsWith('test'),
+    object.name.startsWith(each.name) && each.name.length,
+    each.since,
+  ])[0];
 }
 
 /** When the object, an owner, its release or its namespace began to be deleted. Infinity if none did. */

@@ -2,7 +2,7 @@ import { subjectOf } from '../base/subject.ts';
 import type { Pod } from '../kube/pods.ts';
 import { indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { registryNamespace } from '../registry/layout.ts';
-import { objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
+import { holdersOf, objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
 import { namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
 
 export interface SeenPod extends Tracked<Pod> {
@@ -83,6 +83,25 @@ export const claimsOf = ({ metadata, spec }: Pod): string[] =>
   spec?.volumes?.flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
     ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
   ) ?? [];
+
+/** The pods that have to go before the object can. */
+export function podsHolding(recording: Recording, { uid, resource, namespace, name, sightings }: Tracked): SeenPod[] {
+  if (resource === 'namespaces') return podsIn(recording, name);
+  if (resource === 'pods') return [seenPods(recording).get(uid) ?? []].flat();
+  if (resource === 'persistentvolumeclaims')
+    return podsIn(recording, namespace).filter(({ last }) => claimsOf(last.state).includes(name));
+  return sightings.some(({ state }) => state.metadata.finalizers?.includes('foregroundDeletion'))
+    ? podsIn(recording, namespace).filter((pod) => holdersOf(recording, pod).some((each) => each.uid === uid))
+    : [];
+}
+
+/** Until then the object's deletion rightly waits for pods to stop. */
+export const graceEndOf = (recording: Recording, object: Tracked): number =>
+  podsHolding(recording, object).reduce(
+    (end, { last, until }) =>
+      Math.max(end, Math.min(until, Date.parse(last.state.metadata.deletionTimestamp ?? '') || 0)),
+    0,
+  );
 
 /** With the init containers first. One of those that is always restarted is a sidecar. */
 export const containerSpecsOf = ({ spec }: Pod) => [

@@ -90,7 +90,7 @@ function drawPods(recording: Recording, lanes: Map<string, Lane>, drawn: Map<Set
     const { ref, workload } = episode.pod;
     const meanwhile = byObject.get(workload.uid)?.filter(([problem]) => overlap(problem, episode)) ?? [];
     if (workload.uid === ref.uid || meanwhile.length === 0) continue;
-    const own = diagnose(recording, episode, Math.max(episode.crashes.length, (episode.crashes.at(-1)?.run ?? -1) + 1));
+    const own = diagnose(recording, episode);
     const [problem, whole] = meanwhile.find(([{ reason }]) => reason === own.reason) ?? [];
     if (!problem || !whole) continue;
     lanes.get(keyOf(recording, ref, episode.since))?.bars.push({

@@ -6,7 +6,7 @@ import { controllerLogs, controllersOf, errorsAbout } from '../../history/contro
 import { eventsAbout } from '../../history/events.ts';
 import { quoted } from '../../history/logs/logs.ts';
 import { allObjects, namesakes, objectsOf, type Ref, type Tracked } from '../../history/objects.ts';
-import { claimsOf, distinct, podsIn, podsOfWorkload, seenPods } from '../../history/pods.ts';
+import { distinct, graceEndOf, podsHolding, podsIn, podsOfWorkload, seenPods } from '../../history/pods.ts';
 import { overlap, waitedInVain, type Span } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { containerStatuses } from '../../kube/pods.ts';
@@ -27,8 +27,12 @@ export const deletions: Analyser = {
 const warningsSince = (recording: Recording, object: Tracked, span: Span) =>
   eventsAbout(recording, object, span).filter(({ isWarning, until }) => isWarning && until >= span.since);
 
+/** It was last seen before its pods had to stop, or so soon after that its controller had no time. */
+const isInGrace = (recording: Recording, object: Tracked): boolean =>
+  Math.min(object.until, seenUntil(recording)) < graceEndOf(recording, object) + 10_000;
+
 function heldProblem(recording: Recording, object: Tracked): Problem | undefined {
-  const { ref, resource, namespace, name, deletedAt, until, sightings } = object;
+  const { ref, resource, name, deletedAt, until, sightings } = object;
   if (!deletedAt) return undefined;
   const held = sightings.findLast(({ state }) => state.metadata.deletionTimestamp && state.metadata.finalizers?.length);
   if (!held) return undefined;
@@ -41,8 +45,7 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
   const warning = warningsSince(recording, object, span).at(-1);
   const hasLeft = (workload: Ref) =>
     podsOfWorkload(recording, workload).every(({ deletedAt = Infinity }) => deletedAt < until);
-  const pods = resource === 'persistentvolumeclaims' ? podsIn(recording, namespace) : [];
-  const users = pods.filter(({ gone, last }) => !gone && claimsOf(last.state).includes(name));
+  const users = resource === 'persistentvolumeclaims' ? podsHolding(recording, object).filter(({ gone }) => !gone) : [];
   const names = (refs: Ref[]) => listed(distinct(refs).map(({ subject }) => shortSubject(subject)));
   const why = [
     logged && controllerLogs(logged),
@@ -55,9 +58,10 @@ function heldProblem(recording: Recording, object: Tracked): Problem | undefined
   // A controller that is slow looks the same at first.
   const lasted = Math.min(until, seenUntil(recording)) - span.since;
   const waited = `${until < Infinity ? 'waited' : 'had so far waited'} ${formatDuration(lasted)} in deletion for`;
-  const brief = `${why || lasted >= waitedInVain ? 'is stuck in deletion on' : waited} the finalizer ${listed(finalizers)}`;
+  const isEarly = isInGrace(recording, object);
+  const brief = `${!isEarly && (why || lasted >= waitedInVain) ? 'is stuck in deletion on' : waited} the finalizer ${listed(finalizers)}`;
   return {
-    ...problemAbout(ref, span, 'stuck-finalizer'),
+    ...problemAbout(ref, span, isEarly ? 'stuck-finalizer:in-grace' : 'stuck-finalizer'),
     message: brief + (why || ''),
     brief,
     field: { key: 'finalizers' },
@@ -92,9 +96,11 @@ function lingeringPods(recording: Recording, held: Problem[]): Problem[] {
     const { state } = pod.sightings.findLast(({ at }) => at < pod.until - 5000) ?? pod.last;
     const running = containerStatuses(state).flatMap(({ name, state }) => (state?.running ? name : []));
     const slow = `container ${listed(running)} has not stopped, perhaps because its termination grace period is long`;
-    const message = `is stuck terminating: ${warning?.message ?? (running.length > 0 ? slow : `${node} has not removed it`)}`;
+    const isEarly = !warning && isInGrace(recording, pod);
+    const reason = isEarly ? 'stuck-terminating:in-grace' : 'stuck-terminating';
+    const message = `is ${isEarly ? 'still' : 'stuck'} terminating: ${warning?.message ?? (running.length > 0 ? slow : `${node} has not removed it`)}`;
     const links = linksTo('node', namesakes(recording, 'nodes', undefined, node));
-    return { ...problemAbout(pod.ref, span, 'stuck-terminating'), message, evidence: evidenceOf(warning), links };
+    return { ...problemAbout(pod.ref, span, reason), message, evidence: evidenceOf(warning), links };
   });
 }
 
@@ -111,9 +117,10 @@ function stuckNamespaces(recording: Recording, held: Problem[]): Problem[] {
     if (since === undefined || (!failure && objects.length === 0 && !hasLingered(recording, namespace))) return [];
     const telling = failure ?? conditions.find(({ message }) => message?.includes('webhook')) ?? conditions.at(-1);
     const lingering = podsIn(recording, name).filter((pod) => hasLingered(recording, pod));
+    const isEarly = !failure && isInGrace(recording, namespace);
     return {
-      ...problemAbout(ref, { since, until }, 'stuck-namespace'),
-      message: `is stuck in deletion${telling ? `: ${telling.message}` : ''}`,
+      ...problemAbout(ref, { since, until }, isEarly ? 'stuck-namespace:in-grace' : 'stuck-namespace'),
+      message: `is ${isEarly ? 'still' : 'stuck'} in deletion${telling ? `: ${telling.message}` : ''}`,
       evidence: conditions.map((each) => statusEvidence(conditionText(each), since)),
       links: linksTo('deletion', [...objects, ...lingering]),
       clues: conditions.map(({ message = '' }) => ({ text: message })),

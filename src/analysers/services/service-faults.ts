@@ -1,6 +1,7 @@
 import type { V1Deployment, V1EndpointSlice, V1Service } from '@kubernetes/client-node';
 import { partsOf, shortSubject } from '../../base/subject.ts';
 import { listed } from '../../base/text.ts';
+import { ownerOf } from '../../history/lineage.ts';
 import { objectsOf, versionAt, type Ref, type Tracked } from '../../history/objects.ts';
 import { containerSpecsOf, distinct, seenControllers, seenPods, workloadOf, type SeenPod } from '../../history/pods.ts';
 import { during, overlap, runsOf, skew, type Span } from '../../history/spans.ts';
@@ -126,7 +127,8 @@ export function serviceFault(recording: Recording, service: Service, span: Span,
     const all = during(backendsIn(recording, service.namespace), span);
     const wanted = Object.entries(selector).map((pair) => pair.join('='));
     const message = `has no endpoints, because its selector ${wanted.join(',')} matches no pod${nearMiss(service, selector, all)}`;
-    return { ...empty, reason: 'selects-no-pod', message, field: { key: 'selector' } };
+    const links = linksTo('makes', [ownerOf(recording, service)], true);
+    return { ...empty, reason: 'selects-no-pod', message, field: { key: 'selector' }, links };
   }
   const idle = selected.find(({ isIdle }) => isIdle);
   const idleness =

@@ -63,7 +63,9 @@ function linksOfHost(recording: Recording, problem: Problem, clue: Clue, hostAnd
   }
   const asked = port && port !== '53' ? Number(port) : undefined;
   // A pod's failure shows some time after its call. The API server's is exact, and kube-proxy is behind by a second or so.
-  const fault = serviceFault(recording, service, problem, asked, clue.isCertain ? 2000 : undefined);
+  const saidAt = Math.min(problem.until, Math.max(problem.since, ...evidence.map(({ at = 0 }) => at)));
+  const span = { since: saidAt, until: problem.until };
+  const fault = serviceFault(recording, service, span, asked, clue.isCertain ? 2000 : undefined);
   const behind = workloadsBehind(recording, service, problem);
   const wasAnswered = answered.test(clue.text);
   // A pod may listen on a port that it does not declare, so the client has to say that nobody did.

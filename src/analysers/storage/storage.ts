@@ -1,8 +1,14 @@
-import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from '@kubernetes/client-node';
+import type {
+  V1Deployment,
+  V1PersistentVolume,
+  V1PersistentVolumeClaim,
+  V1StorageClass,
+} from '@kubernetes/client-node';
 import { listed } from '../../base/text.ts';
 import { eventEvidence, eventsAbout } from '../../history/events.ts';
+import { releaseOf } from '../../history/lineage.ts';
 import { episodesOf, namesakes, objectsOf, versionAt, type Episode } from '../../history/objects.ts';
-import { distinct, podsIn, selectedNode } from '../../history/pods.ts';
+import { claimsOf, distinct, podsHolding, podsIn, seenControllers, selectedNode } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { blindSpot, indexed, perRecording, type Recording } from '../../recording/recording.ts';
@@ -14,7 +20,7 @@ type Unbound = Episode<Raw<V1PersistentVolumeClaim>, true> & { storageClass?: Ra
 const noProvisioner = 'kubernetes.io/no-provisioner';
 const classes = 'storageclasses.storage.k8s.io';
 
-/** Claims that are not bound. One that waits for a pod is a problem if that pod has one, or if no pod could help. */
+/** Claims that are not bound. One that waits for a pod is a problem if that pod has one, if no pod could help, or if Helm waits for it. */
 export const storage: Analyser = {
   name: 'storage',
   problems: (recording) =>
@@ -22,14 +28,18 @@ export const storage: Analyser = {
       if (!waitsForPod(claim)) return problemOf(recording, claim);
       return isHopeless(recording, claim) ? { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' } : [];
     }),
-  links: (recording, { reason, links = [] }) =>
-    (reason === 'unschedulable' ? links : [])
+  links: (recording, { object, reason, links = [] }) => [
+    ...(reason === 'unschedulable' ? links : [])
       .flatMap((link) => ('to' in link ? unboundByUid(recording, link.to.uid) : []))
       .filter(waitsForPod)
       .map((claim): Link => ({
         type: 'mounts',
         implies: { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' },
       })),
+    ...unboundByRelease(recording, object.uid)
+      .filter((claim) => waitsForPod(claim) && isUnused(recording, claim))
+      .map((claim): Link => ({ type: 'suspects', implies: unusedProblem(claim) })),
+  ],
 };
 
 const unbound = perRecording((recording): Unbound[] =>
@@ -42,6 +52,8 @@ const unbound = perRecording((recording): Unbound[] =>
 );
 
 const unboundByUid = indexed(unbound, ({ object }) => [object.uid]);
+
+const unboundByRelease = indexed(unbound, ({ object }, recording) => [releaseOf(recording, object)?.uid]);
 
 const waitsForPod = ({ storageClass, version }: Unbound): boolean =>
   storageClass?.volumeBindingMode === 'WaitForFirstConsumer' && !version.metadata.annotations?.[selectedNode];
@@ -60,6 +72,21 @@ const volumesFor = (recording: Recording, { version, until }: Unbound) =>
 const isHopeless = (recording: Recording, claim: Unbound): boolean =>
   (claim.storageClass?.provisioner === noProvisioner || refusedMode(claim) !== undefined) &&
   !volumesFor(recording, claim).some(({ status }) => status?.phase === 'Available');
+
+function isUnused(recording: Recording, { object }: Unbound): boolean {
+  if (podsHolding(recording, object).length > 0) return false;
+  return !seenControllers(recording).some(({ namespace, last }) => {
+    const { replicas, template } = (last.state as Partial<Raw<V1Deployment>>).spec ?? {};
+    const pod = { metadata: last.state.metadata, spec: template?.spec };
+    return namespace === object.namespace && replicas !== 0 && claimsOf(pod).includes(object.name);
+  });
+}
+
+const unusedProblem = (claim: Unbound): Problem => ({
+  ...problemAbout(claim.object.ref, claim, 'unbound-claim:of-pod'),
+  message: 'is not bound, because no pod mounts it and its storage class waits for one (WaitForFirstConsumer)',
+  evidence: [statusEvidence('its phase is Pending', claim.since)],
+});
 
 /** It makes each folder with a helper pod, which is named after the claim's uid. */
 function linksToLocalPath(recording: Recording, claim: Unbound): Link[] {

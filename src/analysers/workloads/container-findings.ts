@@ -18,19 +18,19 @@ export const containerFindings = (recording: Recording): Omit<Finding, 'check'>[
   });
 
 function faultsIn(episode: WorkloadEpisode, now: number) {
-  const { sightings, crashes, until } = episode;
+  const { pod, sightings, crashes, until } = episode;
   const states = sightings.flatMap(({ at, state }) => containersOf(state).map((each) => ({ ...each, at })));
   return [...Map.groupBy(states, ({ name }) => name)].flatMap(([container, all]) => {
     // A later episode still shows the exit of an earlier one.
     const hasCrashed = crashes.some((crash) => crash.container.name === container);
     const faulty = all.filter((each) => containerFault(each) && (each.pull ?? hasCrashed));
-    const first = faulty[0];
     const fault = faulty.map(containerFault).at(-1);
+    const first = faulty.find((each) => containerFault(each)?.kind === fault?.kind);
     if (!first || !fault) return [];
     // It may be well while its pod is not: a Job's pod runs on, or another container is not ready.
-    const well = all[all.findLastIndex((each) => !each.healthy || !hasOutlasted(each, Math.min(until, now))) + 1];
+    const well = all[all.findLastIndex((each) => !each.healthy || !hasOutlasted(pod, each, Math.min(until, now))) + 1];
     const recoveredAt = Math.min(episode.recoveredAt, well?.at ?? Infinity);
-    return { ...fault, container, at: first.at, pod: episode.pod, recoveredAt };
+    return { ...fault, container, at: first.at, pod, recoveredAt };
   });
 }
 

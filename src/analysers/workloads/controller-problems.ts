@@ -1,11 +1,13 @@
-import { eventEvidence, eventsAbout, seenEvents } from '../../history/events.ts';
-import { deletionOf, objectWith } from '../../history/lineage.ts';
+import { eventEvidence, eventsAbout, seenEvents, type SeenEvent } from '../../history/events.ts';
+import { deletionOf, objectWith, ownerReferenceOf } from '../../history/lineage.ts';
 import { episodesOf, type Episode } from '../../history/objects.ts';
 import { podsOfWorkload, seenControllers, workloadOf } from '../../history/pods.ts';
 import { overlap, skew } from '../../history/spans.ts';
 import type { KubeObject } from '../../kube/objects.ts';
+import { isWorkloadKind, progressOf, type Workload } from '../../kube/rollout.ts';
 import { readinessOf } from '../../readiness/readiness.ts';
 import { conditionText, type Readiness } from '../../readiness/verdict.ts';
+import { stateAt } from '../../recording/lives.ts';
 import { indexed, type Recording } from '../../recording/recording.ts';
 import { evidenceOf, linksTo, problemAbout, statusEvidence, type Problem } from '../problem.ts';
 
@@ -44,8 +46,8 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
       const message = `has failed with ${failure.reason}: ${failure.message}`;
       return { ...common, reason: 'job-failed', message, evidence: [statusEvidence(conditionText(failure), since)] };
     }
-    const unfinished = object.kind === 'Job' ? 'unfinished' : 'incomplete-rollout';
-    const reason = fault.why === 'is suspended' ? 'unfinished:suspended' : unfinished;
+    const sort = /^is (suspended|paused)|with OnDelete/.test(fault.why) ? ':held' : '';
+    const reason = `${object.kind === 'Job' ? 'unfinished' : 'incomplete-rollout'}${sort}` as const;
     const message = `${fault.why}${warning ? `: ${warning.message}` : ''}`;
     return { ...common, reason, message, evidence: evidenceOf(warning), links: linksTo('suspects', [workload]) };
   });
@@ -53,13 +55,12 @@ export function withControllerProblems(recording: Recording, ofPods: Problem[]):
 }
 
 function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
-  const { object, fault, since, until } = lack;
+  const { object, fault, since } = lack;
   const workload = workloadOf(recording, object);
   const event = eventsOfWorkload(recording, 'FailedCreate', workload.uid).findLast((each) => overlap(each, lack, skew));
-  const pods = podsOfWorkload(recording, workload);
-  const wasLetIn = event && pods.some(({ first }) => first.at > event.until + 1000 && first.at <= until);
   const refusal =
-    fault.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message ?? (wasLetIn ? undefined : event?.message);
+    fault.conditions?.find(({ type }) => type === 'ReplicaFailure')?.message ??
+    (event && !wasLetIn(recording, lack, event) ? event.message : undefined);
   if (!refusal) return undefined;
   return {
     ...problemAbout(workload, lack, 'pods-refused'),
@@ -68,6 +69,20 @@ function refusalOf(recording: Recording, lack: Lack): Problem | undefined {
     evidence: [event ? eventEvidence(event) : statusEvidence(refusal, since)],
     clues: [{ text: refusal }],
   };
+}
+
+/** A quota lets some pods in as it refuses others, so pods of the same moment count only if they are all. */
+function wasLetIn(recording: Recording, { object, version, until }: Lack, refusal: SeenEvent): boolean {
+  const pods = podsOfWorkload(recording, workloadOf(recording, object)).filter(({ first }) => first.at <= until);
+  const living = pods.filter(
+    (pod) =>
+      ownerReferenceOf(pod.first.state)?.uid === refusal.object.uid &&
+      (pod.deletedAt ?? Infinity) > refusal.until &&
+      !/Failed|Succeeded/.test(stateAt(pod, refusal.until)?.status?.phase ?? ''),
+  );
+  const { parallelism = 1, replicas = parallelism } = (version as { spec?: Record<string, number> }).spec ?? {};
+  const wanted = isWorkloadKind(object.kind) ? progressOf(version as Workload).wanted : replicas;
+  return living.length >= Math.max(1, wanted) || pods.some(({ first }) => first.at > refusal.until + 1000);
 }
 
 /** Without the controller's preamble, which with long names would leave no room for the reason. */

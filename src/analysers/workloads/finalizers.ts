@@ -3,23 +3,24 @@ import { wording, type Finding } from '../../base/finding.ts';
 import { clockTime, formatDuration } from '../../base/time.ts';
 import { isExpected } from '../../history/lineage.ts';
 import { allObjects, objectsOf, servedKinds } from '../../history/objects.ts';
+import { graceEndOf } from '../../history/pods.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { conditionText } from '../../readiness/verdict.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { accessesOf, seenUntil, type Recording } from '../../recording/recording.ts';
 import { statusEvidence } from '../problem.ts';
 
-// A volume's claim, or an owner, rightly waits out the 30 s that its pods have to stop.
 const stuckAfter = 60_000;
 
 const stays = (at: number) => [{ at, what: 'deleted, but stays', bad: true }];
 
 export function finalizerFindings(recording: Recording): Omit<Finding, 'check'>[] {
-  const stuck = allObjects(recording).flatMap(({ ref, gone, last }) => {
+  const stuck = allObjects(recording).flatMap((object) => {
+    const { ref, gone, last } = object;
     const { deletionTimestamp = '', finalizers = [] } = last.state.metadata;
     const at = Date.parse(deletionTimestamp) || Infinity;
-    if (gone || finalizers.length === 0 || seenUntil(recording) - at < stuckAfter || isExpected(recording, ref, at))
-      return [];
+    if (gone || finalizers.length === 0 || at === Infinity || isExpected(recording, ref, at)) return [];
+    if (seenUntil(recording) - Math.max(at, graceEndOf(recording, object)) < stuckAfter) return [];
     return {
       subject: ref.subject,
       outcome: 'warn' as const,

@@ -1,7 +1,7 @@
 import { beginningsOf, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
-import { absent, namesakes, objectsOf } from '../../history/objects.ts';
+import { absent, namesakes, objectsOf, type Ref } from '../../history/objects.ts';
 import { distinct, workloadOf } from '../../history/pods.ts';
-import { requestsAbout, senderOf } from '../../history/requests/requests.ts';
+import { requestsAbout, requestsOf, senderOf } from '../../history/requests/requests.ts';
 import { skew } from '../../history/spans.ts';
 import { indexed, type Recording } from '../../recording/recording.ts';
 import { isLack, linksTo, type Implied, type Link, type Problem } from '../problem.ts';
@@ -14,11 +14,15 @@ export function missingObjects(recording: Recording, problem: Problem): Link[] {
   const { object, clues: [clue] = [], evidence, reason, until } = problem;
   // A clean-up that does not find what it would remove has itself to blame. An error about a custom resource is told with that.
   if (traitsOf(problem).isOfDeletion || (reason.startsWith('repeated-error') && clue?.names)) return [];
-  const { namespace } = partsOf(object.subject);
   const [said, word = '', name = ''] = notFound.exec(clue?.text ?? '') ?? [];
-  if (!said || !namespace) return [];
+  if (!said) return [];
+  const resource = `${word.toLowerCase()}s`;
+  const quotes = evidence.filter(({ text }) => text.includes(said));
+  const isLogged = quotes.some(({ source }) => source === 'log');
+  const { namespace } = (isLogged && askedFor(recording, object, resource, name)) || partsOf(object.subject);
+  if (!namespace) return [];
   const missing = absent(subjectOf(namespace, word, name));
-  const all = namesakes(recording, `${word.toLowerCase()}s`, namespace, name);
+  const all = namesakes(recording, resource, namespace, name);
   const later = all.find((each) => each.since <= until && each.until >= until);
   // The message is about another namespace, or about a cache.
   if (later && later.since <= problem.since - skew) return [];
@@ -33,11 +37,20 @@ export function missingObjects(recording: Recording, problem: Problem): Link[] {
     message: `${what}, and ${shortSubject(object.subject)} needs it: ${said}`,
     brief: what,
     until: later?.since,
-    evidence: evidence.filter((each) => each.text.includes(said)),
+    evidence: quotes,
     links: linksTo('request', [missing]),
   };
   return [{ type: 'needs', implies }];
 }
+
+const readsOf = indexed(
+  (recording) => requestsOf(recording).filter(({ verb, code }) => verb === 'watch' || code === 404),
+  (request, recording) => [senderOf(recording, request)?.uid, request.resource, request.name],
+);
+
+/** A program may read from any namespace. Where it reads from a cache, only its watch shows from which. */
+const askedFor = (recording: Recording, { uid }: Ref, resource: string, name: string) =>
+  readsOf(recording, uid, resource, name).at(-1) ?? readsOf(recording, uid, resource, undefined).at(-1);
 
 const jobsByBeginning = indexed(
   (recording) =>

@@ -1,6 +1,6 @@
 import { partsOf } from '../../base/subject.ts';
 import { seenPods, type SeenPod } from '../../history/pods.ts';
-import { ownerReferenceOf } from '../../history/lineage.ts';
+import { hookOf, ownerReferenceOf } from '../../history/lineage.ts';
 import { skew, type Span } from '../../history/spans.ts';
 import { containersOf, type ContainerState } from '../../kube/pod-health.ts';
 import { isPodReady, type Pod } from '../../kube/pods.ts';
@@ -35,7 +35,10 @@ export interface WorkloadEpisode extends PodEpisode {
   resolvedAt: number;
 }
 
-export const runsToCompletion = ({ workload }: SeenPod): boolean => /^(cron)?job$/.test(partsOf(workload.subject).kind);
+/** Helm waits for a hook that is a pod as it does for a Job. */
+export const runsToCompletion = (pod: SeenPod): boolean =>
+  /^(cron)?job$/.test(partsOf(pod.workload.subject).kind) ||
+  (hookOf(pod) !== undefined && pod.last.state.spec?.restartPolicy !== 'Always');
 
 const isWell = (pod: SeenPod, version: Pod): boolean =>
   version.status?.phase === 'Succeeded' || (!runsToCompletion(pod) && isPodReady(version));
@@ -116,13 +119,22 @@ function podEpisodes(pod: SeenPod, endedAt: number): PodEpisode[] {
 function isBetweenCrashes({ crashes, pod }: PodEpisode, now: number): boolean {
   const last = crashes.at(-1);
   const { state } = pod.intact.at(-1) ?? pod.last;
-  return containersOf(state).some((each) => last?.run && each.name === last.container.name && !hasOutlasted(each, now));
+  return containersOf(state).some(
+    (each) => last?.run && each.name === last.container.name && !hasOutlasted(pod, each, now),
+  );
 }
 
-/** A container with no readiness probe is Ready between any two crashes, so it has to outlast the run that failed. */
-export const hasOutlasted = ({ exit, runningSince }: ContainerState, now: number): boolean =>
+/** A container may be Ready between any two crashes. So it has to outlast the run that failed, or pass a probe that no run passed. */
+export function hasOutlasted(pod: SeenPod, container: ContainerState, now: number): boolean {
+  const { name, exit, runningSince, restarts } = container;
   // Running out of memory can take any time, and a long run was no crash loop.
-  !exit || !runningSince || now - Date.parse(runningSince) >= 1.5 * Math.min(exit.ranFor, 30_000) + 5000;
+  if (!exit || !runningSince || now - Date.parse(runningSince) >= 1.5 * Math.min(exit.ranFor, 30_000) + 5000)
+    return true;
+  const firstReady = pod.intact
+    .flatMap(({ state }) => containersOf(state))
+    .find((each) => each.name === name && each.healthy);
+  return !pod.first.by && Boolean(specOf(pod, name)?.readinessProbe) && firstReady?.restarts === restarts;
+}
 
 function crashesIn(pod: SeenPod, { at, by, state }: Sighting<Pod>): Crash[] {
   return containersOf(state).flatMap((container) => {

@@ -8,7 +8,7 @@ import type { Sighting } from '../../recording/lives.ts';
 import { seenUntil, type Recording } from '../../recording/recording.ts';
 import type { Problem } from '../problem.ts';
 import { traitsOf } from '../reasons.ts';
-import type { Diagnosis } from './diagnosis.ts';
+import { specOf, type Diagnosis } from './diagnosis.ts';
 import { runsToCompletion, workloadEpisodes, type Crash, type WorkloadEpisode } from './pod-episodes.ts';
 import { crashFault, evictionFault, unreadyFault } from './run-faults.ts';
 import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
@@ -17,7 +17,7 @@ import { creationFault, pullFault, schedulingFault } from './start-faults.ts';
 export const podProblems = (recording: Recording): Problem[] =>
   workloadEpisodes(recording).flatMap((episodes) => {
     const ofTheJob = episodes.filter((episode) => !isPartOfClustersStart(recording, episode));
-    const alike = Map.groupBy(ofTheJob, (episode) => diagnose(recording, episode, 1).reason);
+    const alike = Map.groupBy(ofTheJob, (episode) => diagnose(recording, episode).reason);
     return [...alike.values()].flatMap(joined).map((run) => problemOf(recording, run));
   });
 
@@ -30,7 +30,8 @@ function isPartOfClustersStart(recording: Recording, { pod, resolvedAt, crashes,
   return resolvedAt < Infinity && (sightings[0]?.at ?? 0) <= Math.min(...readyTimes) && crashes.length < 2;
 }
 
-export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCount: number): Diagnosis {
+/** Crashes are counted over `run`. */
+export function diagnose(recording: Recording, episode: WorkloadEpisode, run = [episode]): Diagnosis {
   const { pod, sightings, end } = episode;
   // One that got well is told by what held it up, and not by the last moment of its start.
   const isPulling = ({ state }: Sighting<Pod>) => containersOf(state).some(({ pull }) => pull);
@@ -41,19 +42,27 @@ export function diagnose(recording: Recording, episode: WorkloadEpisode, crashCo
     evictionFault(recording, pod, version) ??
     schedulingFault(recording, pod, version) ??
     pullFault(recording, episode, version) ??
-    creationFault(recording, pod, version, events);
+    creationFault(recording, episode, version, events);
   if (unstarted) return unstarted;
   const crash = presentCrash(recording, episode, version);
   return crash
-    ? crashFault(recording, pod, crash, crashCount, events)
+    ? crashFault(recording, pod, crash, countAlike(run, crash), events)
     : unreadyFault(recording, episode, version, events);
 }
 
-/** A container that crashed at first and has long been running, but not ready, has another problem now. */
-function presentCrash(recording: Recording, { crashes, until, end }: WorkloadEpisode, version: Pod) {
+/** Runs whose end was not seen are taken to have ended alike, unless another was seen that did not. */
+const countAlike = (run: WorkloadEpisode[], { container: { name, exit } }: Crash): number =>
+  run.reduce((sum, { crashes }) => {
+    const alike = crashes.filter(({ container }) => container.name === name && container.exit.code === exit.code);
+    return sum + Math.max(alike.length, alike.length === crashes.length ? (alike.at(-1)?.run ?? -1) + 1 : 0);
+  }, 0);
+
+/** Where a container crashed at first, and has completed since or long been running, the pod has another problem now. */
+function presentCrash(recording: Recording, { pod, crashes, until, end }: WorkloadEpisode, version: Pod) {
   const stateOf = ({ container }: Crash) => containersOf(version).find(({ name }) => name === container.name);
   const crash = crashes.findLast((each) => stateOf(each)?.healthy === false) ?? crashes.at(-1);
   if (!crash || end === 'recovered') return crash;
+  if (stateOf(crash)?.healthy && specOf(pod, crash.container.name)?.isInit) return undefined;
   const running = Math.min(until, seenUntil(recording)) - Date.parse(stateOf(crash)?.runningSince ?? '');
   return running > 1.5 * crash.container.exit.ranFor + 20_000 ? undefined : crash;
 }
@@ -76,8 +85,7 @@ function problemOf(recording: Recording, run: [WorkloadEpisode, ...WorkloadEpiso
   const [first] = run;
   // Of those that last longest, one that has said the most.
   const [telling = first] = ranked(run.toReversed(), (each) => [each.resolvedAt, each.crashes.length, each.since]);
-  const count = run.reduce((sum, { crashes }) => sum + Math.max(crashes.length, (crashes.at(-1)?.run ?? -1) + 1), 0);
-  const diagnosis = diagnose(recording, telling, count);
+  const diagnosis = diagnose(recording, telling, run);
   const [before, last] = run.filter(({ end }) => end === 'failed').slice(-2);
   const recurs = before && last && !runsToCompletion(last.pod) ? overdueAt(last.since, last.since - before.since) : 0;
   return {

@@ -7,7 +7,7 @@ import type { Raw } from '../../kube/objects.ts';
 import { containersOf } from '../../kube/pod-health.ts';
 import type { Pod } from '../../kube/pods.ts';
 import { conditionText } from '../../readiness/verdict.ts';
-import type { Recording } from '../../recording/recording.ts';
+import { seenUntil, type Recording } from '../../recording/recording.ts';
 import { linksTo, statusEvidence } from '../problem.ts';
 import { inContainer, linkToNode, nodeNameOf, specOf, type Diagnosis } from './diagnosis.ts';
 import type { PodEpisode } from './pod-episodes.ts';
@@ -100,7 +100,7 @@ export function pullFault(recording: Recording, { pod, sightings }: PodEpisode, 
 
 export function creationFault(
   recording: Recording,
-  pod: SeenPod,
+  { pod, since, until }: PodEpisode,
   version: Pod,
   events: SeenEvent[],
 ): Diagnosis | undefined {
@@ -112,9 +112,17 @@ export function creationFault(
     const evidence = [statusEvidence(`${refused.waiting}: ${text}`)];
     return { reason: 'container-config', message, evidence, clues: [{ text }] };
   }
-  if (containers.some(({ runningSince, exit }) => runningSince ?? exit)) return undefined;
+  const rest = containers.filter(({ name, healthy, restarts }) => !(healthy && !restarts && specOf(pod, name)?.isInit));
+  if (rest.some(({ runningSince, exit }) => runningSince ?? exit)) return undefined;
+  // A pull begins once all else is set up. What took longer has held the pod up.
+  const pull = events.findLast(({ reason }) => reason === 'Pulling');
+  const pulled = pull && events.find(({ reason, until }) => reason === 'Pulled' && until >= pull.until);
+  const pullEnd = pulled?.until ?? Math.min(until, seenUntil(recording));
+  const isPullSlow = pull !== undefined && pullEnd - pull.until > pull.until - since;
   // The kubelet's summary of all volumes says less than its word on the one that fails.
-  const warnings = events.filter(({ isWarning, reason }) => isWarning && reason !== 'FailedScheduling');
+  const warnings = events.filter(
+    ({ isWarning, reason, until }) => isWarning && reason !== 'FailedScheduling' && !(isPullSlow && until < pull.until),
+  );
   const event = warnings.findLast(({ message }) => !/timed out waiting/.test(message)) ?? warnings.at(-1);
   const brief = 'cannot start';
   const evidence = warnings.slice(-3).map(eventEvidence);
@@ -126,8 +134,6 @@ export function creationFault(
       evidence,
       clues: [{ text: event.message }],
     };
-  const pull = events.findLast(({ reason }) => reason === 'Pulling' || reason === 'Pulled');
-  const doing =
-    pull?.reason === 'Pulling' ? pull.message.replace('Pulling', 'pulling the') : `starting on ${nodeNameOf(pod)}`;
+  const doing = pull && !pulled ? pull.message.replace('Pulling', 'pulling the') : `starting on ${nodeNameOf(pod)}`;
   return { reason: 'slow-start', message: `is still ${doing}`, evidence, links: linkToNode(recording, pod) };
 }

@@ -1,16 +1,27 @@
 import { subjectOf } from '../../base/subject.ts';
 import { addedTo, indexed, perRecording, type Recording } from '../../recording/recording.ts';
-import type { Requester, RequestsOfOne, RequestTarget, Sent } from '../../recording/sources/audit-event.ts';
+import {
+  isDryRun,
+  type Requester,
+  type RequestsOfOne,
+  type RequestTarget,
+  type Sent,
+} from '../../recording/sources/audit-event.ts';
 import { absent, latestBy, namesakes, servedKinds, type Ref, type Tracked } from '../objects.ts';
 import { seenPods } from '../pods.ts';
 import { during, skew } from '../spans.ts';
 
-/** In the order in which they began. */
-export const requestsOf = perRecording((recording): Sent[] =>
+const recorded = perRecording((recording): Sent[] =>
   addedTo<RequestsOfOne>(recording, { name: 'requests' })
     .flatMap(({ data: { by, requests } }) => requests.map((each) => ({ ...each, by })))
     .sort((a, b) => a.at - b.at),
 );
+
+/** In the order in which they began. */
+export const requestsOf = perRecording((recording) => recorded(recording).filter((each) => !isDryRun(each)));
+
+/** Those of the job that went through. */
+export const dryRunsOf = perRecording((recording) => recorded(recording).filter(isDryRun));
 
 /** Such as `deployments.apps`. */
 export const resourceOf = ({ group, resource }: RequestTarget): string => (group ? `${resource}.${group}` : resource);

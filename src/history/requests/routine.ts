@@ -3,6 +3,10 @@ import type { Request } from '../../recording/sources/audit-event.ts';
 /** The server knows the kind, and has no such object. */
 export const isAbsence = ({ code, failure }: Request): boolean => code === 404 && Boolean(failure?.details?.name);
 
+/** A server-side apply has met a field that another manager owns. No retry cures that. */
+export const isFieldConflict = ({ failure }: Request): boolean =>
+  failure?.message?.startsWith('Apply failed with') ?? false;
+
 // Clients go on by themselves after these.
 const passing = new RegExp(
   [
@@ -30,8 +34,7 @@ function isRoutine(request: Request): boolean {
     case 404:
       return isAbsence(request) && !(verb !== 'get' && namespace && details?.kind === 'namespaces');
     case 409:
-      // No retry cures a field that another manager owns.
-      return !(verb === 'create' && reason === 'AlreadyExists') && !message.startsWith('Apply failed with');
+      return !(verb === 'create' && reason === 'AlreadyExists') && !isFieldConflict(request);
     case 410:
       return true;
     case 429:

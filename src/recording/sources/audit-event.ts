@@ -139,5 +139,7 @@ function requesterOf({ user, impersonatedUser, userAgent = '', sourceIPs }: Audi
 
 export const isWrite = ({ verb }: Pick<Request, 'verb'>): boolean => !['get', 'list', 'watch'].includes(verb);
 
+export const isDryRun = ({ query = '' }: Request): boolean => /(?:^|&)dryRun=[^&]/.test(query);
+
 export const isControlPlane = ({ program }: Requester): boolean =>
   program === 'kube-controller-manager' || program === 'kube-scheduler';

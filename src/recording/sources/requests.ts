@@ -3,7 +3,15 @@ import { auditFolder } from '../../kind/audit.ts';
 import { registryNamespace } from '../../registry/layout.ts';
 import { openSession, type Session } from '../../session/session.ts';
 import { pollingReader, refusingReader, whyNoQuotes, type Notes, type Scope, type Source } from '../source.ts';
-import { isControlPlane, isWrite, parseRequest, type Request, type RequestsOfOne, type Sent } from './audit-event.ts';
+import {
+  isControlPlane,
+  isDryRun,
+  isWrite,
+  parseRequest,
+  type Request,
+  type RequestsOfOne,
+  type Sent,
+} from './audit-event.ts';
 
 /** So much is lost of a cluster that the job deletes. */
 const readEvery = 3000;
@@ -46,11 +54,12 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
   return [...byRequester.values()].map(({ by, requests }) => ({ by, requests }));
 }
 
-/** Whatever its answer, it says nothing about the job: it is kindguard's own, a dry run, or the cluster's housekeeping. */
+/** It says nothing about the job: it is kindguard's own, or the cluster's housekeeping. */
 const isBesideTheJob = (request: Sent): boolean =>
   ['kindguard', 'kubeadm'].includes(request.by.program) ||
   request.namespace === registryNamespace ||
-  /(?:^|&)dryRun=[^&]/.test(request.query ?? '') ||
+  // Only a test that wanted it refused fails over a dry run and does not say why.
+  (isDryRun(request) && (request.code >= 400 || request.by.podUid !== undefined)) ||
   /^system:(anonymous$|apiserver$|node:|bootstrap:)/.test(request.by.user) ||
   // What its writes change is in the objects.
   (isControlPlane(request.by) &&
