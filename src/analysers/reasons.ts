@@ -32,7 +32,11 @@ const crash = { ...blocks, isNews: true, backOff: 300 } as const;
 const circumstance = { ...doubtful, isNews: true, isShared: true } as const;
 const requeued = { backOff: 45, isOwnState: true } as const;
 const stuck = { ...starting, ...requeued, isOfDeletion: true } as const;
-const inGrace = { ...doubtful, isOfDeletion: true, explains: ['waited', 'polled', 'deletion'] } satisfies Traits;
+const inGrace = {
+  ...doubtful,
+  isOfDeletion: true,
+  explains: ['waited', 'polled', 'owns', 'deletion'],
+} satisfies Traits;
 const heldOnPurpose = { ...doubtful, explains: ['waited', 'owns'] } satisfies Traits;
 const suspect = { impact: 'harmless', explains: ['suspects'] } satisfies Traits;
 const hindrance = { impact: 'harmless', explains: ['suspects', 'meanwhile', 'hinders'] } satisfies Traits;
@@ -76,7 +80,7 @@ const reasons = {
   'pods-refused': { ...blocks, backOff: 1000 },
   'job-failed': blocks,
   'incomplete-rollout': starting,
-  'incomplete-rollout:held': heldOnPurpose,
+  'incomplete-rollout:held': { ...doubtful, explains: ['waited', 'polled', 'owns'] },
   'missing-object': doubtful,
   'cannot-autoscale': { impact: 'harmless', isTransitional: true, explains: ['waited'] },
 

@@ -55,7 +55,7 @@ export function assertedLook(
   const times = [...requests.map(({ at, lastAt = at }) => lastAt).filter((at) => at < end), end].sort((a, b) => a - b);
   const resumedAt = times.findLast((at, index) => at - (times[index - 1] ?? at) > 5000) ?? 0;
   const isCurrent = (look: Look) =>
-    test.timing !== 'exact' || look.until >= resumedAt || isNamed(look) || wasGivenUp(recording, look);
+    test.timing !== 'exact' || look.until + pauseOf(look) >= resumedAt || isNamed(look) || wasGivenUp(recording, look);
   const [best] = ranked(looks.filter(isCurrent), (look) => [
     wasGivenUp(recording, look) && isNamed(look),
     ...keysOf(look),

@@ -1,9 +1,10 @@
 import { partsOf, shortSubject } from '../base/subject.ts';
 import { listed } from '../base/text.ts';
 import type { Ref } from '../history/objects.ts';
-import { isKubernetes, requestsOf, targetOf } from '../history/requests/requests.ts';
+import { isKubernetes, requestsOf, resourceOf, targetOf } from '../history/requests/requests.ts';
 import { isRefusal } from '../history/requests/routine.ts';
 import type { Span } from '../history/spans.ts';
+import { isCustomKind } from '../kube/discovery.ts';
 import { perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 
@@ -22,20 +23,18 @@ export const requestsOfTheJob = perRecording((recording) => {
     .sort((a, b) => a.at - b.at);
 });
 
-/** Programs that run outside the cluster, as with `make run`, and do what only an operator does: watch a whole kind and write its status. */
+/** Programs outside the cluster, as with `make run`, that watch a whole custom kind and write its status. */
 export const localOperators = perRecording((recording) => {
-  const outside = requestsOf(recording).filter(({ by }) => !by.podUid && !isKubernetes(by));
-  const byProgram = Map.groupBy(outside, ({ by }) => by.program);
-  const isOperator = ([program, all]: [string, Sent[]]) => {
+  const outside = requestsOf(recording).filter(
+    (each) => !each.by.podUid && !/^kubectl$|\.test$/.test(each.by.program) && isCustomKind(resourceOf(each)),
+  );
+  function isOperator([, all]: [string, Sent[]]): boolean {
     const watched = new Set(all.flatMap(({ verb, name, resource }) => (verb === 'watch' && !name ? resource : [])));
     // A test may do both to stand in for one, but it also creates the objects.
     for (const { code, resource } of all) if (code === 201) watched.delete(resource);
-    return (
-      program !== 'kubectl' &&
-      all.some((each) => isChange(each) && each.subresource === 'status' && watched.has(each.resource))
-    );
-  };
-  return new Set([...byProgram].filter(isOperator).map(([program]) => program));
+    return all.some((each) => isChange(each) && each.subresource === 'status' && watched.has(each.resource));
+  }
+  return new Set([...Map.groupBy(outside, ({ by }) => by.program)].filter(isOperator).map(([program]) => program));
 });
 
 /** A proxy is asked for `[scheme:]name[:port]`. */

@@ -44,7 +44,7 @@ export function refusedRequest(requests: Sent[], { message = '', failedAt }: Tes
 export function linksOfDryRun(recording: Recording, span: Span, requests: Sent[], testMessage: string): Link[] {
   const since = requests.findLast((each) => isWrite(each) && !isDeletion(each))?.at ?? span.since;
   const dryRun = dryRunsOf(recording).findLast(({ at }) => at >= since && at <= span.until);
-  if (!dryRun || !expectedError(testMessage)) return [];
+  if (!dryRun || dryRun.code >= 400 || !expectedError(testMessage)) return [];
   const object = targetOf(recording, dryRun, dryRun.at);
   const message = 'passed a dry run. The test expected an error, but no webhook or validation refused that write';
   return [{ type: 'asserted', implies: { object, reason: 'not-as-asserted', message, evidence: [] } }];

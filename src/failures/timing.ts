@@ -100,8 +100,11 @@ export function removalByAnother(recording: Recording, { look, ref, since, until
   const createdAt = objectsUnder(recording, { ...look, since: deletion.at - watchLead })[0]?.since ?? Infinity;
   const [other] = others
     .filter(({ start, end }) => start <= deletion.at && deletion.at <= end)
-    .filter((each) => (each.namespace ?? namespace) === namespace)
-    .filter(({ end }) => end - deletion.at < 2000 || (wasWaiting && deletion.resource === 'namespaces'))
+    .filter((each) => !namespace || (each.namespace ?? namespace) === namespace)
+    // A namespace takes its time to go.
+    .filter(
+      (each) => each.end - deletion.at < 2000 || (wasWaiting && (each.namespace ?? deletion.resource === 'namespaces')),
+    )
     .filter(({ start }) => wasWaiting || (start <= createdAt && createdAt < since))
     .sort((a, b) => a.end - b.end);
   if (!other) return [];

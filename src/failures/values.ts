@@ -29,20 +29,23 @@ export function describeChange(before: KubeObject, after: KubeObject): string {
 export const isNamedIn = (text: string, word: string): boolean =>
   word !== '' && new RegExp(String.raw`(?<![\w-])${RegExp.escape(word)}(?![\w-])`, 'i').test(text);
 
+// kuttl's has a dot in front and a colon behind. A jsonpath in a quoted command has only the dot.
+const pathStart = String.raw`(?:(?<![\w./-])|(?<=(?:^|\s)\.)(?=\S{1,300}: ))(?:spec|status|metadata|data)`;
+
 /** Such as `spec.ports[0].port`, as chainsaw, kuttl and cmp name a field that differs. */
 export const pathsIn = (message: string): string[] => [
-  ...new Set(message.match(/(?<=(?:^|[^\w./-])\.?)(?:spec|status|metadata|data)(?:\.[\w/-]+|\[\d+\])+/g)),
+  ...new Set(message.match(new RegExp(String.raw`${pathStart}(?:\.[\w/-]+|\[\d+\])+`, 'g'))),
 ];
 
 /** That its pods are not ready does not make a field of its spec wrong. Chainsaw also has expressions, as in `metadata.(length(labels))`. */
 export function mayBeAboutStatus(message: string): boolean {
-  const parts = message.match(/(?<=(?:^|[^\w./-])\.?)(?:spec|status|metadata|data)(?=\.[\w(]|\[\d)/g);
+  const parts = message.match(new RegExp(String.raw`${pathStart}(?=\.[\w(]|\[\d)`, 'g'));
   return parts?.includes('status') ?? true;
 }
 
 /** As Gomega, testify, chainsaw and kuttl put it. */
 export const expectedError = (message: string): boolean =>
-  /expected (an |a )?(error|failure)|error is expected|\$error != null|(should|expected to) (have )?(fail|be(en)? (rejected|denied))/i.test(
+  /\bexpected (an |a )?(error|failure)|error is expected|\$error != null|(should|expected to) (have )?(fail|be(en)? (rejected|denied))/i.test(
     message,
   );
 

@@ -4,6 +4,7 @@ import { indexed, perRecording, type Recording } from '../recording/recording.ts
 import { registryNamespace } from '../registry/layout.ts';
 import { holdersOf, objectWith, ownerOf, ownerReferenceOf, releaseOf } from './lineage.ts';
 import { namesakes, objectsOf, type Ref, type Tracked } from './objects.ts';
+import { during, overlap } from './spans.ts';
 
 export interface SeenPod extends Tracked<Pod> {
   /** The Deployment, Job or the like that has made it. */
@@ -84,15 +85,27 @@ export const claimsOf = ({ metadata, spec }: Pod): string[] =>
     ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
   ) ?? [];
 
+const byHolder = indexed(
+  (recording) =>
+    seenPods(recording)
+      .values()
+      .flatMap((pod) =>
+        [...[pod, ...holdersOf(recording, pod)].map(({ uid }) => uid), ...claimsOf(pod.last.state)].map((key) => ({
+          pod,
+          key,
+        })),
+      ),
+  ({ pod, key }) => [pod.namespace, key],
+);
+
 /** The pods that have to go before the object can. */
-export function podsHolding(recording: Recording, { uid, resource, namespace, name, sightings }: Tracked): SeenPod[] {
-  if (resource === 'namespaces') return podsIn(recording, name);
-  if (resource === 'pods') return [seenPods(recording).get(uid) ?? []].flat();
-  if (resource === 'persistentvolumeclaims')
-    return podsIn(recording, namespace).filter(({ last }) => claimsOf(last.state).includes(name));
-  return sightings.some(({ state }) => state.metadata.finalizers?.includes('foregroundDeletion'))
-    ? podsIn(recording, namespace).filter((pod) => holdersOf(recording, pod).some((each) => each.uid === uid))
-    : [];
+export function podsHolding(recording: Recording, object: Tracked): SeenPod[] {
+  const { uid, resource, namespace, name, sightings } = object;
+  if (resource === 'namespaces') return during(podsIn(recording, name), object);
+  const waits =
+    resource === 'pods' || sightings.some(({ state }) => state.metadata.finalizers?.includes('foregroundDeletion'));
+  const key = resource === 'persistentvolumeclaims' ? name : waits && uid;
+  return key ? byHolder(recording, namespace, key).flatMap(({ pod }) => (overlap(pod, object) ? pod : [])) : [];
 }
 
 /** Until then the object's deletion rightly waits for pods to stop. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { unlessAborted } from '../base/poll.ts';
+import { sharedRun } from '../base/shared-run.ts';
 import type { Api } from '../kube/api.ts';
 import { unreadSecrets } from '../kube/secrets.ts';
 import type { Censor } from './censor.ts';
@@ -40,8 +41,8 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
   let isDraining = false;
   void scope.started?.then(() => (hasStarted = true));
   const readers = openReaders(api, sources, add, { ...scope, readSecrets });
-  const lookAtSecrets = shared(async () => readers.readerOf(secrets)?.catchUp(AbortSignal.timeout(catchUpDeadline)));
-  const tellCensor = shared(async () => {
+  const lookAtSecrets = sharedRun(async () => readers.readerOf(secrets)?.catchUp(AbortSignal.timeout(catchUpDeadline)));
+  const tellCensor = sharedRun(async () => {
     // The cluster's own start has nothing of the repository in it.
     if (hasStarted) await censor.readCommit();
     for (const entry of censor.learn(unlearnt.splice(0))) learnt.push(entry);
@@ -101,16 +102,4 @@ export function openIntake(api: Api, { sources, censor, keep, lostValues, ...sco
       if (censor.incomplete) throw new Error(censor.incomplete);
     },
   };
-}
-
-/** Each call gets a run that starts after it. Calls that arrive during one run share the next. */
-function shared(run: () => Promise<void>): () => Promise<void> {
-  const inTurn = pLimit(1);
-  let next: Promise<void> | undefined;
-  function start(): Promise<void> {
-    next = undefined;
-    return run();
-  }
-  // Even a turn that is free begins only after this call has returned.
-  return () => (next ??= inTurn(start));
 }

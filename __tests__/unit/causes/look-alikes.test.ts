@@ -106,12 +106,14 @@ describe('a pod that is uninstalled soon after its crashes ended', () => {
 describe('a slow pull', () => {
   const web = pod('shop/web', waiting('ContainerCreating'), {}, 'Pending');
   const pulling = (second: number) => event(second, web, 'Pulling', 'Pulling image "web:1"', 'Normal');
+  const longInit = { terminated: { exitCode: 0, startedAt: time(3), finishedAt: time(49) } };
   const mount = event(2, web, 'FailedMount', 'failed to sync configmap cache');
 
   test.each<[string, SourceEntry[], string]>([
     ['follows a mount that failed for a moment', [seen(1, web), mount, pulling(3)], 'is still pulling'],
     ['has only just followed one that failed for long', [seen(1, web), mount, pulling(58)], 'cannot start'],
     ['follows an init container', [seen(1, afterInit(web)), pulling(3)], 'is still pulling'],
+    ['follows a longer one', [seen(1, afterInit(web, { state: longInit })), mount, pulling(50)], 'is still pulling'],
   ])('%s', (_, entries, cause) => {
     expect(blamedIn(recordingOf(60, entries))).toEqual(blames(`shop/pod/web: it ${cause}`));
   });
@@ -131,6 +133,9 @@ describe('a claim that waits for its first pod', () => {
 
   test('is no cause otherwise', () => {
     expect(blamedWith()).toEqual([]);
+    const atOnce = [seen(1, helmRecord('shop/web', 'pending-install')), seen(3, helmRecord('shop/web', 'failed'))];
+    expect(blamedWith(...atOnce)).toEqual(blames('shop/release/web'));
+    expect(blamedWith(...failedInstall, gone(10, claim))).toEqual(blames('shop/release/web'));
     expect(blamedWith(...failedInstall, seen(2, pod('shop/web', backingOff, inRelease)))).toEqual(
       blames('shop/pod/web: it crashed'),
     );
@@ -153,6 +158,20 @@ describe('a clean-up that waits for a pod with 120 s to stop', () => {
 
   test.each([35, 100])('is not stuck at %d s', (end) => {
     expect([blamedIn(recordingOf(end, cleanUp)), warningsIn(recordingOf(end, cleanUp))]).toEqual([[], []]);
+  });
+
+  test('is why Helm gave up meanwhile', () => {
+    const [installed, failed] = ['pending-upgrade', 'failed'].map((status) => helmRecord('shop/web', status));
+    const entries = [seen(9, installed!), ...deleted(changed(db, { metadata: inRelease }), 130), seen(99, failed!)];
+    expect(blamedIn(recordingOf(100, entries))).toEqual(blames('shop/pod/db: it is still terminating'));
+  });
+
+  test('is no excuse for an earlier claim of that name', () => {
+    const earlier = changed(claim, { metadata: { uid: 'earlier', deletionTimestamp: time(1) } });
+    const later = changed(db, { metadata: { deletionTimestamp: time(300) } });
+    const tests = [suiteTest('failed', 0, 61, { failedAt: at(60.01) })];
+    const entries = [seen(1, earlier), ...polled(2, 60, claim), gone(90, earlier), seen(100, claim), seen(100, later)];
+    expect(blamedIn(recordingOf(120, entries), { tests })[0]).toContain('it is stuck in deletion');
   });
 
   test('is stuck once that time is over', () => {
@@ -182,7 +201,8 @@ describe('a Secret that a log says is not found', () => {
     ["is otherwise of the pod's own", { verb: 'watch', namespace: 'system' }, 'system/secret/db: it does not'],
   ])('%s', (_, request, cause) => {
     const asked = requested({ at: 9, resource: 'secrets', ...request });
-    expect(blamedIn(recordingOf(60, crash, asked))).toEqual(blames(cause));
+    const later = requested({ at: 30, verb: 'get', resource: 'secrets', namespace: 'blog', name: 'db', ...absent });
+    expect(blamedIn(recordingOf(60, crash, asked, later))).toEqual(blames(cause));
   });
 });
 

@@ -55,6 +55,16 @@ describe('an object that is deleted while another test ends', () => {
     expect(causeOf(entries, other({ namespace: 'blog' }), failed())).toContain('it was deleted by the test');
   });
 
+  test('was deleted by the other, if this one was waiting for it and it has no namespace', () => {
+    const role = object('ClusterRole.rbac.authorization.k8s.io', 'a');
+    const wide = { namespace: '' };
+    const entries = [
+      [seen(1, role), ...polled(12, 14, role, wide), ...bySuite(14.1, 'delete', role, wide), gone(14.1, role)],
+      polled(14.25, 20, role, { ...notFound, ...wide }),
+    ];
+    expect(causeOf(entries, other({ namespace: 'blog', end: at(19) }), failed())).toContain('another test deleted it');
+  });
+
   test('was deleted by the other, if that had made it', () => {
     expect(causeOf([...story, ...deletion], other(), failed({ start: at(13) }))).toContain('another test deleted it');
   });
@@ -171,12 +181,41 @@ test('an operator that runs outside the cluster is not taken for the test', () =
   expect(causeOf(entries, failed())).toContain('it was created by manager 0.2s after the test created widget/a');
 });
 
-test('a dry run that should have been refused is not taken for the write before it', () => {
-  const entries = [...story, created(19.9, object('Secret', 'shop/set-up'))];
-  const dryRun = bySuite(20, 'patch', small, { query: '?dryRun=All' });
-  expect(causeOf([...entries, dryRun], failed({ message: 'Expected an error to have occurred' }))).toMatch(
-    /^shop\/widget\/a: .*no webhook or validation refused/,
-  );
+test.each([
+  ['Expected an error to have occurred', [200], true],
+  ['Expected an error to have occurred', [200, 422], false],
+  ['Unexpected error: timed out', [200], false],
+])('for "%s" after dry runs that got %j, that one passed is told: %s', (message, codes, isTold) => {
+  const setUp = created(19.9, object('Secret', 'shop/set-up'));
+  const dryRuns = codes.flatMap((code) => bySuite(20, 'patch', small, { query: '?dryRun=All', code }));
+  const cause = causeOf([...story, setUp, dryRuns], failed({ message }));
+  expect(cause.startsWith('shop/widget/a: it passed a dry run')).toBe(isTold);
+});
+
+test('"Unexpected error" does not say that the test wanted one', () => {
+  expect(causeOf([created(20, made)], failed({ message: 'Unexpected error: no route' }))).not.toContain('expected an');
+});
+
+test('a jsonpath in a quoted command is not the asserted field', () => {
+  const web = pod('shop/web', backingOff);
+  const message = 'kubectl get pods -o jsonpath={.items[0].metadata.name} -o go-template={{ .metadata.name }} failed';
+  expect(causeOf([created(2, web), polled(2, 20, web)], failed({ message }))).toMatch(/^shop\/pod\/web: it crashed/);
+});
+
+test('a suite that watches a kind and writes its status is no operator', () => {
+  const entries = [
+    bySuite(0, 'watch', small, { name: undefined, namespace: '' }),
+    [seen(1, small), seen(1, made), ...bySuite(10, 'update', small, { subresource: 'status' })],
+  ];
+  expect(causeOf([...entries, polled(12, 20, made)], failed())).toMatch(/^shop\/configmap\/a:/);
+});
+
+test('a slow poll of an object that keeps changing is the asserted one', () => {
+  const reads = [2, 12, 22].flatMap((second) => [
+    ...bySuite(second, 'get', made),
+    seen(second - 1, sized(`${second}`)),
+  ]);
+  expect(causeOf([reads], suiteTest('failed', 1, 31))).toMatch(/^shop\/configmap\/a:/);
 });
 
 describe('against the last green run', () => {

@@ -43,11 +43,16 @@ test.each<[string, Sent]>([
   ['an anonymous request', { ...forbidden, user: 'system:anonymous' }],
   ["kindguard's own", { ...forbidden, agent: 'kindguard' }],
   ["one for kindguard's pods", { ...replicaSets, code: 403, namespace: 'kindguard' }],
-  ['a dry run', { code: 422, query: '?fieldManager=kubectl&dryRun=All' }],
+  ["a pod's dry run", { code: 422, query: '?fieldManager=kubectl&dryRun=All' }],
   ["the control plane's read", { ...replicaSets, verb: 'list', code: 500 }],
   ["the control plane's write that went through", replicaSets],
   ['the second line of a refused watch', { ...forbidden, verb: 'watch', stage: 'ResponseComplete' }],
 ])('leaves out %s', (_, sent) => expect(keptOf(sent)).toEqual([]));
+
+test("keeps only the code of the job's dry run, since its refusal may quote a value", () => {
+  const dryRun = { pod: '', code: 422, message: 'hunter2 is too short', query: '?dryRun=All' };
+  expect(keptOf(dryRun).map(({ code, failure }) => [code, failure])).toEqual([[422, undefined]]);
+});
 
 test('damaged lines are passed over', () => {
   const lines = ['', 'null', '{"stage":', '{"objectRef":{}}', '\0\0'];

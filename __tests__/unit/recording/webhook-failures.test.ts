@@ -31,7 +31,7 @@ async function follow(webhook: object, audit: 'readable' | 'unreadable') {
 test('with an audit log, the counters are read when that shows a failed call, and otherwise rarely', async () => {
   const { hints, nextRound } = await follow({}, 'readable');
   expect(await nextRound()).toBe(1);
-  hints.emit('failed-call');
+  for (let count = 0; count < 5; count++) hints.emit('failed-call');
   expect(await nextRound()).toBe(2);
   now.mockReturnValue(1e12 + 30_000);
   expect(await nextRound()).toBe(3);

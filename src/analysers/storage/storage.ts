@@ -9,6 +9,7 @@ import { eventEvidence, eventsAbout } from '../../history/events.ts';
 import { releaseOf } from '../../history/lineage.ts';
 import { episodesOf, namesakes, objectsOf, versionAt, type Episode } from '../../history/objects.ts';
 import { claimsOf, distinct, podsHolding, podsIn, seenControllers, selectedNode } from '../../history/pods.ts';
+import { skew } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
 import { blindSpot, indexed, perRecording, type Recording } from '../../recording/recording.ts';
@@ -28,7 +29,7 @@ export const storage: Analyser = {
       if (!waitsForPod(claim)) return problemOf(recording, claim);
       return isHopeless(recording, claim) ? { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' } : [];
     }),
-  links: (recording, { object, reason, links = [] }) => [
+  links: (recording, { object, reason, since, until, links = [] }) => [
     ...(reason === 'unschedulable' ? links : [])
       .flatMap((link) => ('to' in link ? unboundByUid(recording, link.to.uid) : []))
       .filter(waitsForPod)
@@ -37,6 +38,8 @@ export const storage: Analyser = {
         implies: { ...problemOf(recording, claim), reason: 'unbound-claim:of-pod' },
       })),
     ...unboundByRelease(recording, object.uid)
+      // Without --wait, Helm fails at once or not at all.
+      .filter((claim) => until - since >= 10_000 && (claim.object.deletedAt ?? Infinity) > until - skew)
       .filter((claim) => waitsForPod(claim) && isUnused(recording, claim))
       .map((claim): Link => ({ type: 'suspects', implies: unusedProblem(claim) })),
   ],

@@ -1,7 +1,8 @@
+import { only } from '../../base/choice.ts';
 import { beginningsOf, partsOf, shortSubject, subjectOf } from '../../base/subject.ts';
 import { absent, namesakes, objectsOf, type Ref } from '../../history/objects.ts';
 import { distinct, workloadOf } from '../../history/pods.ts';
-import { requestsAbout, requestsOf, senderOf } from '../../history/requests/requests.ts';
+import { requestsAbout, requestsOf, senderOf, watchLead } from '../../history/requests/requests.ts';
 import { skew } from '../../history/spans.ts';
 import { indexed, type Recording } from '../../recording/recording.ts';
 import { isLack, linksTo, type Implied, type Link, type Problem } from '../problem.ts';
@@ -18,8 +19,9 @@ export function missingObjects(recording: Recording, problem: Problem): Link[] {
   if (!said) return [];
   const resource = `${word.toLowerCase()}s`;
   const quotes = evidence.filter(({ text }) => text.includes(said));
-  const isLogged = quotes.some(({ source }) => source === 'log');
-  const { namespace } = (isLogged && askedFor(recording, object, resource, name)) || partsOf(object.subject);
+  const line = quotes.find(({ source }) => source === 'log');
+  const read = line ? namespacesRead(recording, object, resource, name, line.at ?? until) : [];
+  const namespace = read.length > 0 ? only(read) : partsOf(object.subject).namespace;
   if (!namespace) return [];
   const missing = absent(subjectOf(namespace, word, name));
   const all = namesakes(recording, resource, namespace, name);
@@ -48,9 +50,12 @@ const readsOf = indexed(
   (request, recording) => [senderOf(recording, request)?.uid, request.resource, request.name],
 );
 
-/** A program may read from any namespace. Where it reads from a cache, only its watch shows from which. */
-const askedFor = (recording: Recording, { uid }: Ref, resource: string, name: string) =>
-  readsOf(recording, uid, resource, name).at(-1) ?? readsOf(recording, uid, resource, undefined).at(-1);
+/** A program may read from any namespace. Where it reads from a cache, only its watches show from which. */
+function namespacesRead(recording: Recording, { uid }: Ref, resource: string, name: string, time: number) {
+  const read = readsOf(recording, uid, resource, name).findLast(({ at }) => at <= time + watchLead);
+  const all = read ? [read] : readsOf(recording, uid, resource, undefined);
+  return [...new Set(all.map(({ namespace }) => namespace))];
+}
 
 const jobsByBeginning = indexed(
   (recording) =>

@@ -114,14 +114,15 @@ export function creationFault(
   }
   const rest = containers.filter(({ name, healthy, restarts }) => !(healthy && !restarts && specOf(pod, name)?.isInit));
   if (rest.some(({ runningSince, exit }) => runningSince ?? exit)) return undefined;
-  // A pull begins once all else is set up. What took longer has held the pod up.
+  // A pull begins, and an init container runs, once all else is set up. What took longer has held the pod up.
   const pull = events.findLast(({ reason }) => reason === 'Pulling');
   const pulled = pull && events.find(({ reason, until }) => reason === 'Pulled' && until >= pull.until);
   const pullEnd = pulled?.until ?? Math.min(until, seenUntil(recording));
-  const isPullSlow = pull !== undefined && pullEnd - pull.until > pull.until - since;
+  const slowPullAt = pull && pullEnd - pull.until > pull.until - since ? pull.until : 0;
+  const setUpAt = Math.max(slowPullAt, ...containers.map(({ exit }) => exit?.at ?? 0));
   // The kubelet's summary of all volumes says less than its word on the one that fails.
   const warnings = events.filter(
-    ({ isWarning, reason, until }) => isWarning && reason !== 'FailedScheduling' && !(isPullSlow && until < pull.until),
+    ({ isWarning, reason, until }) => isWarning && reason !== 'FailedScheduling' && until >= setUpAt,
   );
   const event = warnings.findLast(({ message }) => !/timed out waiting/.test(message)) ?? warnings.at(-1);
   const brief = 'cannot start';

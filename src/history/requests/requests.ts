@@ -20,7 +20,6 @@ const recorded = perRecording((recording): Sent[] =>
 /** In the order in which they began. */
 export const requestsOf = perRecording((recording) => recorded(recording).filter((each) => !isDryRun(each)));
 
-/** Those of the job that went through. */
 export const dryRunsOf = perRecording((recording) => recorded(recording).filter(isDryRun));
 
 /** Such as `deployments.apps`. */

@@ -34,6 +34,8 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
   const sent = lines
     .flatMap((line) => parseRequest(line) ?? [])
     .filter((request) => request.at >= since && !isBesideTheJob(request))
+    // What a dry run's refusal quotes is in no object, so no filter knows it.
+    .map((request) => (isDryRun(request) ? { ...request, failure: undefined } : request))
     // The lines may be of several control planes.
     .sort((a, b) => a.at - b.at);
   const byRequester = new Map<string, RequestsOfOne & { latest: Map<string, Request> }>();
@@ -54,12 +56,11 @@ export function requestsOfTheJob(lines: string[], since: number): RequestsOfOne[
   return [...byRequester.values()].map(({ by, requests }) => ({ by, requests }));
 }
 
-/** It says nothing about the job: it is kindguard's own, or the cluster's housekeeping. */
+/** It says nothing about the job: it is kindguard's own, a pod's dry run, or the cluster's housekeeping. */
 const isBesideTheJob = (request: Sent): boolean =>
   ['kindguard', 'kubeadm'].includes(request.by.program) ||
   request.namespace === registryNamespace ||
-  // Only a test that wanted it refused fails over a dry run and does not say why.
-  (isDryRun(request) && (request.code >= 400 || request.by.podUid !== undefined)) ||
+  (isDryRun(request) && request.by.podUid !== undefined) ||
   /^system:(anonymous$|apiserver$|node:|bootstrap:)/.test(request.by.user) ||
   // What its writes change is in the objects.
   (isControlPlane(request.by) &&

@@ -1,3 +1,4 @@
+import { sharedRun } from '../../base/shared-run.ts';
 import { readAdmissionCounters } from '../../webhooks/admission-counters.ts';
 import { listWebhooks, nameIn, readCallErrors } from '../../webhooks/configurations.ts';
 import { failureKinds } from '../../webhooks/own-calls.ts';
@@ -55,7 +56,8 @@ export const webhookFailures: Source<ServerFailures> = {
 
     const reader = pollingReader(notes, sampleEvery.unaudited, sample, isDue);
     function follow(signal: AbortSignal): Promise<void> {
-      scope.hints.on('failed-call', () => void catchUpAndNote(reader, notes, signal));
+      const readAgain = sharedRun(() => catchUpAndNote(reader, notes, signal));
+      scope.hints.on('failed-call', () => void readAgain());
       return reader.follow(signal);
     }
     return { ...reader, follow };
