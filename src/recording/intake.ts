@@ -16,7 +16,7 @@ import { runner } from './sources/runner.ts';
 const learningDeadline = 2000;
 
 /** Each batch costs a list of the Secrets' metadata, so batches come less often where that is slow. */
-const pauseAfter = (took: number): number => Math.min(Math.max(500, 10 * took), 2000);
+const pauseAfter = (took: number): number => Math.min(Math.max(1000, 10 * took), 2000);
 
 const tooLate = () => new Error('the API server did not answer in time');
 
