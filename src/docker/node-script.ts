@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { lastLines } from '../base/text.ts';
 import type { Environment } from '../base/world.ts';
 
@@ -18,7 +18,7 @@ type Receiver = (kind: string, path: string, bytes: Buffer) => void;
  */
 export function openNodeScript(env: Environment, node: string, command: string[], receive: Receiver): NodeScript {
   const child = spawn('docker', ['exec', '--interactive', node, ...command], { env });
-  const handles = [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])];
+  const handles = [child, ...child.stdio.filter((pipe) => pipe instanceof Socket)];
   let round: PromiseWithResolvers<void> | undefined;
   let failure: Error | undefined;
   let complaint = '';

@@ -31,7 +31,10 @@ export function apiFeed(api: Api, covers: (node: string) => boolean, runs: Runs)
       const isCut = Buffer.byteLength(text) >= limits.limitBytes;
       addLines(run, text, hasEnded && !isCut);
       // No later round asks for a run that has ended.
-      if (hasEnded && isCut && run.readUntil > readUntil) return await read(run, signal);
+      if (hasEnded && isCut && run.readUntil > readUntil) {
+        await read(run, signal);
+        return;
+      }
       if (hasEnded && isCut) run.unread = passedOver;
     } catch (error) {
       const isGone = error instanceof LogGone || (error instanceof ApiError && [400, 404].includes(error.code));
