@@ -5,7 +5,7 @@ import type { Ref } from '../history/objects.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
-import { isChange, isDeletion } from './job-requests.ts';
+import { isChange, isDeletion, isDescribed } from './job-requests.ts';
 import { looksAmong, pauseOf, refsUnder, wasGivenUp, type Look } from './looks.ts';
 import { expectedError, isNamedIn } from './values.ts';
 
@@ -28,7 +28,9 @@ export function assertedLook(
   const looks = looksAmong(requests);
   // A failure hook reads everything once, and then the clean-up deletes everything and waits for that.
   const writes = requests.filter(isWrite);
-  const cleanUp = writes[writes.findLastIndex((each) => !isDeletion(each)) + 1]?.at ?? Infinity;
+  const lastStep = writes.findLast((each) => !isDeletion(each))?.at ?? 0;
+  const cleanUp =
+    requests.find((each) => each.at > lastStep && (isDeletion(each) || isDescribed(recording, each)))?.at ?? Infinity;
   // The answer to a write is the object, or the refusal that a negative test wants.
   const write = requests.findLast(({ at }) => failedAt !== undefined || at < cleanUp);
   if (write && isChange(write) && !looks.some((look) => look.until >= write.at - 1000 && wasGivenUp(recording, look))) {

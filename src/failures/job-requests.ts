@@ -5,15 +5,16 @@ import { isKubernetes, requestsOf, resourceOf, targetOf } from '../history/reque
 import { isRefusal } from '../history/requests/routine.ts';
 import type { Span } from '../history/spans.ts';
 import { isCustomKind } from '../kube/discovery.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
+import { indexed, perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 
 /** Those of the job's own programs, such as kubectl or a test binary, and not of its pods. */
 export const requestsOfTheJob = perRecording((recording) => {
   const outside = requestsOf(recording).filter(
-    ({ by, resource }) => !by.podUid && !isKubernetes(by) && !/^(events|leases|\w+reviews)$/.test(resource),
+    ({ by }) => !by.podUid && !isKubernetes(by) && !localOperators(recording).has(by.program),
   );
-  const all = outside.filter(({ by }) => !localOperators(recording).has(by.program)).map(withPlainName);
+  const polls = pollsAmong(outside);
+  const all = outside.filter((each) => !isIncidental(each) || polls.has(each)).map(withPlainName);
   // Of reads that were noted as one, either the first or the last may be such a sequel.
   const byEnd = all.toSorted((a, b) => (a.lastAt ?? a.at) - (b.lastAt ?? b.at));
   const sequels = new Set([all, byEnd].flatMap((each) => each.filter(followsAbsence)));
@@ -22,6 +23,29 @@ export const requestsOfTheJob = perRecording((recording) => {
     .flatMap(unfolded)
     .sort((a, b) => a.at - b.at);
 });
+
+/** Clients ask for these by themselves, and every failure hook reads Events. */
+export const isIncidental = ({ resource }: Sent): boolean => /^(events|leases|\w+reviews)$/.test(resource);
+
+/** The incidental reads that were repeated with no write between them, and so are a test's check after all. */
+function pollsAmong(requests: Sent[]): Set<Sent> {
+  let writes = 0;
+  const alike = Map.groupBy(requests, (each) => {
+    if (isWrite(each)) writes++;
+    return isIncidental(each) && [writes, each.verb, each.resource, each.namespace, each.name, each.query].join(' ');
+  });
+  alike.delete(false);
+  return new Set([...alike.values()].filter((all) => all.reduce((sum, { count = 1 }) => sum + count, 0) >= 3).flat());
+}
+
+/** `kubectl describe` reads the object, and then its Events. */
+export const isDescribed = (recording: Recording, { at, name, namespace }: Sent): boolean =>
+  descriptions(recording, namespace, name).some((each) => each.at >= at && each.at - at < 1000);
+
+const descriptions = indexed(
+  (recording) => requestsOf(recording).filter(({ by, resource }) => by.program === 'kubectl' && resource === 'events'),
+  ({ namespace, query = '' }) => [namespace, /involvedObject\.name=([^,&]+)/.exec(query)?.[1] ?? '*'],
+);
 
 /** Programs outside the cluster, as with `make run`, that watch a whole custom kind and write its status. */
 export const localOperators = perRecording((recording) => {

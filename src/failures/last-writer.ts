@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
 import { isFields, leavesOf } from '../base/json-fields.ts';
-import { shortSubject } from '../base/subject.ts';
+import { isIn, shortSubject } from '../base/subject.ts';
 import { listed, oneLine } from '../base/text.ts';
 import { formatDuration } from '../base/time.ts';
 import { errorsAbout, linesAbout } from '../history/controllers.ts';
+import { seenEvents } from '../history/events.ts';
 import { objectWith } from '../history/lineage.ts';
 import { logEvidence, quoted } from '../history/logs/logs.ts';
 import type { Tracked } from '../history/objects.ts';
@@ -15,8 +16,9 @@ import {
   resourceOf,
   senderOf,
   targetOf,
+  watchLead,
 } from '../history/requests/requests.ts';
-import { skew, type Span } from '../history/spans.ts';
+import { overlap, skew, type Span } from '../history/spans.ts';
 import { isCustomKind } from '../kube/discovery.ts';
 import { conditionsIn } from '../readiness/conditions.ts';
 import { statusOf } from '../readiness/expectation.ts';
@@ -27,7 +29,7 @@ import type { KubeObject } from '../kube/objects.ts';
 import type { Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { describeWrites, isChange, localOperators } from './job-requests.ts';
-import { certainWait, objectsUnder, selectorOf } from './looks.ts';
+import { certainWait, isOfEvents, isUnrecorded, objectsUnder, selectorOf } from './looks.ts';
 import type { Scene } from './scene.ts';
 import {
   describeChange,
@@ -172,6 +174,11 @@ const triggerOf = ({ look, writes, object }: Scene): Sent | undefined =>
 
 function absence(recording: Recording, scene: Scene): string {
   const { look, since, until, ref } = scene;
+  if (isOfEvents(look)) return eventsSeen(recording, scene);
+  if (isUnrecorded(recording, look)) {
+    if (look.request.code === 404) return 'was not found when the test last looked';
+    return `was ${look.request.name ? 'there' : 'listed'}, but is not recorded, so what the test saw is not known`;
+  }
   const last = triggerOf(scene);
   const earlier = objectsUnder(recording, { ...look, since: 0 }).findLast(({ gone }) => gone && gone.at <= until + 100);
   const deletion =
@@ -181,6 +188,18 @@ function absence(recording: Recording, scene: Scene): string {
   const selector = selectorOf(look.request);
   const what = selector ? `has no match for ${selector}` : `was ${earlier ? 'not' : 'never'} created`;
   return `${what}${last ? `, though the test ${describeWrites(recording, [last], ref)} ${formatDuration(until - last.at)} before it failed` : ''}`;
+}
+
+/** Which one the test wanted is not known, so it is told which there were. */
+function eventsSeen(recording: Recording, { look, writes, since, until, ref }: Scene): string {
+  const last = writes.at(-1);
+  const span = { since: (last?.at ?? since) - watchLead, until };
+  const { namespace } = look.request;
+  const seen = seenEvents(recording)
+    .filter((each) => overlap(each, span) && isIn(namespace ? [namespace] : [], each.object.subject))
+    .map(({ reason, object }) => `${reason} (of ${shortSubject(object.subject)})`);
+  const reasons = seen.length > 0 ? `only ${listed([...new Set(seen.reverse())], 5)}` : 'none';
+  return `has had ${reasons} since the test ${last ? describeWrites(recording, [last], ref) : 'began'}`;
 }
 
 /** What the controllers wrote after the test's last write. One that does not watch the kind never hears of that. */

@@ -1,12 +1,13 @@
 import { subjectOf } from '../base/subject.ts';
 import { formatDuration } from '../base/time.ts';
 import { times } from '../base/text.ts';
-import { absent, namesakes, objectsOf, type Ref, type Tracked } from '../history/objects.ts';
+import { absent, namesakes, objectsOf, servedKinds, type Ref, type Tracked } from '../history/objects.ts';
 import { kindOf, resourceOf, watchLead } from '../history/requests/requests.ts';
 import { overlap, type Span } from '../history/spans.ts';
 import { fitsSelector } from '../kube/label-selector.ts';
+import { sourceOfKind } from '../recording/entry.ts';
 import { stateAt } from '../recording/lives.ts';
-import { perRecording, type Recording } from '../recording/recording.ts';
+import { blindSpot, perRecording, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 
@@ -70,7 +71,9 @@ const byNamespace = perRecording((recording, resource) =>
 /** All that it could have been shown while it looked. */
 export function objectsUnder(recording: Recording, look: Look): Tracked[] {
   const { namespace, name } = look.request;
-  const [resource, selector] = [resourceOf(look.request), selectorOf(look.request)];
+  // Two groups serve the same Events.
+  const resource = isOfEvents(look) ? 'events' : resourceOf(look.request);
+  const selector = selectorOf(look.request);
   const all = name
     ? namesakes(recording, resource, namespace, name)
     : namespace
@@ -81,14 +84,26 @@ export function objectsUnder(recording: Recording, look: Look): Tracked[] {
   return all.filter((each) => overlap(each, look, 100) && fits(each));
 }
 
-/** What it saw last. Where that was nothing, what it asked for. */
+export const isOfEvents = ({ request }: Look): boolean => /^events(\.events\.k8s\.io)?$/.test(resourceOf(request));
+
+/** Nothing is known of what it was shown, as of Leases, of metrics, or of a kind that could not be read. */
+export function isUnrecorded(recording: Recording, look: Look): boolean {
+  const resource = isOfEvents(look) ? 'events' : resourceOf(look.request);
+  const name = sourceOfKind(resource);
+  const isMissed = !recording.entries.has(name) || blindSpot({ ...recording, flaw: undefined }, { name });
+  return servedKinds(recording).has(resource) && Boolean(isMissed);
+}
+
+/** What it saw last. Where that was nothing, or Events, of which it may have wanted any, what it asked for. */
 export function refsUnder(recording: Recording, look: Look): Ref[] {
   const selector = selectorOf(look.request);
   const present = objectsUnder(recording, look).filter((each) => {
     const state = stateAt(each, Math.max(look.until, each.first.at));
     return state && (!selector || fitsSelector(selector, state.metadata.labels));
   });
-  return present.length > 0 ? present.map(({ ref }) => ref) : [absent(subjectAskedFor(recording, look))];
+  return present.length > 0 && !isOfEvents(look)
+    ? present.map(({ ref }) => ref)
+    : [absent(subjectAskedFor(recording, look))];
 }
 
 export const subjectAskedFor = (recording: Recording, { request }: Look): string =>
@@ -128,7 +143,7 @@ export function wasGivenUp(recording: Recording, look: Look): boolean {
   const { since, until, count, request } = look;
   // An informer watches a whole kind for as long as its program runs.
   const isRepeated = request.verb === 'watch' ? Boolean(request.name) || request.by.program === 'kubectl' : count >= 3;
-  return until - since >= 1000 && isRepeated && !endedWithChange(recording, look);
+  return until - since >= 1000 && isRepeated && !isUnrecorded(recording, look) && !endedWithChange(recording, look);
 }
 
 /** Such as `read shop/widget/a 40 times in 20s`. */

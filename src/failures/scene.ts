@@ -8,7 +8,7 @@ import type { Span } from '../history/spans.ts';
 import { isCustomKind } from '../kube/discovery.ts';
 import type { Recording } from '../recording/recording.ts';
 import type { Sent } from '../recording/sources/audit-event.ts';
-import { isChange, jobRequestsIn } from './job-requests.ts';
+import { isChange, isIncidental, jobRequestsIn } from './job-requests.ts';
 import { endedWithChange, type Look } from './looks.ts';
 
 /** What had been done when a test gave up looking at an object. */
@@ -59,7 +59,7 @@ export function sceneOf(
       each.at <= look.until &&
       isChange(each) &&
       isOwn(each) &&
-      !/^(leases|events|\w+reviews)$/.test(each.resource) &&
+      !isIncidental(each) &&
       controllers.some(({ uid }) => uid === senderOf(recording, each)?.uid),
   );
   return {

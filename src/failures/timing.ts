@@ -12,7 +12,7 @@ import type { Recording } from '../recording/recording.ts';
 import type { Sent } from '../recording/sources/audit-event.ts';
 import type { Test } from '../suites/test.ts';
 import { describeWrites, isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
-import { changesUnder, looksAmong, objectsUnder, pauseOf } from './looks.ts';
+import { changesUnder, isOfEvents, looksAmong, objectsUnder, pauseOf } from './looks.ts';
 import type { Scene } from './scene.ts';
 import { describeChange, mayBeAboutStatus, mayBeExpected, pathsIn, valueAt } from './values.ts';
 
@@ -23,6 +23,8 @@ const soon = 60_000;
 export function lateChange(recording: Recording, scene: Scene, who: 'the test' | 'the job', said = ''): Link[] {
   // So Gomega's Consistently says. It wanted no change.
   if (/^Failed after \d/m.test(said)) return [];
+  // Some Event always comes.
+  if (isOfEvents(scene.look)) return [];
   const { look, until, writes, object } = scene;
   const isOfOperator = !object || writersOf(recording, object).length > 0;
   // Only an operator carries a change from one namespace to another. What is new there may be what a pod waited for.

@@ -1,6 +1,7 @@
 // What a failed test did can look like something else.
 import { describe, expect, test } from '@jest/globals';
 import { baselineOf } from '../../../src/baseline/reduce.ts';
+import { explain } from '../../../src/causes/explain.ts';
 import type { SourceEntry } from '../../../src/recording/entry.ts';
 import type { Test } from '../../../src/suites/test.ts';
 import {
@@ -241,5 +242,62 @@ describe('against the last green run', () => {
       );
     const cause = against([web(before, running())], [web(now, backingOff), polled(12, 20, pod('shop/web'))]);
     expect([cause.includes('it crashed'), cause.includes('last green run')]).toEqual([true, isTold]);
+  });
+});
+
+describe('a test that reads Events', () => {
+  const involvedObject = { kind: 'Widget', namespace: 'shop', name: 'a', uid: small.metadata.uid };
+  const event = (reason: string) => object('Event', `shop/${reason}`, { involvedObject, reason, type: 'Normal' });
+  const lists = { verb: 'list', name: undefined };
+  const entries = [...story, polled(10, 11, made), seen(5, event('Old')), seen(10.3, event('Resized'))];
+
+  test.each(['', 'events.k8s.io'])('again and again, in the group "%s", is told which there were', (group) => {
+    expect(causeOf([...entries, polled(12, 20, event('Any'), { ...lists, group })], failed())).toMatch(
+      /^shop\/event\/\*: it has had only Resized \(of widget\/a\) since the test created widget\/a\./,
+    );
+  });
+
+  test('is not told that some other Event came too late', () => {
+    const late = seen(22, event('Pulled'));
+    expect(causeOf([...story, polled(12, 20, event('Any'), lists), late], failed())).toMatch(
+      /^shop\/event\/\*: it has had none since the test created widget\/a\./,
+    );
+  });
+
+  test('once, as a failure hook does, was looking at something else', () => {
+    const hook = bySuite(20.005, 'list', event('Any'), lists);
+    expect(causeOf([...entries, polled(12, 20, made), hook], failed())).toMatch(/^shop\/configmap\/a:/);
+  });
+
+  test('through "kubectl describe" has failed already', () => {
+    const [web, agent] = [pod('shop/web'), 'kubectl/v1.34.0'];
+    const query = '?fieldSelector=involvedObject.name=web,involvedObject.namespace=shop';
+    const hook = [
+      bySuite(20.5, 'get', web, { agent }),
+      bySuite(20.52, 'list', event('Any'), { ...lists, agent, query }),
+    ];
+    const cause = causeOf([...story, seen(1, web), bySuite(20, 'get', made), ...hook], failed({ failedAt: undefined }));
+    expect(cause).toMatch(/^shop\/configmap\/a:/);
+  });
+});
+
+describe('an object of a kind that is not recorded', () => {
+  const lease = object('Lease.coordination.k8s.io', 'shop/leader');
+  const metrics = { group: 'metrics.k8s.io', verb: 'list', name: undefined };
+  const served = Object.entries({ 'leases.coordination.k8s.io': 'Lease', 'pods.metrics.k8s.io': 'PodMetrics' }).map(
+    ([key, kind]): SourceEntry => ({ at: at(0), source: 'discovery', type: 'seen', key, data: { kind } }),
+  );
+
+  test.each([
+    [lease, {}, /^shop\/lease\/leader: it was there, but is not recorded/],
+    [lease, { ...notFound, details: { name: 'leader', kind: 'leases' } }, /^shop\/lease\/leader: it was not found/],
+    [pod('shop/web'), metrics, /^shop\/podmetrics\/\*: it was listed, but is not recorded/],
+  ])('is not said never to have been created: %#', (target, request, cause) => {
+    expect(causeOf([...story, served, polled(12, 20, target, request)], failed())).toMatch(cause);
+  });
+
+  test('is not said to have stayed the same', () => {
+    const { explanation } = explain(recordingOf(40, ...story, served, polled(12, 20, pod('shop/web'), metrics)));
+    expect(explanation.withoutCause).not.toContain('did not change');
   });
 });
