@@ -25,7 +25,12 @@ export function assertedLook(
       .some(({ subject }) => isNamedIn(message, partsOf(subject).name));
   const isAtHome = ({ request }: Look) =>
     [request.namespace ?? request.name].some((each = '') => each === namespace || isNamedIn(message, each));
-  const looks = looksAmong(requests);
+  // What the suite itself had read before it ran a command has passed.
+  const isOfCommand = /\bexit status \d/.test(message);
+  const looks = looksAmong(requests).filter(
+    (look) =>
+      !isOfCommand || look.request.by.program.startsWith('kubectl') || isNamed(look) || wasGivenUp(recording, look),
+  );
   // A failure hook reads everything once, and then the clean-up deletes everything and waits for that.
   const writes = requests.filter(isWrite);
   const lastStep = writes.findLast((each) => !isDeletion(each))?.at ?? 0;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Link } from '../analysers/problem.ts';
+import { ranked } from '../base/choice.ts';
 import { isFields, leavesOf } from '../base/json-fields.ts';
 import { isIn, shortSubject } from '../base/subject.ts';
 import { listed, oneLine } from '../base/text.ts';
@@ -195,10 +196,14 @@ function eventsSeen(recording: Recording, { look, writes, since, until, ref }: S
   const last = writes.at(-1);
   const span = { since: (last?.at ?? since) - watchLead, until };
   const { namespace } = look.request;
-  const seen = seenEvents(recording)
-    .filter((each) => overlap(each, span) && isIn(namespace ? [namespace] : [], each.object.subject))
-    .map(({ reason, object }) => `${reason} (of ${shortSubject(object.subject)})`);
-  const reasons = seen.length > 0 ? `only ${listed([...new Set(seen.reverse())], 5)}` : 'none';
+  const written = last && targetOf(recording, last, last.at);
+  const all = seenEvents(recording).filter(
+    (each) => overlap(each, span) && isIn(namespace ? [namespace] : [], each.object.subject),
+  );
+  const seen = ranked(all, ({ object, until }) => [object.uid === written?.uid, until]).map(
+    ({ reason, object }) => `${reason} (of ${shortSubject(object.subject)})`,
+  );
+  const reasons = seen.length > 0 ? `only ${listed([...new Set(seen)])}` : 'none';
   return `has had ${reasons} since the test ${last ? describeWrites(recording, [last], ref) : 'began'}`;
 }
 

@@ -95,7 +95,7 @@ function answerFor(recording: Recording, test: Test, tests: Test[]): Answer {
         'waited',
         releases.map(({ ref }) => ref),
       ),
-      ...linksTo('installed', installedBefore(recording, tests, span.until), true),
+      ...linksTo('installed', installedBefore(recording, tests, span.until, theirs), true),
       ...ownFault('test-failed', `${said}, and nothing that was seen in the cluster explains that`),
     ];
     return { until: releases.at(-1)?.at ?? span.until, objects: [], links };
@@ -132,11 +132,11 @@ function goesOnAfter(recording: Recording, failedAt: number): (look: Look) => bo
   return (look) => polled.has(keyOf(look));
 }
 
-/** What the job has created and not removed, but for what a test that passed has left behind. */
-function installedBefore(recording: Recording, tests: Test[], time: number): Ref[] {
+/** What the job has created and not removed, but for what a test that passed has left behind, and for the namespaces of others. */
+function installedBefore(recording: Recording, tests: Test[], time: number, theirs: Set<string>): Ref[] {
   const created = new Set(
     jobRequestsIn(recording, { since: 0, until: time })
-      .filter(({ code }) => code === 201)
+      .filter(({ code, namespace, name = '' }) => code === 201 && !theirs.has(namespace ?? name))
       .map((each) => targetOf(recording, each, each.at).uid),
   );
   const passed = tests.filter(({ scope, outcome }) => scope === 'test' && outcome === 'passed');

@@ -301,3 +301,40 @@ describe('an object of a kind that is not recorded', () => {
     expect(explanation.withoutCause).not.toContain('did not change');
   });
 });
+
+describe('a test whose command failed', () => {
+  const script = failed({
+    failedAt: undefined,
+    message: 'command "./licence.sh" failed, exit status 1',
+    namespace: 'shop',
+  });
+
+  test('is not explained by a read of its suite that had passed', () => {
+    expect(causeOf([...story, bySuite(20, 'get', made)], script)).toMatch(/^test\/resizes: it failed with/);
+  });
+
+  test('is explained by a read of that command', () => {
+    const read = bySuite(20, 'get', made, { agent: 'kubectl/v1.34.0' });
+    expect(causeOf([...story, read], script)).toMatch(/^shop\/configmap\/a:/);
+  });
+
+  test.each([
+    ['shop', /^shop\/pod\/web: it crashed/],
+    ['blog', /^test\/resizes: it failed with/],
+  ])("is explained by a crash in %s only if that is not another test's namespace", (namespace, cause) => {
+    const other = suiteTest('running', 1, 40, { name: 'posts', namespace: 'blog' });
+    expect(causeOf([created(2, pod(`${namespace}/web`, backingOff))], other, script)).toMatch(cause);
+  });
+});
+
+test.each([
+  [
+    12,
+    [expect.stringMatching(/^shop\/configmap\/a: it got no answer from the API server when e2e.test tried to create/)],
+  ],
+  [0.2, []],
+])('a write that the client gave up after %d s is a cause only if it hung', (seconds, causes) => {
+  const message = 'Timeout: request did not complete within requested timeout - context canceled';
+  const write = bySuite(20, 'create', made, { receivedAt: 20 - seconds, code: 504, message });
+  expect(blamedIn(recordingOf(40, write))).toEqual(causes);
+});

@@ -63,7 +63,7 @@ function problemOf(recording: Recording, refusal: Refusal): Problem | undefined 
     ...common,
     object: targetOf(recording, refusal, lastAt),
     reason: isServersFault ? 'request-failed:of-job' : `${reason}:${isMended ? 'routine' : 'once'}`,
-    message: `was refused by the API server when ${by.program || by.user} tried to ${verb} it${count > 1 ? ` (${times(count)})` : ''}: ${text.replace(/^Internal error occurred: /, '')}`,
+    message: `${code === 504 ? 'got no answer from' : 'was refused by'} the API server when ${by.program || by.user} tried to ${verb} it${count > 1 ? ` (${times(count)})` : ''}: ${text.replace(/^Internal error occurred: /, '')}`,
     until: isServersFault ? (changedAt ?? Infinity) : common.until,
   };
 }

@@ -24,12 +24,14 @@ export const isRefusal = (request: Request): boolean => request.code >= 400 && !
 
 /** Whether a failure is one that healthy clients meet all the time. */
 function isRoutine(request: Request): boolean {
-  const { code, verb, subresource, namespace, failure, decision } = request;
+  const { code, verb, subresource, namespace, failure, decision, timedOutAfter = 0 } = request;
   const { message = '', reason, details } = failure ?? {};
   // The answer is that of the pod behind it.
   if (subresource === 'proxy' && decision === 'allow') return true;
   // A webhook may choose any code for its denial.
   if (/^admission webhook ".*" denied the request/.test(message)) return false;
+  // The server's words are the same for a client that left at once, and for one that waited in vain.
+  if (timedOutAfter >= 5000) return false;
   switch (code) {
     case 404:
       return isAbsence(request) && !(verb !== 'get' && namespace && details?.kind === 'namespaces');

@@ -44,6 +44,8 @@ export interface Request extends RequestTarget {
   mutatedBy?: string[];
   /** How long it waited for etcd, if that was a second or more. */
   inEtcd?: number;
+  /** How long it had waited when it timed out. */
+  timedOutAfter?: number;
 }
 
 export type Sent = Request & { by: Requester };
@@ -121,6 +123,7 @@ function requestOf(event: AuditEvent): Request | undefined {
     failure: code >= 400 ? { reason, message: clipped(message, 8192), details: about } : undefined,
     mutatedBy: mutatedBy.length > 0 ? mutatedBy : undefined,
     inEtcd: Math.round(60_000 * Number(minutes) + 1000 * Number(seconds)) || undefined,
+    timedOutAfter: code === 504 ? at - Date.parse(event.requestReceivedTimestamp) : undefined,
   };
 }
 
