@@ -264,7 +264,9 @@ test('a control plane that joins has a log too, and both are read', async () => 
     `base64 -d <<<"$1" | tar -x -C /etc/kubernetes/pki
      echo "$2" >/kind/join.conf
      kubeadm join phase control-plane-prepare all --config=/kind/join.conf
-     kubeadm join phase control-plane-join etcd --config=/kind/join.conf || kubeadm join phase etcd-join --config=/kind/join.conf`,
+     # In newer versions this phase is gone, or succeeds and does nothing.
+     kubeadm join phase control-plane-join etcd --config=/kind/join.conf || true
+     [ -e /etc/kubernetes/manifests/etcd.yaml ] || kubeadm join phase etcd-join --config=/kind/join.conf`,
     keys,
     stringify({ ...join, controlPlane: { localAPIEndpoint: { advertiseAddress } } }),
   );

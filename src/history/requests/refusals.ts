@@ -36,7 +36,8 @@ export const refusalsOf = perRecording((recording): Refusal[] => {
     const kind = `${resourceOf(request)}/${request.version}`;
     if (code < 400) served.add(kind);
     // The log has only the code of what an aggregated API answers.
-    const isAbsentThere = code === 404 && !failure?.message && name !== undefined && served.has(kind);
+    const isAbsentThere =
+      code === 404 && !failure?.message && !failure?.reason && name !== undefined && served.has(kind);
     const isRefused = isRefusal(request) && !isAbsentThere;
     if (folded.size > 0) settle(folded, request, isRefused);
     if (!isRefused) continue;

@@ -119,3 +119,8 @@ describe('refusals', () => {
     expect(refusals).toMatchObject([...times(50, () => ({ code: 422 })), { count: 450 }]);
   });
 });
+
+test('a missing namespace is a refusal even where its words were withheld', () => {
+  const withheld = { name: 'b', code: 404, reason: 'NotFound', details: { name: 'shop', kind: 'namespaces' } };
+  expect(refusalsIn({ name: 'a', code: 201 }, { at: 1, ...withheld })).toMatchObject([{ name: 'b', code: 404 }]);
+});
