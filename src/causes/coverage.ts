@@ -6,7 +6,7 @@ import { allObjects, objectsOf } from '../history/objects.ts';
 import { skew } from '../history/spans.ts';
 import { kindOfSource, sourceOfKind } from '../recording/entry.ts';
 import { gapsOf, livesOf } from '../recording/lives.ts';
-import { blindSpot, discoveryName, entriesOf, type Recording } from '../recording/recording.ts';
+import { discoveryName, entriesOf, whyUnread, type Recording } from '../recording/recording.ts';
 
 const titles: Record<string, string> = {
   [discoveryName]: 'the list of kinds',
@@ -23,7 +23,7 @@ export function unreadIn(recording: Recording): string[] {
   const reasons = [...sources].flatMap((name) => {
     const title = titles[name] ?? kindOfSource(name);
     if (title === undefined) return [];
-    const why = blindSpot({ ...recording, flaw: undefined }, { name });
+    const why = whyUnread(recording, { name });
     const blind = why?.replace(/^(the API server did not answer) \S+ \S+: .*/, '$1');
     // The first watch of a new kind may be refused, a moment before there is any object of it.
     const firstAt = livesOf(recording, { name })[0]?.first.at ?? Infinity;

@@ -7,7 +7,7 @@ import { overlap, type Span } from '../history/spans.ts';
 import { fitsSelector } from '../kube/label-selector.ts';
 import { sourceOfKind } from '../recording/entry.ts';
 import { stateAt } from '../recording/lives.ts';
-import { blindSpot, perRecording, type Recording } from '../recording/recording.ts';
+import { perRecording, whyUnread, type Recording } from '../recording/recording.ts';
 import { isWrite, type Sent } from '../recording/sources/audit-event.ts';
 import { isChange, isDeletion, jobRequestsIn } from './job-requests.ts';
 
@@ -71,8 +71,7 @@ const byNamespace = perRecording((recording, resource) =>
 /** All that it could have been shown while it looked. */
 export function objectsUnder(recording: Recording, look: Look): Tracked[] {
   const { namespace, name } = look.request;
-  // Two groups serve the same Events.
-  const resource = isOfEvents(look) ? 'events' : resourceOf(look.request);
+  const resource = recordedResourceOf(look);
   const selector = selectorOf(look.request);
   const all = name
     ? namesakes(recording, resource, namespace, name)
@@ -86,11 +85,14 @@ export function objectsUnder(recording: Recording, look: Look): Tracked[] {
 
 export const isOfEvents = ({ request }: Look): boolean => /^events(\.events\.k8s\.io)?$/.test(resourceOf(request));
 
+// Two groups serve the same Events.
+const recordedResourceOf = (look: Look): string => (isOfEvents(look) ? 'events' : resourceOf(look.request));
+
 /** Nothing is known of what it was shown, as of Leases, of metrics, or of a kind that could not be read. */
 export function isUnrecorded(recording: Recording, look: Look): boolean {
-  const resource = isOfEvents(look) ? 'events' : resourceOf(look.request);
+  const resource = recordedResourceOf(look);
   const name = sourceOfKind(resource);
-  const isMissed = !recording.entries.has(name) || blindSpot({ ...recording, flaw: undefined }, { name });
+  const isMissed = !recording.entries.has(name) || whyUnread(recording, { name });
   return servedKinds(recording).has(resource) && Boolean(isMissed);
 }
 

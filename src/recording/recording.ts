@@ -59,13 +59,18 @@ export const accessesOf = (recording: Recording, source: Stream<unknown>) =>
 /** Why a guard may not pass on what this source recorded, if there is a reason. */
 export function blindSpot(recording: Recording, source: Stream<unknown>): string | undefined {
   if (recording.flaw) return recording.flaw;
+  return whyUnread(recording, source);
+}
+
+/** Why this source itself is missing, whatever is wrong with the recording as a whole. */
+export function whyUnread(recording: Recording, source: Stream<unknown>): string | undefined {
   const lostWithCluster = (entry: SourceEntry) =>
     recording.clusterDeleted && entry.type === 'unreadable' && !entry.denied;
   const last = accessesOf(recording, source).findLast((entry) => !lostWithCluster(entry));
   if (last?.type === 'unreadable') return last.reason;
   if (last ?? recording.clusterDeleted) return undefined;
   // A kind that the server never served has no objects.
-  return kindOfSource(source.name) ? blindSpot(recording, { name: discoveryName }) : 'not recorded';
+  return kindOfSource(source.name) ? whyUnread(recording, { name: discoveryName }) : 'not recorded';
 }
 
 /** The end, or when the cluster went out of reach for good. Nothing can be seen to last beyond that, or to be overdue. */

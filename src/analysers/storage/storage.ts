@@ -12,7 +12,7 @@ import { claimsOf, distinct, podsHolding, podsIn, seenControllers, selectedNode 
 import { skew } from '../../history/spans.ts';
 import type { Raw } from '../../kube/objects.ts';
 import { sourceOfKind } from '../../recording/entry.ts';
-import { blindSpot, indexed, perRecording, type Recording } from '../../recording/recording.ts';
+import { indexed, perRecording, whyUnread, type Recording } from '../../recording/recording.ts';
 import type { Analyser } from '../analyser.ts';
 import { linksTo, problemAbout, statusEvidence, type Link, type Problem } from '../problem.ts';
 
@@ -124,7 +124,7 @@ function problemOf(recording: Recording, claim: Unbound): Problem {
     return { ...said(event?.message ?? `${storageClass?.provisioner} has not provisioned a volume`), links };
   }
   const volumes = volumesFor(recording, claim);
-  const isBlind = blindSpot({ ...recording, flaw: undefined }, { name: sourceOfKind(classes) });
+  const isBlind = whyUnread(recording, { name: sourceOfKind(classes) });
   if (name && !storageClass && volumes.length === 0 && !isBlind) {
     const known = objectsOf(recording, classes).flatMap((each) => (each.gone ? [] : each.name));
     return {
